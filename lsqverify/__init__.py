@@ -1,0 +1,68 @@
+"""Tell whether a least-squares answer is right, and why not."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from lsqverify.errors import InputError, LimitError, LsqverifyError, UndefinedError
+
+if TYPE_CHECKING:
+    from lsqverify import solvers, strategies, testing
+    from lsqverify.audits import Audit, audit
+    from lsqverify.model.moments import Moments
+    from lsqverify.model.problem import Problem
+    from lsqverify.references.path import lambda_max, lasso_path
+    from lsqverify.references.reference import Reference, reference
+    from lsqverify.symbolic import Derivation, derive
+    from lsqverify.verdicts.verdict import Verdict, check
+
+__version__ = "0.1.0"
+__all__ = [
+    "Audit",
+    "Derivation",
+    "InputError",
+    "LimitError",
+    "LsqverifyError",
+    "Moments",
+    "Problem",
+    "Reference",
+    "UndefinedError",
+    "Verdict",
+    "audit",
+    "check",
+    "derive",
+    "lambda_max",
+    "lasso_path",
+    "reference",
+    "solvers",
+    "strategies",
+    "testing",
+]
+
+# Each name loads on first use, so that a program pays only for the stages that it calls.
+_HOMES = {
+    "Audit": "audits",
+    "audit": "audits",
+    "Derivation": "symbolic",
+    "derive": "symbolic",
+    "Moments": "model.moments",
+    "Problem": "model.problem",
+    "Reference": "references.reference",
+    "reference": "references.reference",
+    "lambda_max": "references.path",
+    "lasso_path": "references.path",
+    "Verdict": "verdicts.verdict",
+    "check": "verdicts.verdict",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module 'lsqverify' has no attribute {name!r}")
+    if name not in _HOMES:
+        return import_module(f"lsqverify.{name}")
+    globals()[name] = getattr(import_module(f"lsqverify.{_HOMES[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,21 @@
+"""Limits on the input, set above real use so that a mistake is refused at once."""
+
+from lsqverify.errors import LimitError
+
+COLUMNS = 100_000
+"""Coefficients in a model."""
+SYSTEM_SIZE = 5_000
+"""The order of a square exact matrix: the smaller of rows and columns, or a hat matrix."""
+DEGREE = 100
+DIGITS = 100_000
+DECIMAL_EXPONENT = 5_000
+"""Exact values lie within 10^±this, which covers every IEEE format up to binary128."""
+COLUMN_BITS = 200_000
+"""The length of a column's entries over their common denominator."""
+DENSE_ENTRIES = 250_000_000
+"""Rows times columns of a sparse matrix, which is expanded."""
+
+
+def require_at_most(value: int, limit: int, what: str, remedy: str) -> None:
+    if value > limit:
+        raise LimitError(f"{what} is {value:,}, past the limit of {limit:,}. {remedy}")
