@@ -1,0 +1,1 @@
+"""Solvers to audit: the NumPy specimens, adapters for libraries, and other programs."""

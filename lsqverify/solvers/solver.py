@@ -1,0 +1,90 @@
+"""What an audit knows about a solver, and what it asks of one."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from lsqverify.errors import InputError, LsqverifyError
+
+PARAMETERS = {
+    "ols": (),
+    "wls": (),
+    "ridge": ("lam",),
+    "polynomial": ("degree",),
+    "lasso": ("lam",),
+    "elastic-net": ("ridge", "lasso"),
+    "nnls": (),
+}
+"""By model, the arguments that follow X, y and the weights."""
+MODELS = tuple(PARAMETERS)
+PRECISIONS = ("float64", "float32")
+
+DENSE_LAYOUTS = ("c", "fortran", "strided", "integer")
+LAYOUTS = (*DENSE_LAYOUTS, "sparse")
+"""Forms of X: C order, Fortran order, a view with gaps, an integer dtype, a SciPy CSR array."""
+
+
+class SolverDied(LsqverifyError):
+    """The solver's process ended during a call."""
+
+
+class SolverHung(LsqverifyError):
+    """The solver gave no answer within the time allowed."""
+
+
+def require_choice(name: str, value: object, choices: tuple[str, ...]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise InputError(f"{name}={value!r} is not known. Choose from {', '.join(choices)}.")
+
+
+@dataclass(frozen=True)
+class Task:
+    """The form of solver that is wanted. The model "wls" is stored as "ols" with weights."""
+
+    model: str = "ols"
+    weights: bool = False
+    intercept: bool = False
+    precision: str = "float64"
+
+    def __post_init__(self) -> None:
+        require_choice("model", self.model, MODELS)
+        require_choice("precision", self.precision, PRECISIONS)
+        if self.model == "wls":
+            object.__setattr__(self, "model", "ols")
+            object.__setattr__(self, "weights", True)
+        if self.model == "polynomial":
+            # The constant is the zeroth power, so there is no form without it.
+            object.__setattr__(self, "intercept", True)
+
+    @property
+    def arguments(self) -> tuple[str, ...]:
+        """The names of the callable's arguments, in order."""
+        data = ("x" if self.model == "polynomial" else "X", "y", *(("w",) if self.weights else ()))
+        return data + PARAMETERS[self.model]
+
+    def __str__(self) -> str:
+        extras = [
+            *(["weights"] if self.weights else []),
+            *(["an intercept"] if self.intercept and self.model != "polynomial" else []),
+        ]
+        return f"{self.model}{' with ' if extras else ''}{' and '.join(extras)} in {self.precision}"
+
+
+def _no_version() -> str:
+    return ""
+
+
+@dataclass(frozen=True)
+class Solver:
+    """A named family of plain callables, one for each task that it can do.
+
+    `build` raises InputError for a task that the solver has no form for. The callable that it
+    returns takes `Task.arguments` and returns the coefficients, the intercept first. If that has a
+    `close` method, the audit calls it at the end.
+    """
+
+    name: str
+    build: Callable[[Task], Callable[..., Any]]
+    layouts: tuple[str, ...] = DENSE_LAYOUTS
+    full_rank_only: bool = False
+    version: Callable[[], str] = _no_version
