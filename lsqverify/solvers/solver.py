@@ -17,6 +17,8 @@ PARAMETERS = {
 }
 """By model, the arguments that follow X, y and the weights."""
 MODELS = tuple(PARAMETERS)
+INEQUALITY_MODELS = ("lasso", "elastic-net", "nnls")
+"""The models whose answer has exact zeros, and no closed form."""
 PRECISIONS = ("float64", "float32")
 
 DENSE_LAYOUTS = ("c", "fortran", "strided", "integer")
