@@ -1,0 +1,124 @@
+"""A solver in another language, kept alive as a process and spoken to in the line protocol."""
+
+import shlex
+import shutil
+import sys
+import time
+import warnings
+from collections import deque
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lsqverify.errors import InputError, LsqverifyError
+from lsqverify.solvers.process import LineProcess
+from lsqverify.solvers.protocol import read_numbers, read_reply, write_request
+from lsqverify.solvers.solver import Solver, SolverDied, SolverHung, Task
+
+_START_UP_FACTOR = 3
+"""The first answer may take this many timeouts, since an interpreter must load."""
+
+
+class SolverRefused(LsqverifyError):
+    """The program replied that it will not solve this problem."""
+
+
+def command_solver(command: str, *, timeout: float = 10.0) -> Solver:
+    """The program that `command` starts, which has `timeout` seconds for each answer.
+
+    The command is split into words as a shell would split it, but no shell runs it.
+    """
+    try:
+        words = shlex.split(command, posix=sys.platform != "win32")
+    except ValueError as error:
+        raise InputError(f"The command {command!r} cannot be split into words: {error}.") from None
+    if not words:
+        raise InputError('The command is empty. Give one such as "Rscript solver.R".')
+    if shutil.which(words[0]) is None:
+        raise InputError(
+            f"The program {words[0]!r} was not found, or is not executable. Install it or give "
+            "its path, such as ./solver for one in this folder."
+        )
+    if not timeout > 0:
+        raise InputError(f"timeout={timeout!r} must be a positive number of seconds.")
+    # Text has no memory layout, so there is one form of input to try.
+    return Solver(command, lambda task: _Conversation(words, task, timeout), layouts=("c",))
+
+
+class _Conversation:
+    """The plain callable for one task. It starts the program whenever none is running."""
+
+    def __init__(self, words: list[str], task: Task, timeout: float) -> None:
+        self._words, self._task, self._timeout = words, task, timeout
+        self._process: LineProcess | None = None
+        self._requests = 0
+
+    def __call__(self, *arguments: Any) -> NDArray[np.float64]:
+        self._requests += 1
+        tag = f"lsq{self._requests}"
+        renamed = {"x": "X", "lam": self._task.model}
+        names = (renamed.get(name, name) for name in self._task.arguments)
+        request = write_request(tag, self._task, **dict(zip(names, arguments, strict=True)))
+        allowed = self._timeout * (1 if self._process else _START_UP_FACTOR)
+        process = self._process or self._start()
+        # Forgotten until it has answered, so that one left in mid-reply is never used again.
+        self._process = None
+        try:
+            process.send(request)
+            kind, text, cautions = _await_answer(process, tag, allowed)
+        except BaseException:
+            process.stop()
+            raise
+        self._process = process
+        for caution in cautions:
+            warnings.warn(caution, RuntimeWarning, stacklevel=2)
+        if kind == "refuse":
+            raise SolverRefused(text or "The program gave no reason.")
+        return np.array(read_numbers(text), dtype=np.float64)
+
+    def close(self) -> None:
+        if self._process:
+            self._process.stop(grace=1.0)
+            self._process = None
+
+    def _start(self) -> LineProcess:
+        try:
+            return LineProcess(self._words)
+        except OSError as error:
+            raise SolverDied(f"{self._words[0]!r} could not be started: {error}.") from None
+
+
+def _await_answer(process: LineProcess, tag: str, allowed: float) -> tuple[str, str, list[str]]:
+    """The kind and text of the reply that ends the exchange, and the warnings before it."""
+    deadline = time.monotonic() + allowed
+    chatter: deque[str] = deque(maxlen=3)
+    cautions: deque[str] = deque(maxlen=10)
+    while (left := deadline - time.monotonic()) > 0:
+        line = process.receive(left)
+        if line is None:
+            continue
+        if not line:
+            status = process.stop(grace=1.0)
+            how = f"on signal {-status}" if status < 0 else f"with status {status}"
+            raise SolverDied(f"The program ended {how} before answering.{_said(chatter, process)}")
+        reply = read_reply(tag, line)
+        if reply is None:
+            chatter.append(line[:200])
+        elif reply.kind == "warn":
+            cautions.append(reply.text)
+        else:
+            return reply.kind, reply.text, list(cautions)
+    process.stop()
+    raise SolverHung(
+        f"The program gave no answer in {allowed:g} s. It must print a whole line that starts "
+        f"'{tag} coef' or '{tag} refuse', and flush its output.{_said(chatter, process)}"
+    )
+
+
+def _said(chatter: Iterable[str], process: LineProcess) -> str:
+    streams = {"output": "".join(chatter), "standard error": "".join(process.errors.copy())}
+    return "".join(
+        f" Its {name} ended with {text.strip()!r}." for name, text in streams.items() if text
+    )
