@@ -6,7 +6,8 @@ The lasso has up = down = λ, a non-negative coefficient has down = ∞, and a f
 import numpy as np
 from scipy import linalg
 
-from lsqverify.solvers.quadratic import Array, back_substitute, power_of_two_scales
+from lsqverify.solvers.quadratic import back_substitute, power_of_two_scales
+from lsqverify.solvers.solver import Array
 
 SWEEPS = 200
 STEPS = 500

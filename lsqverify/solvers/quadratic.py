@@ -1,12 +1,9 @@
 """The textbook ways to minimise ‖Ax − b‖, as specimens. Each keeps the dtype of its input."""
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 from scipy import linalg
 
-Array = NDArray[Any]
+from lsqverify.solvers.solver import Array
 
 
 def back_substitute(R: Array, b: Array, transposed: bool = False) -> Array:

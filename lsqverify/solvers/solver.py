@@ -4,7 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from numpy.typing import NDArray
+
 from lsqverify.errors import InputError, LsqverifyError
+
+Array = NDArray[Any]
 
 PARAMETERS = {
     "ols": (),
@@ -90,3 +94,5 @@ class Solver:
     layouts: tuple[str, ...] = DENSE_LAYOUTS
     full_rank_only: bool = False
     version: Callable[[], str] = _no_version
+    penalty_scale: str | None = None
+    """The convention where it is known, which then overrides the audit's keyword."""
