@@ -1,0 +1,189 @@
+"""The solvers of other libraries, with their default settings and their conventions translated.
+
+A library is imported only when one of its solvers is built.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from importlib import import_module
+from importlib.metadata import version
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from lsqverify.errors import InputError
+from lsqverify.solvers.estimators import build_estimator, elastic_net_terms, penalties
+from lsqverify.solvers.forms import solve_by
+from lsqverify.solvers.solver import DENSE_LAYOUTS, LAYOUTS, Array, Solver, Task
+
+Adapter = Callable[..., Any]
+"""Takes the library's module, the task and then the task's arguments."""
+
+_UNPENALISED = ("ols", "polynomial")
+_QUADRATIC = (*_UNPENALISED, "ridge")
+_DISTRIBUTIONS = {"sklearn": "scikit-learn"}
+
+
+def library_version(module: str) -> str:
+    package = module.partition(".")[0]
+    distribution = _DISTRIBUTIONS.get(package, package)
+    return f"{distribution} {version(distribution)}"
+
+
+def _load(name: str, module: str) -> ModuleType:
+    try:
+        return import_module(module)
+    except ImportError as error:
+        package = module.partition(".")[0]
+        raise InputError(
+            f"{name} cannot be loaded ({error}). "
+            f"Install it with: pip install {_DISTRIBUTIONS.get(package, package)}"
+        ) from None
+
+
+def _function(
+    name: str, module: str, models: tuple[str, ...], adapter: Adapter, sparse: bool = False
+) -> Solver:
+    def build(task: Task) -> Callable[..., Any]:
+        if task.model not in models:
+            raise InputError(f"{name} does not solve {task.model}. Set the model to {models[0]}.")
+        return partial(adapter, _load(name, module), task)
+
+    layouts = LAYOUTS if sparse else DENSE_LAYOUTS
+    return Solver(name, build, layouts, version=partial(library_version, module), penalty_scale="1")
+
+
+def _estimator(kind: str, sparse: bool = True, **settings: str) -> Solver:
+    name, module = ".".join(["sklearn", kind, *settings.values()]), "sklearn.linear_model"
+
+    def build(task: Task) -> Callable[..., Any]:
+        seeded = {"random_state": 0} if kind == "Ridge" else {}
+        return build_estimator(getattr(_load(name, module), kind)(**settings, **seeded), task)
+
+    layouts = LAYOUTS if sparse else DENSE_LAYOUTS
+    return Solver(name, build, layouts, version=partial(library_version, module), penalty_scale="1")
+
+
+def _lstsq(linalg: Any, task: Task, *arguments: Any, **options: str) -> Array:
+    return solve_by(lambda A, b: linalg.lstsq(A, b, **options)[0], task, *arguments)
+
+
+def _pinv(linalg: Any, task: Task, *arguments: Any) -> Array:
+    return solve_by(lambda A, b: linalg.pinv(A) @ b, task, *arguments)
+
+
+def _polyfit(numpy: Any, task: Task, x: Array, y: Array, *rest: Any) -> Any:
+    # It multiplies the residuals by its weights, and puts the highest power first.
+    return numpy.polyfit(x, y, rest[-1], w=np.sqrt(rest[0]) if task.weights else None)[::-1]
+
+
+def _polynomial_fit(polynomial: Any, task: Task, x: Array, y: Array, *rest: Any) -> Array:
+    roots = np.sqrt(rest[0]) if task.weights else None
+    # It fits in a shifted variable, and converting drops trailing zeros.
+    coefficients = polynomial.Polynomial.fit(x, y, rest[-1], w=roots).convert().coef
+    return np.pad(coefficients, (0, rest[-1] + 1 - len(coefficients)))
+
+
+def _krylov(linalg: Any, task: Task, X: Any, *rest: Any, method: str) -> Array:
+    stored = type(X) if hasattr(X, "toarray") else np.asarray
+    damp = 0.0
+    if task.model == "ridge" and not task.intercept:
+        # damp would penalise an intercept too, so with one the ridge goes in as rows.
+        task, damp, rest = replace(task, model="ols"), np.sqrt(rest[-1]), rest[:-1]
+    return solve_by(
+        lambda A, b: getattr(linalg, method)(stored(A), b, damp=damp)[0],
+        task,
+        X if stored is np.asarray else X.toarray(),
+        *rest,
+    )
+
+
+def _nnls(optimize: Any, task: Task, *arguments: Any) -> Array:
+    def solve(A: Array, b: Array, *_: Array) -> Any:
+        if not task.intercept:
+            return optimize.nnls(A, b)[0]
+        # Every coefficient is bounded, so the free intercept is projected out first.
+        ones, X = A[:, 0], A[:, 1:]
+        means, level = ones @ X / (ones @ ones), ones @ b / (ones @ ones)
+        slopes = optimize.nnls(X - np.outer(ones, means), b - ones * level)[0]
+        return np.append(level - means @ slopes, slopes)
+
+    return solve_by(solve, task, *arguments)
+
+
+def _statsmodel(models: Any, task: Task, given: dict[str, Any], kind: str = "OLS") -> Any:
+    if task.model == "polynomial":
+        X = np.vander(np.asarray(given["x"], task.precision), given["degree"] + 1, increasing=True)
+    else:
+        X = np.insert(given["X"], 0, 1, axis=1) if task.intercept else given["X"]
+    if task.weights:
+        return models.WLS(given["y"], X, weights=given["w"])
+    return getattr(models, kind)(given["y"], X)
+
+
+def _fit(models: Any, task: Task, *arguments: Any, kind: str, method: str) -> Any:
+    given = dict(zip(task.arguments, arguments, strict=True))
+    return _statsmodel(models, task, given, kind).fit(method=method).params
+
+
+def _fit_regularized(models: Any, task: Task, *arguments: Any) -> Any:
+    given = dict(zip(task.arguments, arguments, strict=True))
+    model = _statsmodel(models, task, given)
+    rows = float(np.sum(given["w"], dtype=float)) if task.weights else len(given["y"])
+    alpha, share = elastic_net_terms(*penalties(task, given), rows)
+    # A constant column is penalised like any other unless its own α is zero.
+    alphas = np.append(0, np.full(given["X"].shape[1], alpha)) if task.intercept else alpha
+    return model.fit_regularized(alpha=alphas, L1_wt=0 if task.model == "ridge" else share).params
+
+
+_STATSMODELS = "statsmodels.regression.linear_model"
+_ALL = (
+    _function("numpy.lstsq", "numpy.linalg", _QUADRATIC, _lstsq),
+    _function("numpy.pinv", "numpy.linalg", _QUADRATIC, _pinv),
+    _function("numpy.polyfit", "numpy", ("polynomial",), _polyfit),
+    _function("numpy.Polynomial.fit", "numpy.polynomial", ("polynomial",), _polynomial_fit),
+    _function("scipy.lstsq", "scipy.linalg", _QUADRATIC, _lstsq),
+    *(
+        _function(
+            f"scipy.lstsq.{driver}",
+            "scipy.linalg",
+            _QUADRATIC,
+            partial(_lstsq, lapack_driver=driver),
+        )
+        for driver in ("gelsd", "gelsy", "gelss")
+    ),
+    _function("scipy.pinv", "scipy.linalg", _QUADRATIC, _pinv),
+    *(
+        _function(
+            f"scipy.{name}", "scipy.sparse.linalg", _QUADRATIC, partial(_krylov, method=name), True
+        )
+        for name in ("lsqr", "lsmr")
+    ),
+    _function("scipy.nnls", "scipy.optimize", ("nnls",), _nnls),
+    _estimator("LinearRegression"),
+    _estimator("Ridge"),
+    *(_estimator("Ridge", sparse=False, solver=name) for name in ("cholesky", "svd", "saga")),
+    *(_estimator("Ridge", solver=name) for name in ("lsqr", "sparse_cg", "sag")),
+    _estimator("Lasso"),
+    _estimator("ElasticNet"),
+    _estimator("LassoLars", sparse=False),
+    *(
+        _function(
+            f"statsmodels.{kind}{suffix}",
+            _STATSMODELS,
+            _UNPENALISED,
+            partial(_fit, kind=kind, method=method),
+        )
+        for kind in ("OLS", "WLS")
+        for suffix, method in (("", "pinv"), (".qr", "qr"))
+    ),
+    _function(
+        "statsmodels.fit_regularized",
+        _STATSMODELS,
+        ("lasso", "ridge", "elastic-net"),
+        _fit_regularized,
+    ),
+)
+LIBRARY_SOLVERS = {solver.name: solver for solver in _ALL}
