@@ -29,12 +29,9 @@ def other_weights(case: Case) -> Iterator[Guess]:
         found = cause(name, f"The answer is right for {words}.")
         yield from case.suppose(found, replace(rows, weights=weights))
     for words, other in (
-        ("X but not y", replace(rows, design=rows.matrix, weights=ones)),
+        ("X but not y", replace(rows, y=rows.y * np.sqrt(inverse))),
         ("y but not X", replace(rows, y=rows.target, weights=ones)),
     ):
-        if rows.intercept and other.design is rows.matrix:
-            # The weighted column of ones is no intercept, so divide y where X was multiplied.
-            other = replace(rows, y=rows.y * np.sqrt(inverse))
         found = cause("weights-one-sided", f"The answer comes from weighting {words}.")
         yield from case.suppose(found, other)
     if rows.intercept:
@@ -96,9 +93,9 @@ def intercept_by_length(case: Case) -> Iterator[Cause]:
             yield _NO_INTERCEPT
         elif _solves(case, model, np.append(case.exact[0], x)):
             yield cause("intercept-missing", "The slopes are right, but no intercept came back.")
-    elif not model.intercept and len(x) == model.columns + 1 and case.rows is not None:
-        if _solves(case, _with_intercept(case.rows), x):
-            yield _OWN_INTERCEPT
+    one_more = not model.intercept and len(x) == model.columns + 1
+    if one_more and case.rows is not None and _solves(case, _with_intercept(case.rows), x):
+        yield _OWN_INTERCEPT
 
 
 def _solves(case: Case, model: Model, x: Array) -> bool:

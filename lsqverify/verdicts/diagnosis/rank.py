@@ -48,7 +48,7 @@ def _cut(words: str, cutoff: Cutoff) -> Cause:
 
 
 def dropped_columns(case: Case) -> Iterator[Guess]:
-    """Pivoted QR, as in R and MATLAB, sets to zero the coefficients of what it takes as dependent."""
+    """Pivoted QR, as in R, sets to zero the coefficients of columns that it takes as dependent."""
     model, support = case.model, case.answer != 0
     if not model.smooth or support.all() or model.columns > LARGEST_SQUARE:
         return

@@ -40,17 +40,16 @@ _REPLAYS = (arithmetic.familiar_formulas, iteration.descent_iterates)
 
 
 def diagnose(measurement: Measurement) -> tuple[Cause, ...]:
-    """The causes that fit a failed answer, best first. Often there is one, and there may be none."""
+    """The causes that fit a failed answer, best first. There may be none."""
     causes = explanations(measurement)
     # An iteration passes through the truncated solutions when the singular values lie far apart.
     # Only an audit can tell the two, and a cut-off is much the commoner.
     if any(found.cutoff for found in causes):
         causes = [found for found in causes if found.name != "stopped-early"]
-    return tuple({found.name: _first(causes, found.name) for found in causes}.values())
-
-
-def _first(causes: list[Cause], name: str) -> Cause:
-    return next(found for found in causes if found.name == name)
+    by_name: dict[str, Cause] = {}
+    for found in causes:
+        by_name.setdefault(found.name, found)
+    return tuple(by_name.values())
 
 
 def explanations(measurement: Measurement) -> list[Cause]:

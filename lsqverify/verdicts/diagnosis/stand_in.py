@@ -30,7 +30,7 @@ def stand_in_for(problem: Problem, rows: Model | None) -> Model:
         triangle = _cholesky_factor(problem)
     elif problem.rows > max(_FEW_ROWS, 2 * problem.columns):
         plain = replace(rows, design=np.insert(rows.design[:, rows.intercept :], 0, 1.0, axis=1))
-        triangle = np.linalg.qr(np.column_stack([plain.matrix, plain.target]), mode="r")
+        triangle = np.asarray(np.linalg.qr(np.column_stack([plain.matrix, plain.target]), "r"))
     else:
         return rows
     # Any rotation of the triangular factor of [1 X y] has the same moments. This reflection
