@@ -1,0 +1,95 @@
+"""Solve Hz = b in floats against exact residuals, with a proved bound on the error.
+
+Let S be H with rows and columns scaled by powers of two, and R any matrix. If
+‖I − RS‖∞ ≤ α < 1 then S is regular and ‖S⁻¹‖∞ ≤ ‖R‖∞ / (1 − α). That bound times the exact
+residual bounds the error of any proposed solution, however it was found.
+"""
+
+import math
+
+import numpy as np
+
+from lsqverify.exact.enclosures import Balls
+from lsqverify.exact.numbers import (
+    Floats,
+    Integers,
+    bit_lengths,
+    multiply,
+    power_of_two,
+    scaled_floats,
+)
+
+UNIT_ROUNDOFF = 2.0**-53
+_LARGEST_ALPHA = 2.0**-8
+
+
+def contraction_bound(scaled: Floats, inverse: Floats) -> float:
+    """At least ‖I − RS‖∞ for every S that `scaled_floats` could have turned into `scaled`."""
+    order, magnitudes = len(scaled), abs(inverse)
+    defect = inverse @ scaled
+    defect[np.diag_indices(order)] -= 1
+    computed = abs(defect).sum(axis=1)
+    # A dot product of this length errs by order*u, in any order; rounding S adds one more u.
+    rounding = (order + 1) * UNIT_ROUNDOFF * (magnitudes @ abs(scaled).sum(axis=1))
+    truncation = order * 2.0**-80 * magnitudes.sum(axis=1)
+    # The factor covers second-order terms and the roundings of these lines; the sum, underflow.
+    return float(1.01 * (computed + rounding + truncation).max() + 2.0**-900)
+
+
+class Contraction:
+    def __init__(self, matrix: Integers) -> None:
+        self.matrix = matrix
+        self.exponents = (bit_lengths(matrix.diagonal()) + 1) // 2
+        self.scaled = scaled_floats(matrix, np.add.outer(self.exponents, self.exponents))
+        try:
+            with np.errstate(all="ignore"):
+                self.inverse = np.linalg.inv(self.scaled)
+                self.is_proved = contraction_bound(self.scaled, self.inverse) <= _LARGEST_ALPHA
+        except np.linalg.LinAlgError:
+            self.is_proved = False
+
+    def enclose(self, rhs: Integers, bits: int) -> Balls:
+        """H⁻¹·rhs to this many bits of its largest scaled entry. Needs `is_proved`."""
+        # The factor 1.01 covers 1 / (1 − α) and the rounding of the sum.
+        inverse_exponent = math.frexp(1.01 * abs(self.inverse).sum(axis=1).max())[1]
+        exponents = self.exponents[:, None]
+        lifts = exponents.max() - exponents
+        # Invariant: residual = rhs * 2^shift − H @ solution, exactly.
+        solution, residual, shift = np.zeros_like(rhs), rhs, 0
+        largest = None
+        while residual.any():
+            lengths = bit_lengths(residual)
+            size = int((lengths - exponents)[lengths > 0].max())  # |scaled residual| < 2^size
+            if largest is not None and size + inverse_exponent - shift <= largest - bits:
+                break
+            step = self.inverse @ scaled_floats(residual, exponents + size)
+            step_exponent = math.frexp(abs(step).max())[1]
+            if largest is None:
+                largest = size + step_exponent
+            digits = np.ldexp(step, 59 - step_exponent).astype(np.int64).astype(object) << lifts
+            place = size + step_exponent - 59 - int(exponents.max())
+            if place < 0:
+                solution, residual, shift = solution << -place, residual << -place, shift - place
+            solution = solution + (digits << max(place, 0))
+            residual = residual - (multiply(self.matrix, digits) << max(place, 0))
+        else:
+            # Radius 1 rather than 0: whether a result is exact must not depend on luck.
+            solution, shift = solution << bits, shift + bits
+            return Balls(solution, (solution != 0).astype(int).astype(object), power_of_two(-shift))
+        radius = np.ones_like(rhs) << np.maximum(size + inverse_exponent - exponents, 0)
+        return Balls(solution, radius, power_of_two(-shift))
+
+    def preconditioner(self) -> Integers:
+        """An integer T for which TᵀHT is better conditioned, by a factor of about 2^40."""
+        order = len(self.scaled)
+        shift = 4 * UNIT_ROUNDOFF * abs(self.scaled).sum(axis=1).max()
+        while True:
+            try:
+                factor = np.linalg.cholesky(self.scaled + shift * np.eye(order))
+            except np.linalg.LinAlgError:
+                shift *= 8
+            else:
+                break
+        digits = np.rint(np.triu(np.linalg.inv(factor).T) * 2.0**20).astype(np.int64)
+        lifted: Integers = digits.astype(object) << (self.exponents.max() - self.exponents)[:, None]
+        return lifted

@@ -1,0 +1,1 @@
+"""Arithmetic that rounds nothing, or says by how much."""

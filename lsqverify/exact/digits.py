@@ -1,0 +1,165 @@
+"""Cut columns into digits so short that BLAS multiplies them without rounding.
+
+A digit is an integer of magnitude at most 2^21, held as a float64. An array of digits has the
+axes (place, column, row), least significant place first, in base 2^22.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lsqverify.exact.matrix import Block, odd_parts
+from lsqverify.exact.numbers import Floats, Rationals, bit_lengths, objects, power_of_two
+
+DIGIT_BITS = 22
+BASE = float(1 << DIGIT_BITS)
+MOST_DIGITS = 40
+"""Fewer than 1022 / 22, so that shifting never turns an underflowed entry into an integer."""
+_SECOND_PASS_COST = 30_000
+"""The fixed cost of another pass, in rows of a one-digit product."""
+
+Mask = NDArray[np.bool_]
+
+
+def places_for(bits: Any) -> Any:
+    """How many digits hold any integer of magnitude at most 2^bits."""
+    return bits // DIGIT_BITS + 1
+
+
+def multiply_digits(short: Floats, long: Floats, out: Floats, scratch: Floats) -> None:
+    """Write the digits of short * long. `out` must have `places_for` the product."""
+    # A place gathers at most MOST_DIGITS products below 2^42 and one carry: all exact.
+    places = len(long)
+    np.multiply(long, short[0], out=out[:places])
+    out[places:] = 0
+    term = scratch[: long.size].reshape(long.shape)
+    for place in range(1, len(short)):
+        out[place : place + places] += np.multiply(long, short[place], out=term)
+    _carry(out, term[0])
+
+
+def _carry(sums: Floats, carry: Floats) -> None:
+    for place in range(len(sums) - 1):
+        np.rint(np.multiply(sums[place], 1 / BASE, out=carry), out=carry)
+        sums[place + 1] += carry
+        sums[place] -= np.multiply(carry, BASE, out=carry)
+
+
+def _peel(rest: Floats, out: Floats) -> None:
+    """`rest` comes in units of the top place, and leaves in units of the lowest."""
+    for place in range(len(out) - 1, 0, -1):
+        rest -= np.rint(rest, out=out[place])
+        rest *= BASE
+    np.rint(rest, out=out[0])
+
+
+class Cutter(ABC):
+    """Cuts columns into multiples of `units` of magnitude at most 2^bits."""
+
+    bits: int
+    units: Rationals
+
+    def __init__(self, blocks: Sequence[Block]) -> None:
+        self.arrays = [block.values for block in blocks]
+        self.units = np.concatenate([block.units for block in blocks])
+        self.degree = blocks[0].degree
+        ends = np.cumsum([len(block.units) for block in blocks]).tolist()
+        self.spans = [slice(start, end) for start, end in zip([0, *ends], ends, strict=False)]
+
+    @abstractmethod
+    def cut(self, rows: slice, out: Floats, scratch: Floats) -> Mask:
+        """Write the digits of these rows, and mark the rows that the digits do not equal."""
+
+
+class IntegerCutter(Cutter):
+    def __init__(self, blocks: Sequence[Block]) -> None:
+        super().__init__(blocks)
+        self.bits = max(int(bit_lengths(array).max()) for array in self.arrays)
+
+    def cut(self, rows: slice, out: Floats, scratch: Floats) -> Mask:
+        half = 1 << (DIGIT_BITS - 1)
+        for array, span in zip(self.arrays, self.spans, strict=True):
+            rest = array[rows].T
+            for place in range(len(out) - 1):
+                rest = rest + half
+                out[place, span] = rest & (2 * half - 1)
+                rest >>= DIGIT_BITS
+            out[-1, span] = rest
+        out[:-1] -= half
+        return np.zeros(out.shape[2], dtype=bool)
+
+
+class PairCutter(Cutter):
+    def __init__(self, blocks: Sequence[Block]) -> None:
+        super().__init__(blocks)
+        largest = max(
+            sum(abs(array[half]).max() for half in ("high", "low")) for array in self.arrays
+        )
+        self.bits = int(np.frexp(largest)[1])
+
+    def cut(self, rows: slice, out: Floats, scratch: Floats) -> Mask:
+        rest, low = scratch[: out[0].size].reshape(out[0].shape), np.empty_like(out)
+        for half, digits in (("high", out), ("low", low)):
+            for array, span in zip(self.arrays, self.spans, strict=True):
+                np.multiply(array[half][rows].T, BASE ** (1 - len(out)), out=rest[span])
+            _peel(rest, digits)
+        out += low
+        _carry(out, rest)
+        return np.zeros(out.shape[2], dtype=bool)
+
+
+class FloatCutter(Cutter):
+    """Sizes its digits on a sample. Rows with larger or finer entries wait for another pass."""
+
+    def __init__(self, blocks: Sequence[Block]) -> None:
+        super().__init__(blocks)
+        rows = len(self.arrays[0])
+        sample = np.concatenate([array[:: rows // 2049 + 1] for array in self.arrays], axis=1)
+        largest = np.maximum(sample.max(axis=0), -sample.min(axis=0))
+        fractions, tops = np.frexp(largest)
+        headroom = (fractions > 0.8) & (len(sample) < rows)
+        tops = np.maximum(tops + headroom, -1000)  # keeps the factors finite
+        needed = (tops - odd_parts(sample[:: len(sample) // 128 + 1])[1]).max(axis=1).clip(0)
+        self.bits = _cheapest_bits(needed, rows)
+        if self.degree > 1:  # every spare bit would be multiplied by the degree
+            self.bits = int(needed[needed <= self.bits].max(initial=0))
+        top_bits = self.bits % DIGIT_BITS
+        self.top_limit = 2.0**top_bits
+        self.factors = np.ldexp(1.0, top_bits - tops)[:, None]
+        self.may_underflow = bool(self.factors.min() < 1)
+        self.units = self.units * objects([power_of_two(top - self.bits) for top in tops.tolist()])
+
+    def cut(self, rows: slice, out: Floats, scratch: Floats) -> Mask:
+        rest = scratch[: out[0].size].reshape(out[0].shape)
+        missed = np.zeros(rest.shape[1], dtype=bool)
+        for array, span in zip(self.arrays, self.spans, strict=True):
+            np.multiply(array[rows].T, self.factors[span], out=rest[span])
+            if self.may_underflow and not rest[span].all():
+                missed |= ((rest[span] == 0) & (array[rows].T != 0)).any(axis=0)
+        if rest.max() > self.top_limit or rest.min() < -self.top_limit:
+            missed |= (np.abs(rest, out=out[0]) > self.top_limit).any(axis=0)
+            rest[:, missed] = 0
+        _peel(rest, out)
+        missed |= (out[0] != rest).any(axis=0)
+        return missed
+
+
+CUTTERS: dict[str, Callable[[Sequence[Block]], Cutter]] = {
+    "f": FloatCutter,
+    "O": IntegerCutter,
+    "V": PairCutter,
+}
+"""By the kind of the values' dtype."""
+
+
+def _cheapest_bits(needed: NDArray[np.int64], rows: int) -> int:
+    """Weigh one more digit for every row against another pass over the rows left out."""
+    places = places_for(needed)
+    choices = np.arange(1, min(places.max(), MOST_DIGITS) + 1)
+    left_out = places > choices[:, None]
+    later = 1.5 * (left_out * (places + 1) ** 2).mean(axis=1)
+    costs = choices**2 + later + left_out.any(axis=1) * (_SECOND_PASS_COST / rows)
+    return int(choices[costs.argmin()]) * DIGIT_BITS - 1

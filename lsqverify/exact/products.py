@@ -1,0 +1,231 @@
+"""The exact product leftᵀ · diag(weights) · right, at BLAS speed."""
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import reduce
+from operator import add
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lsqverify.exact import blas
+from lsqverify.exact.blas import BLOCK_ROWS
+from lsqverify.exact.digits import (
+    CUTTERS,
+    DIGIT_BITS,
+    MOST_DIGITS,
+    Cutter,
+    Mask,
+    multiply_digits,
+    places_for,
+)
+from lsqverify.exact.matrix import Block, ExactMatrix
+from lsqverify.exact.numbers import ONE, Floats, Indices, Integers, multiply, objects
+from lsqverify.exact.scaled import ScaledMatrix
+
+_PASS_ROWS = 1000 * BLOCK_ROWS
+"""A thousand blocks, each below 2^53, fit an int64."""
+_CHUNK_DIGITS = 300_000
+"""Digits cut at a time: enough to hide Python's overhead, few enough to stay in the cache."""
+
+
+def product(
+    left: ExactMatrix, right: ExactMatrix | None = None, weights: ExactMatrix | None = None
+) -> ScaledMatrix:
+    """Without `right` the result is symmetric, with equal row and column units."""
+    blas.require_gradual_underflow()
+    if left.rows < 8 or left.rows * left.columns * (right or left).columns < 5000:
+        return _integer_product(left, right, weights)
+
+    def on(rows: Indices | slice) -> list[Any]:
+        return [matrix and matrix.take_rows(rows) for matrix in (left, right, weights)]
+
+    if left.rows > _PASS_ROWS:
+        starts = range(0, left.rows, _PASS_ROWS)
+        return reduce(add, (product(*on(slice(start, start + _PASS_ROWS))) for start in starts))
+    one_pass = _Pass(left, right, weights)
+    if not one_pass.is_affordable:
+        return _integer_product(left, right, weights)
+    result, missed = one_pass.run()
+    if not len(missed):
+        return result
+    making_progress = len(missed) < 0.9 * left.rows
+    return result + (product if making_progress else _integer_product)(*on(missed))
+
+
+def _integer_product(
+    left: ExactMatrix, right: ExactMatrix | None, weights: ExactMatrix | None
+) -> ScaledMatrix:
+    left_integers, row_units = left.integers
+    right_integers, column_units = (right or left).integers
+    scale = ONE
+    if weights is not None:
+        weight_integers, (scale,) = weights.integers
+        right_integers = right_integers * weight_integers
+    return ScaledMatrix(multiply(left_integers.T, right_integers), row_units, column_units, scale)
+
+
+@dataclass(frozen=True)
+class _Strip:
+    """Where the digits of some columns lie in a buffer, one line of it per place and column."""
+
+    columns: Indices
+    bits: int
+    start: int
+
+    @property
+    def places(self) -> int:
+        return int(places_for(self.bits))
+
+    @property
+    def lines(self) -> slice:
+        return slice(self.start, self.start + self.places * len(self.columns))
+
+    def view(self, buffer: Floats) -> Floats:
+        return buffer[self.lines].reshape(self.places, len(self.columns), -1)
+
+
+class _Layout:
+    """The digits of a whole matrix: one cutter for each kind of block, one strip per power."""
+
+    def __init__(self, matrix: ExactMatrix) -> None:
+        kinds: dict[tuple[str, int], list[tuple[Block, Indices]]] = {}
+        start = 0
+        for block in matrix.blocks:
+            firsts = np.arange(start, start + block.width, block.degree)
+            kinds.setdefault((block.values.dtype.kind, block.degree), []).append((block, firsts))
+            start += block.width
+        self.units = np.empty(matrix.columns, dtype=object)
+        self.strips: list[_Strip] = []
+        self.cutters: list[tuple[Cutter, list[_Strip]]] = []
+        for (kind, degree), members in kinds.items():
+            cutter = CUTTERS[kind]([b for b, _ in members])
+            firsts = np.concatenate([columns for _, columns in members])
+            for power in range(1, degree + 1):
+                _append(self.strips, firsts + power - 1, cutter.bits * power)
+                self.units[firsts + power - 1] = cutter.units**power
+            self.cutters.append((cutter, self.strips[-degree:]))
+
+    def cut(self, rows: slice, buffer: Floats, scratch: Floats, missed: Mask) -> None:
+        for cutter, strips in self.cutters:
+            powers = [strip.view(buffer) for strip in strips]
+            missed |= cutter.cut(rows, powers[0], scratch)
+            for lower, higher in zip(powers, powers[1:], strict=False):
+                multiply_digits(powers[0], lower, higher, scratch)
+
+
+def _append(strips: list[_Strip], columns: Indices, bits: int) -> None:
+    strips.append(_Strip(columns, bits, _height(strips)))
+
+
+def _height(strips: list[_Strip]) -> int:
+    return strips[-1].lines.stop if strips else 0
+
+
+class _Pass:
+    """One sweep over the rows, which sums those that the digits hold and lists the others."""
+
+    def __init__(
+        self, left: ExactMatrix, right: ExactMatrix | None, weights: ExactMatrix | None
+    ) -> None:
+        self.rows = left.rows
+        self.symmetric = right is None
+        self.layouts = [_Layout(matrix) for matrix in (left, right, weights) if matrix]
+        self.left, self.right = self.layouts[0], self.layouts[right is not None]
+        self.weights = self.layouts[-1] if weights else None
+        self.weighted: list[_Strip] = []
+        if self.weights:
+            for strip in self.right.strips:
+                _append(self.weighted, strip.columns, strip.bits + self.weights.strips[0].bits)
+        self.right_strips = self.weighted or self.right.strips
+        self.heights = [_height(layout.strips) for layout in self.layouts] + [
+            _height(self.weighted)
+        ]
+        self.chunk_rows = BLOCK_ROWS * max(1, _CHUNK_DIGITS // (BLOCK_ROWS * sum(self.heights)))
+
+    @property
+    def is_affordable(self) -> bool:
+        return all(
+            _height(layout.strips) <= max(4000, 6 * len(layout.units))
+            and all(strips[0].places <= MOST_DIGITS for _, strips in layout.cutters)
+            for layout in self.layouts
+        )
+
+    def run(self) -> tuple[ScaledMatrix, Indices]:
+        blas.require_classical_products()
+        starts = deque(range(0, self.rows, self.chunk_rows))
+        missed = np.zeros(self.rows, dtype=bool)
+        # With many columns the products dominate, and BLAS's own threads need no more memory.
+        threads = len(starts) // 4 if max(self.heights) < 1000 else 1
+        parts = blas.on_every_core(lambda: self._sweep(starts, missed), threads, starts.clear)
+        sums = reduce(add, (part for part in parts if part is not None))
+        integers = np.empty((len(self.left.units), len(self.right.units)), dtype=object)
+        for i, first in enumerate(self.left.strips):
+            for j, second in enumerate(self.right_strips):
+                if not self.symmetric or i <= j:
+                    self._assemble(sums, first, second, integers, self.symmetric and i == j)
+        scale = self.weights.units[0] if self.weights else ONE
+        result = ScaledMatrix(integers, self.left.units, self.right.units, scale)
+        return result, np.flatnonzero(missed)
+
+    def _sweep(self, starts: deque[int], missed: Mask) -> NDArray[np.int64] | None:
+        sums = None
+        with np.errstate(all="ignore"):  # rows that overflow or underflow are marked as missed
+            for left, right in self._chunks(starts, missed):
+                for start in range(0, left.shape[1], BLOCK_ROWS):
+                    block = slice(start, start + BLOCK_ROWS)
+                    # Exact in any order of summation: every partial sum is an integer < 2^53.
+                    part = (left[:, block] @ right[:, block].T).astype(np.int64)
+                    sums = part if sums is None else np.add(sums, part, out=sums)
+        return sums
+
+    def _chunks(self, starts: deque[int], missed: Mask) -> Iterator[tuple[Floats, Floats]]:
+        longest = min(self.chunk_rows, self.rows)
+        stores = [np.empty(height * longest) for height in self.heights]
+        scratch = np.empty(max(self.heights) * longest)
+        while True:
+            try:
+                start = starts.popleft()  # shared among the threads
+            except IndexError:
+                return
+            rows = slice(start, min(start + longest, self.rows))
+            count = rows.stop - start
+            buffers = [
+                store[: height * count].reshape(height, count)
+                for store, height in zip(stores, self.heights, strict=True)
+            ]
+            for layout, buffer in zip(self.layouts, buffers, strict=False):
+                layout.cut(rows, buffer, scratch, missed[rows])
+            left, right = buffers[0], buffers[not self.symmetric]
+            if self.weights:
+                factor = self.weights.strips[0].view(buffers[-2])
+                for plain, weighted in zip(self.right.strips, self.weighted, strict=True):
+                    multiply_digits(factor, plain.view(right), weighted.view(buffers[-1]), scratch)
+                right = buffers[-1]
+            left[:, np.flatnonzero(missed[rows])] = 0
+            yield left, right
+
+    def _assemble(
+        self, sums: NDArray[np.int64], first: _Strip, second: _Strip, out: Integers, triangle: bool
+    ) -> None:
+        shape = len(first.columns), len(second.columns)
+        digits = sums[first.lines, second.lines].reshape(first.places, shape[0], -1, shape[1])
+        i, j = np.triu_indices(shape[0]) if triangle else np.indices(shape).reshape(2, -1)
+        blocks = -(-self.rows // BLOCK_ROWS)
+        if blocks * min(first.places, second.places) > 1000:
+            digits = digits.astype(object)  # the sums by place could pass 2^63
+        places = np.zeros((first.places + second.places - 1, *shape), dtype=digits.dtype)
+        for place, part in enumerate(digits):
+            places[place : place + second.places] += part.transpose(1, 0, 2)
+        values = _from_places(places[:, i, j])
+        out[first.columns[i], second.columns[j]] = values
+        if self.symmetric:
+            out[second.columns[j], first.columns[i]] = values
+
+
+def _from_places(places: NDArray[Any]) -> Integers:
+    powers = objects([1 << (DIGIT_BITS * place) for place in range(len(places))])
+    values: Integers = places.T.astype(object) @ powers
+    return values

@@ -1,0 +1,97 @@
+"""A rational matrix kept as integers, with the units of its rows and columns taken out."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from flint import fmpq
+
+from lsqverify.exact.numbers import (
+    ONE,
+    Indices,
+    Integers,
+    Rational,
+    Rationals,
+    filled,
+    objects,
+    over_common_denominator,
+)
+
+
+def _common_units(first: Rationals, second: Rationals) -> tuple[Rationals, Integers, Integers]:
+    """The largest units that divide both, and the multiples that restore each."""
+    ratios = first / second
+    up = objects([int(ratio.p) for ratio in ratios])
+    down = objects([int(ratio.q) for ratio in ratios])
+    return first / up, up, down
+
+
+def _rescaled(integers: Integers, rows: Integers, columns: Integers) -> Integers:
+    changed_rows, changed_columns = np.flatnonzero(rows != 1), np.flatnonzero(columns != 1)
+    result = integers.copy()
+    result[changed_rows] *= rows[changed_rows, None]
+    result[:, changed_columns] *= columns[changed_columns]
+    return result
+
+
+@dataclass(frozen=True, eq=False)
+class ScaledMatrix:
+    """The entries scale * row_units[i] * integers[i, j] * column_units[j]; units are positive."""
+
+    integers: Integers
+    row_units: Rationals
+    column_units: Rationals
+    scale: Rational = ONE
+
+    @classmethod
+    def from_rationals(cls, values: Rationals) -> "ScaledMatrix":
+        integers, unit = over_common_denominator(values)
+        return cls(integers, filled(values.shape[0], ONE), filled(values.shape[1], ONE), unit)
+
+    def __add__(self, other: "ScaledMatrix") -> "ScaledMatrix":
+        rows, own_rows, other_rows = _common_units(self.row_units, other.row_units)
+        columns, own_columns, other_columns = _common_units(self.column_units, other.column_units)
+        ratio = self.scale / other.scale
+        own = _rescaled(self.integers, own_rows * int(ratio.p), own_columns)
+        own += _rescaled(other.integers, other_rows * int(ratio.q), other_columns)
+        return ScaledMatrix(own, rows, columns, self.scale / ratio.p)
+
+    def take(self, rows: Indices, columns: Indices) -> "ScaledMatrix":
+        integers = self.integers.take(rows, axis=0).take(columns, axis=1)
+        return ScaledMatrix(integers, self.row_units[rows], self.column_units[columns], self.scale)
+
+    def rationals(self) -> Rationals:
+        entries: Rationals = self.integers * (self.scale * self.row_units)[:, None]
+        entries *= self.column_units
+        return entries
+
+    def column(self, index: int) -> Rationals:
+        unit = self.scale * self.column_units[index]
+        entries: Rationals = self.row_units * self.integers[:, index] * unit
+        return entries
+
+    def diagonal(self) -> Rationals:
+        entries: Rationals = self.row_units * self.column_units * self.scale
+        entries *= self.integers.diagonal()
+        return entries
+
+    def times(self, vector: Rationals) -> Rationals:
+        multiples, unit = over_common_denominator(vector * self.column_units)
+        entries: Rationals = self.row_units * (self.integers @ multiples) * (unit * self.scale)
+        return entries
+
+    def plus_diagonal(self, diagonal: Rationals) -> "ScaledMatrix":
+        """For a symmetric matrix, whose row and column units are equal and stay so."""
+        if not diagonal.any():
+            return self
+        added = diagonal / (self.scale * self.row_units * self.row_units)
+        factors = objects([_root_multiple(int(entry.q)) for entry in added])
+        integers = _rescaled(self.integers, factors, factors)
+        integers[np.diag_indices(len(added))] += [int(e.p) for e in added * factors * factors]
+        units = self.row_units * objects([fmpq(1, factor) for factor in factors])
+        return ScaledMatrix(integers, units, units, self.scale)
+
+
+def _root_multiple(denominator: int) -> int:
+    """A small number whose square is a multiple of the denominator."""
+    twos = (denominator & -denominator).bit_length() - 1
+    return denominator >> (twos // 2)

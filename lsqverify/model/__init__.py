@@ -1,0 +1,1 @@
+"""What is to be minimised: the data, their moments and the penalties."""

@@ -1,0 +1,1 @@
+"""Certified answers as mpmath numbers, with their statistics and conditioning."""

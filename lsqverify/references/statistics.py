@@ -1,0 +1,347 @@
+"""What a regression reports, certified, and computed when it is asked for."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from lsqverify import limits
+from lsqverify.certify.quadratic import NormalEquations
+from lsqverify.certify.solution import solution_of
+from lsqverify.errors import UndefinedError
+from lsqverify.exact.enclosures import Balls, Bits, Bounds, Interval, settle, total
+from lsqverify.exact.matrix import ExactMatrix
+from lsqverify.exact.numbers import (
+    ONE,
+    Integers,
+    Rational,
+    Rationals,
+    filled,
+    objects,
+    over_common_denominator,
+    rational,
+)
+from lsqverify.exact.rounding import Certified, bits_for, round_certified
+from lsqverify.model.objective import objective_of
+from lsqverify.model.problem import Problem
+
+
+@dataclass(frozen=True)
+class Undefined:
+    """Stands for an entry that does not exist."""
+
+    reason: str
+
+    def __float__(self) -> float:
+        raise UndefinedError(self.reason)
+
+    def __str__(self) -> str:
+        return f"undefined ({self.reason})"
+
+
+Entry = Certified | Undefined
+_ALIASED = Undefined("aliased: its column takes part in an exact dependence")
+_NO_SCATTER = "the residuals are exactly zero"
+
+
+class Statistics:
+    """Each result is correctly rounded to the digits of the reference.
+
+    Rows of zero weight are not counted in the degrees of freedom.
+    """
+
+    def __init__(self, problem: Problem, digits: int) -> None:
+        self.problem, self.digits = problem, digits
+        self._bits = bits_for(digits)
+        self._solution = solution_of(problem)
+
+    def _certify_all(self, bounds: Callable[[Bits], Iterable[Bounds]]) -> tuple[Certified, ...]:
+        return settle(lambda bits: round_certified(bounds(bits), self._bits), self._bits)
+
+    def _certify(self, interval: Callable[[Bits], Interval]) -> Certified:
+        return self._certify_all(lambda bits: [interval(bits).bounds()])[0]
+
+    def _root(self, interval: Interval) -> Interval:
+        return interval.sqrt(self._bits + 300)
+
+    def _coef(self, bits: Bits) -> Balls:
+        return self._solution.minimiser.enclose(bits)
+
+    def _rss(self, bits: Bits) -> Interval:
+        problem, objective = self.problem, objective_of(self.problem)
+        if self._is_plain and self._solution.rank == problem.counted_rows:
+            return Interval.of(0)
+        # At the minimiser βᵀ(b − Hβ) = lasso/2·‖β‖₁, which leaves no term in XᵀWX.
+        coef = self._coef(bits).intervals()
+        rss = Interval.of(objective.yy) - total(
+            c * b for c, b in zip(coef, objective.b, strict=True)
+        )
+        penalised = coef[problem.intercept :]
+        if problem.ridge:
+            rss -= total(c * c for c in penalised) * rational(problem.ridge)
+        if problem.lasso:
+            rss -= total(c * c.sign() for c in penalised) * rational(problem.lasso / 2)
+        return rss
+
+    @property
+    def _is_plain(self) -> bool:
+        return self.problem.is_quadratic and not self.problem.ridge
+
+    def _require_plain(self, what: str) -> None:
+        if not self._is_plain:
+            raise UndefinedError(
+                f"{what} undefined under a penalty or a sign constraint: the estimate is biased, "
+                "and the classical formula does not hold."
+            )
+
+    def _require_linear(self, what: str) -> None:
+        if not self.problem.is_quadratic:
+            raise UndefinedError(
+                f"{what} undefined under a lasso penalty or a sign constraint: the fit is not "
+                "linear in y."
+            )
+
+    @cached_property
+    def _sums(self) -> tuple[Rational, Rational]:
+        """Σw and Σwy."""
+        if self._solution.row_space is None:
+            first = self.problem.moments.gram.column(0)
+            return first[0], first[-1]
+        return self._weights.sum(), self._weights @ self.problem.observations.y.rationals()[:, 0]
+
+    @cached_property
+    def _weights(self) -> Rationals:
+        weights = self.problem.observations.weights
+        return filled(self.problem.rows, ONE) if weights is None else weights.rationals()[:, 0]
+
+    @cached_property
+    def _total_squares(self) -> Rational:
+        weight, weighted_y = self._sums
+        return objective_of(self.problem).yy - self.problem.intercept * weighted_y**2 / weight
+
+    @cached_property
+    def rss(self) -> Certified:
+        """Σ w r², without the penalties."""
+        return self._certify(self._rss)
+
+    @cached_property
+    def mse(self) -> Certified:
+        """RSS / Σw. For RSS over the degrees of freedom, see `residual_variance`."""
+        return self._certify(lambda bits: self._rss(bits) / self._sums[0])
+
+    @property
+    def residual_dof(self) -> int:
+        """Counted rows less the rank."""
+        self._require_plain("A whole number of residual degrees of freedom is")
+        return self.problem.counted_rows - self._solution.rank
+
+    def _effective_dof(self, bits: Bits) -> Interval:
+        self._require_linear("Degrees of freedom are")
+        if not self.problem.ridge:
+            return Interval.of(self._solution.rank)
+        if self._solution.row_space:
+            return total(self._leverages(bits).intervals())
+        # tr(H⁻¹(H − λE)), where H is regular; a column that it leaves out would be zero.
+        diagonal = self._inverse(self._solution.equations, bits, True).intervals()
+        lost = total(diagonal[self.problem.intercept :]) * rational(self.problem.ridge)
+        return Interval.of(self.problem.columns) - lost
+
+    @cached_property
+    def effective_dof(self) -> Certified:
+        """The trace of the hat matrix: the rank, or less under a ridge penalty."""
+        return self._certify(self._effective_dof)
+
+    def _variance(self, bits: Bits) -> Interval:
+        left = Interval.of(self.problem.counted_rows) - self._effective_dof(bits)
+        if not left.sign():
+            raise UndefinedError(
+                "There are no residual degrees of freedom: the model can fit any y exactly, so "
+                "the data say nothing about the noise."
+            )
+        return self._rss(bits) / left
+
+    @cached_property
+    def residual_variance(self) -> Certified:
+        """RSS / (counted rows − effective degrees of freedom)."""
+        return self._certify(self._variance)
+
+    @cached_property
+    def residual_sd(self) -> Certified:
+        return self._certify(lambda bits: self._root(self._variance(bits)))
+
+    @cached_property
+    def r_squared(self) -> Certified:
+        """About the weighted mean of y with an intercept, and about zero without."""
+        if not self._total_squares:
+            raise UndefinedError("R² is undefined: y has no variation to explain.")
+        return self._certify(lambda bits: Interval.of(1) - self._rss(bits) / self._total_squares)
+
+    @cached_property
+    def f_statistic(self) -> Certified:
+        """Against the model with the intercept alone, or with nothing."""
+        self._require_plain("The F statistic is")
+        model_dof = self._solution.rank - self.problem.intercept
+        if not model_dof:
+            raise UndefinedError("The F statistic is undefined: the model has no term to test.")
+        if not self.residual_variance.mantissa:
+            raise UndefinedError(f"The F statistic is infinite or undefined: {_NO_SCATTER}.")
+        explained = Interval.of(self._total_squares)
+        return self._certify(
+            lambda bits: (explained - self._rss(bits)) / self._variance(bits) / model_dof
+        )
+
+    @staticmethod
+    def _inverse(equations: NormalEquations, bits: Bits, diagonal: bool) -> Balls:
+        """On the used columns."""
+        matrix, inverse = equations.system.matrix, equations.system.inverse(bits)
+        units = matrix.row_units
+        if diagonal:
+            return inverse[np.diag_indices(len(units))].scaled(1 / (units * units * matrix.scale))
+        return inverse.scaled(1 / np.outer(units, units * matrix.scale))
+
+    def _estimable(self, what: str) -> tuple[NormalEquations, np.ndarray]:
+        """Which of the used columns have a coefficient that every minimiser shares."""
+        self._require_plain(what)
+        self.residual_variance  # noqa: B018 - refuses when there are no degrees of freedom
+        equations = self._solution.unpenalised
+        return equations, ~(equations.null_vectors != 0).any(axis=1)[equations.used]
+
+    def _per_coefficient(
+        self, what: str, formula: Callable[[Interval, Interval], Interval]
+    ) -> tuple[Entry, ...]:
+        """A function of each estimable coefficient and its variance."""
+        equations, estimable = self._estimable(what)
+        columns = equations.used[estimable]
+
+        def bounds(bits: Bits) -> Iterable[Bounds]:
+            factors = self._inverse(equations, bits, True)[estimable].intervals()
+            variance, coef = self._variance(bits), self._coef(bits)[columns].intervals()
+            return (formula(c, f * variance).bounds() for c, f in zip(coef, factors, strict=True))
+
+        entries = np.full(self.problem.columns, _ALIASED, dtype=object)
+        if len(columns):
+            entries[columns] = self._certify_all(bounds)
+        return tuple(entries)
+
+    @cached_property
+    def std_errors(self) -> tuple[Entry, ...]:
+        return self._per_coefficient("Standard errors are", lambda _, var: self._root(var))
+
+    @cached_property
+    def t_statistics(self) -> tuple[Entry, ...]:
+        self._estimable("t statistics are")
+        if not self.residual_variance.mantissa:
+            raise UndefinedError(f"t statistics are infinite or undefined: {_NO_SCATTER}.")
+        return self._per_coefficient("", lambda c, var: self._root(c * c / var) * c.sign())
+
+    @cached_property
+    def covariance(self) -> tuple[tuple[Entry, ...], ...]:
+        """The residual variance times (XᵀWX)⁻¹."""
+        equations, estimable = self._estimable("The covariance is")
+        columns = equations.used[estimable]
+
+        def bounds(bits: Bits) -> Iterable[Bounds]:
+            factors = self._inverse(equations, bits, False)[np.ix_(estimable, estimable)]
+            variance = self._variance(bits)
+            return ((factor * variance).bounds() for factor in factors.intervals())
+
+        entries = np.full((self.problem.columns,) * 2, _ALIASED, dtype=object)
+        if len(columns):
+            entries[np.ix_(columns, columns)] = _matrix(self._certify_all(bounds), len(columns))
+        return tuple(map(tuple, entries))
+
+    @cached_property
+    def _design(self) -> ExactMatrix:
+        return self.problem.observations.design(self.problem.intercept)
+
+    def _linear_form(self, matrix: ExactMatrix, coef: Balls) -> Balls:
+        integers, units = matrix.integers
+        return coef[:, None].in_one_unit(units).mapped(integers)
+
+    def _fitted(self, bits: Bits) -> Balls:
+        return self._linear_form(self._design, self._coef(bits))
+
+    @cached_property
+    def fitted(self) -> tuple[Certified, ...]:
+        return self._certify_all(lambda bits: self._fitted(bits).bounds())
+
+    @cached_property
+    def residuals(self) -> tuple[Certified, ...]:
+        """y − fitted, unweighted."""
+        both = ExactMatrix.hstack([self._design, self.problem.observations.y])
+
+        def bounds(bits: Bits) -> Iterable[Bounds]:
+            coef = self._coef(bits)
+            signed = Balls.around(np.append(-coef.centres(), ONE), np.append(coef.radii(), 0 * ONE))
+            return self._linear_form(both, signed).bounds()
+
+        return self._certify_all(bounds)
+
+    def _solved_rows(
+        self, design: ExactMatrix, equations: NormalEquations, bits: Bits
+    ) -> tuple[Integers, Balls, Rational]:
+        """Integer rows Z, a matrix S with Z·S = X·H⁻¹·Xᵀ, and the unit of Z."""
+        integers, units = design.integers
+        matrix = equations.system.matrix
+        multiples, unit = over_common_denominator(units[equations.used] / matrix.row_units)
+        rows = integers[:, equations.used] * multiples
+        solved = equations.system.inverse(bits).mapped(rows).transposed()
+        return rows, solved.scaled(unit * unit / matrix.scale), unit
+
+    def _hat_factors(self, bits: Bits) -> tuple[Integers, Balls]:
+        self._require_linear("The hat matrix is")
+        space = self._solution.row_space
+        design = space.design if space else self._design
+        return self._solved_rows(design, (space or self._solution).equations, bits)[:2]
+
+    def _leverages(self, bits: Bits) -> Balls:
+        rows, solved = self._hat_factors(bits)
+        mid, radius = (rows * solved.mid.T).sum(axis=1), (abs(rows) * solved.radius.T).sum(axis=1)
+        return _weighted(Balls(mid, radius, solved.unit), self._weights)
+
+    @cached_property
+    def leverages(self) -> tuple[Certified, ...]:
+        """The diagonal of the hat matrix."""
+        return self._certify_all(lambda bits: self._leverages(bits).bounds())
+
+    @cached_property
+    def hat_matrix(self) -> tuple[tuple[Certified, ...], ...]:
+        """The matrix that takes y to the fitted values."""
+        remedy = "Use `leverages` for its diagonal."
+        limits.require_at_most(
+            self.problem.rows, limits.SYSTEM_SIZE, "The hat matrix's order", remedy
+        )
+
+        def bounds(bits: Bits) -> Iterable[Bounds]:
+            rows, solved = self._hat_factors(bits)
+            return _weighted(solved.mapped(rows), self._weights).bounds()
+
+        return tuple(map(tuple, _matrix(self._certify_all(bounds), self.problem.rows)))
+
+    @cached_property
+    def pseudoinverse(self) -> tuple[tuple[Certified, ...], ...]:
+        """The matrix that takes y to the reference's coefficients.
+
+        With no weights, penalty or dependent intercept, it is the Moore-Penrose inverse.
+        """
+        self._require_linear("The pseudoinverse is")
+        equations = self._solution.equations
+
+        def bounds(bits: Bits) -> Iterable[Bounds]:
+            _, solved, unit = self._solved_rows(self._design, equations, bits)
+            units = 1 / (equations.system.matrix.row_units * unit)
+            return _weighted(solved, self._weights).scaled(units[:, None]).bounds()
+
+        entries = np.full((self.problem.columns, self.problem.rows), Certified(0, 0, True), object)
+        entries[equations.used] = _matrix(self._certify_all(bounds), self.problem.rows)
+        return tuple(map(tuple, entries))
+
+
+def _weighted(balls: Balls, weights: Rationals) -> Balls:
+    multiples, unit = over_common_denominator(weights)
+    return Balls(balls.mid * multiples, balls.radius * multiples, balls.unit * unit)
+
+
+def _matrix(entries: tuple[Certified, ...], width: int) -> np.ndarray:
+    return objects(entries).reshape(-1, width)

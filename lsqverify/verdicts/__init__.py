@@ -1,0 +1,1 @@
+"""Judge an answer against the reference."""

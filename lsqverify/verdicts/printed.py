@@ -1,0 +1,54 @@
+"""Typed values stand for every number that prints the same. Grade the best of those."""
+
+import numpy as np
+
+from lsqverify.exact.numbers import Rationals, objects, rational, to_floats
+from lsqverify.verdicts import grades
+from lsqverify.verdicts.errors import Errors
+
+
+def best_reading(typed: Errors, half_places: Rationals) -> tuple[str, Errors]:
+    """A grade, and the errors of an answer that earns it and prints as these values do."""
+    if typed.grade == grades.EXACT:
+        return typed.grade, typed
+    nearest = _shifted(typed, -typed.difference, half_places)
+    if not nearest.difference.any():
+        return grades.MATCHES_AS_PRINTED, nearest
+    readings = [typed, nearest]
+    if not grades.at_least(nearest.grade, grades.BACKWARD_STABLE):
+        readings += _most_stable(typed, half_places)
+    best = min(readings, key=lambda errors: grades.GRADES.index(errors.grade))
+    return (grades.BACKWARD_STABLE if best.grade == grades.EXACT else best.grade), best
+
+
+def _shifted(typed: Errors, shift: Rationals, half_places: Rationals) -> Errors:
+    inside = np.minimum(np.maximum(shift, -half_places), half_places)
+    return type(typed)(typed.truth, typed.coef + inside, typed.precision)
+
+
+def _most_stable(typed: Errors, half_places: Rationals) -> list[Errors]:
+    """The unprinted digits that would best cancel the backward error, if they can be found."""
+    from scipy.optimize import lsq_linear
+
+    widths = to_floats(half_places * typed.truth.scales)
+    loose = np.flatnonzero(widths)
+    if not (len(loose) and len(typed.bounds.values) and np.isfinite([*widths, *typed.error]).all()):
+        return []
+    readings, shift = [typed], half_places * 0
+    for _ in range(2):  # the second round is weighted for the residual that the first one left
+        last, bounds = readings[-1], typed.bounds
+        weights = np.maximum(bounds.values**2 * last.backward_weights, bounds.values / bounds.fit)
+        matrix = weights[:, None] * bounds.vectors.T
+        scaled = matrix[:, loose] * widths[loose]
+        target = -matrix @ last.error
+        size = abs(target).max()
+        if not (np.isfinite(scaled).all() and 0 < size < np.inf):
+            break
+        used = to_floats(shift[loose] / half_places[loose])
+        steps = lsq_linear(scaled / size, target / size, (-1 - used, 1 - used), "bvls", tol=1e-15).x
+        shift[loose] += (
+            objects([rational(step) for step in np.nan_to_num(steps).tolist()]) * half_places[loose]
+        )
+        shift = np.minimum(np.maximum(shift, -half_places), half_places)
+        readings.append(_shifted(typed, shift, half_places))
+    return readings[1:]
