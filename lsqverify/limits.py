@@ -14,6 +14,23 @@ COLUMN_BITS = 200_000
 """The length of a column's entries over their common denominator."""
 DENSE_ENTRIES = 250_000_000
 """Rows times columns of a sparse matrix, which is expanded."""
+LEVELS = 1_000
+"""Levels of a categorical column."""
+COEFFICIENT_BYTES = 50_000_000
+"""The size of a file of coefficients."""
+AUDIT_EXAMPLES = 100_000
+"""Problems in one audit, which keeps them all."""
+FORMULA_LENGTH = 1_000
+"""Characters in an objective, a claim or a hypothesis."""
+FORMULA_DEPTH = 60
+"""Levels of brackets and operations in a formula."""
+FORMULA_COST = 5_000
+"""Operations in a formula, counting a power as repeated products and an inverse as four."""
+FORMULA_HYPOTHESES = 20
+FORMULA_TERMS = 1_000
+FORMULA_DEGREE = 64
+"""Factors in one term of a formula that has been multiplied out."""
+FORMULA_BITS = 4_000
 
 
 def require_at_most(value: int, limit: int, what: str, remedy: str) -> None:

@@ -70,6 +70,6 @@ def power_of_two_scales(A: Array) -> Array:
 
 def equilibrated_svd(A: Array, b: Array) -> Array:
     """Scaling first keeps the rank cut-off from mistaking small units for dependence."""
-    scales = power_of_two_scales(A)
+    scales, size = power_of_two_scales(A), power_of_two_scales(b[:, None])
     cutoff = 32 * np.finfo(A.dtype).eps
-    return np.asarray(linalg.lstsq(A / scales, b, cond=cutoff)[0] / scales)
+    return np.asarray(linalg.lstsq(A / scales, b / size, cond=cutoff)[0] * size / scales)

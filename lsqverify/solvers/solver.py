@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any
 
 from numpy.typing import NDArray
@@ -23,6 +24,8 @@ PARAMETERS = {
 MODELS = tuple(PARAMETERS)
 INEQUALITY_MODELS = ("lasso", "elastic-net", "nnls")
 """The models whose answer has exact zeros, and no closed form."""
+RIDGE_MODELS = ("ridge", "elastic-net")
+LASSO_MODELS = ("lasso", "elastic-net")
 PRECISIONS = ("float64", "float32")
 
 DENSE_LAYOUTS = ("c", "fortran", "strided", "integer")
@@ -43,6 +46,16 @@ def require_choice(name: str, value: object, choices: tuple[str, ...]) -> None:
         raise InputError(f"{name}={value!r} is not known. Choose from {', '.join(choices)}.")
 
 
+def require_count(name: str, value: object, least: int) -> None:
+    if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < least:
+        raise InputError(f"{name}={value!r} must be a whole number, at least {least}.")
+
+
+def require_switch(name: str, value: object) -> None:
+    if not isinstance(value, bool):
+        raise InputError(f"{name} must be True or False here, not {type(value).__name__}.")
+
+
 @dataclass(frozen=True)
 class Task:
     """The form of solver that is wanted. The model "wls" is stored as "ols" with weights."""
@@ -55,6 +68,8 @@ class Task:
     def __post_init__(self) -> None:
         require_choice("model", self.model, MODELS)
         require_choice("precision", self.precision, PRECISIONS)
+        require_switch("weights", self.weights)
+        require_switch("intercept", self.intercept)
         if self.model == "wls":
             object.__setattr__(self, "model", "ols")
             object.__setattr__(self, "weights", True)

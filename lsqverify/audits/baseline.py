@@ -1,0 +1,48 @@
+"""Tell a regression from a failure that a saved audit already had."""
+
+from collections.abc import Sequence
+from math import log10
+from typing import NamedTuple
+
+from lsqverify.audits.attempt import Attempt
+from lsqverify.strategies.case import Case
+
+_LOST_DIGITS = 3
+_SHARE_BY_CHANCE = 0.05
+_INACCURACY = {"wrong-answer", "unusable", "raised"}
+
+
+class Before(NamedTuple):
+    failure: str | None
+    digits: float
+
+
+class Stored(NamedTuple):
+    stress: str
+    case: Case
+    before: Before | None = None
+    """How the solver did when this was saved. A counterexample has none, and must pass."""
+
+
+def normwise_digits(forward_error: float) -> float:
+    return -log10(max(forward_error, 1e-16)) if forward_error < 1 else 0.0
+
+
+def tolerated(stored: Sequence[Stored], attempts: Sequence[Attempt]) -> bool:
+    """Whether a stress that failed when it was saved is no worse now.
+
+    Which problems an unstable solver fails, and by how much, varies with the BLAS. So a few may
+    lose digits, and one kind of inaccuracy may turn into another.
+    """
+    known = {item.before.failure for item in stored if item.before and item.before.failure}
+    if not known:
+        return False
+    known |= _INACCURACY if known & _INACCURACY else set()
+    worse = 0
+    for item, attempt in zip(stored, attempts, strict=False):
+        if attempt.failure and item.before:
+            if attempt.failure not in known:
+                return False
+            now = normwise_digits(attempt.measurement.forward_error)
+            worse += now < item.before.digits - _LOST_DIGITS
+    return worse <= max(len(stored) > 10, _SHARE_BY_CHANCE * len(stored))

@@ -1,0 +1,100 @@
+"""For a tool that cannot be driven: problems go out as files, and answers come back as files."""
+
+import csv
+import io
+import zlib
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lsqverify.audits.attempt import judge
+from lsqverify.audits.baseline import Stored
+from lsqverify.audits.calling import Reply, arguments
+from lsqverify.audits.conclude import Subject, conclude
+from lsqverify.audits.examiner import jobs
+from lsqverify.audits.options import Options, Planned
+from lsqverify.audits.results import Audit
+from lsqverify.audits.saved import load_problems, save_problems
+from lsqverify.errors import InputError
+from lsqverify.files import PathLike, write_whole
+from lsqverify.solvers.solver import PARAMETERS
+from lsqverify.strategies.recipe import Recipe
+from lsqverify.strategies.stresses import STRESSES
+
+MANIFEST = "problems.json"
+REFUSAL = "refused"
+_EXAMPLES = 40
+_LONGEST_ANSWER = 1 << 16
+
+
+def export(folder: PathLike, model: str = "ols", **keywords: Any) -> list[Path]:
+    """Write about 40 problems as CSV files into a new or empty folder, and return their paths."""
+    options = Options.from_keywords({"model": model, "examples": _EXAMPLES, **keywords})
+    options, root = replace(options, layouts=("c",)), Path(folder)
+    problems = [item for part in options.plan() for item in _draw(options, part)]
+    try:
+        root.mkdir(parents=True, exist_ok=True)
+        if any(root.iterdir()):
+            raise InputError(f"{root} is not empty. Export to a new folder.")
+        (root / "answers").mkdir()
+    except OSError as error:
+        raise InputError(f"Cannot make the folder {root}: {error.strerror}.") from error
+    parameters = PARAMETERS[options.task.model]
+    index: list[list[object]] = [["file", "stress", "rows", "coefficients", *parameters]]
+    paths = [root / f"{number:04}.csv" for number in range(1, len(problems) + 1)]
+    for path, (stress, case, _) in zip(paths, problems, strict=True):
+        given = arguments(case, options.penalty_scale)
+        data = [name for name in given if name not in parameters]
+        header = [*(f"x{j + 1}" for j in range(case.X.shape[1])), *data[1:]]
+        _write_csv(path, [header, *np.column_stack([given[name] for name in data]).tolist()])
+        index.append([path.name, stress, case.rows, case.columns, *map(given.get, parameters)])
+    _write_csv(root / "index.csv", index)
+    save_problems(root / MANIFEST, options, problems)
+    return paths
+
+
+def _draw(options: Options, part: Planned) -> list[Stored]:
+    """With no solver to steer by, a few problems are best spread evenly over the severities."""
+    rng = np.random.default_rng([options.seed, zlib.crc32(part.stress.encode())])
+    severities = (np.arange(part.count) + 0.5) / max(part.count, 1)
+    recipes = [Recipe.at(rng.random() / 2, rng.random() / 2, rng.random(), s) for s in severities]
+    stress = STRESSES[part.stress]
+    cases = (options.domain.case(options.task, stress, recipe, options.seed) for recipe in recipes)
+    return [Stored(part.stress, case) for case in cases if case]
+
+
+def _write_csv(path: Path, rows: Iterable[Sequence[object]]) -> None:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(rows)
+    write_whole(path, text.getvalue())
+
+
+def grade(folder: PathLike) -> Audit:
+    """Judge the files answers/0001.txt, … of an exported folder. A missing answer fails."""
+    root = Path(folder)
+    options, problems = load_problems(root / MANIFEST)
+    attempts = {}
+    for number, item in enumerate(problems, 1):
+        path = root / "answers" / f"{number:04}.txt"
+        try:
+            attempts[item.case] = judge(item.case, _read_answer(path), options)
+        except InputError as error:
+            raise InputError(f"{path} cannot be graded. {error}") from None
+    logs = [(job, [attempts[item.case] for item in job.stored]) for job in jobs(options, problems)]
+    return conclude(Subject(f"the answers in {root}", "", options), logs)
+
+
+def _read_answer(path: Path) -> Reply:
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(_LONGEST_ANSWER)
+    except FileNotFoundError:
+        return Reply(failure="unanswered", detail=f"There is no file {path}.")
+    except (OSError, UnicodeError) as error:
+        raise InputError(f"It cannot be read as UTF-8 text: {error}.") from None
+    if text.strip().lower().startswith(REFUSAL):
+        return Reply(failure="raised", detail=text.strip()[:300])
+    return Reply(text.replace(",", " ").split())

@@ -1,0 +1,169 @@
+"""The result of an audit, and of several side by side."""
+
+from collections import Counter
+from dataclasses import asdict, dataclass
+from math import log10
+from statistics import median
+from typing import Any
+
+import numpy as np
+
+from lsqverify.audits.baseline import Before, Stored, normwise_digits
+from lsqverify.audits.findings import Finding, StressResult, Trial
+from lsqverify.audits.options import Options
+from lsqverify.audits.saved import save_problems
+from lsqverify.files import PathLike, stamped
+from lsqverify.verdicts.diagnosis import Cause
+
+_SMALL_ENTRIES = 250
+_LARGE_KEPT = 5
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Audit:
+    """Evidence from the problems tried. A pass is no proof about problems that were not."""
+
+    solver: str
+    version: str
+    options: Options
+    stresses: tuple[StressResult, ...]
+    findings: tuple[Finding, ...]
+    """Failures first, led by the one that best shows the leading cause."""
+    causes: tuple[Cause, ...]
+    """Pooled over all failed answers, best first."""
+    growth: float | None
+    """The fitted exponent of error against κ: near 1 if stable, near 2 for normal equations."""
+    replayed: bool = False
+
+    @property
+    def seed(self) -> int:
+        return self.options.seed
+
+    @property
+    def trials(self) -> tuple[Trial, ...]:
+        return tuple(trial for stress in self.stresses for trial in stress.trials)
+
+    @property
+    def diagnosis(self) -> tuple[str, ...]:
+        return tuple(cause.name for cause in self.causes)
+
+    @property
+    def failed_stresses(self) -> tuple[str, ...]:
+        return tuple(stress.name for stress in self.stresses if stress.status == "failed")
+
+    @property
+    def passed(self) -> bool:
+        # Rightly refusing a saved counterexample is one way to have mended it.
+        answered = self.replayed or any(trial.grade for trial in self.trials)
+        return answered and not self.failed_stresses
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    @property
+    def typical_condition(self) -> float:
+        """The κ at which `digits_lost` is quoted: its square still leaves some digits."""
+        return 1e6 if self.options.precision == "float64" else 1e3
+
+    @property
+    def digits_lost(self) -> float | None:
+        """The median over the conditioning problems near that κ, scaled to it."""
+        held = -log10(np.finfo(self.options.precision).eps / 2)
+        decades = log10(self.typical_condition)
+        losses = [
+            max(0, held - normwise_digits(trial.forward_error)) * decades / log10(trial.condition)
+            for trial in self.trials
+            if trial.stress == "conditioning"
+            and trial.grade
+            and 2 / 3 * decades <= log10(max(1, trial.condition)) <= 4 / 3 * decades
+        ]
+        return median(losses) if len(losses) >= 5 else None
+
+    @property
+    def conclusion(self) -> str:
+        subject, count = f"{self.solver} ({self.options.task})", len(self.trials)
+        tried = f"{count:,} {'saved ' * self.replayed}problem{'s' * (count != 1)}"
+        if self.failed_stresses:
+            failures = sum(s.failures for s in self.stresses if s.status == "failed")
+            return f"{subject} failed {failures:,} of {tried}: {', '.join(self.failed_stresses)}."
+        if not self.passed:
+            return f"{subject} answered none of {tried}, so it has not passed."
+        caveats = {
+            "weak passes": sum(stress.weak_passes for stress in self.stresses),
+            "fair refusals": sum(stress.refusals for stress in self.stresses),
+            "expected failures": sum(stress.failures for stress in self.stresses),
+        }
+        counted = ", ".join(f"{what}: {number:,}" for what, number in caveats.items() if number)
+        return f"{subject} passed on {tried}{f' ({counted})' if counted else ''}."
+
+    def save(self, path: PathLike) -> None:
+        """Write the problems and how each went, so that `replay` can look for regressions."""
+        large: Counter[str] = Counter()
+        kept = []
+        for trial in self.trials:
+            is_large = trial.case.X.size > _SMALL_ENTRIES
+            large[trial.stress] += is_large
+            if not is_large or trial.failure or large[trial.stress] <= _LARGE_KEPT:
+                before = Before(trial.failure, round(normwise_digits(trial.forward_error), 2))
+                kept.append(Stored(trial.stress, trial.case, before))
+        save_problems(path, self.options, kept)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "solver": self.solver,
+            "solver_version": self.version,
+            "passed": self.passed,
+            "conclusion": self.conclusion,
+            "options": self.options.to_dict(),
+            "causes": [asdict(cause) for cause in self.causes],
+            "growth": self.growth,
+            "digits_lost": self.digits_lost,
+            "stresses": [stress.to_dict() for stress in self.stresses],
+            "findings": [finding.to_dict() for finding in self.findings],
+            "trials": [trial.to_dict() for trial in self.trials],
+        }
+
+    def __repr__(self) -> str:
+        return f"<Audit: {self.conclusion}>"
+
+    def __str__(self) -> str:
+        parts = [f"{self.conclusion} Seed {self.seed}."]
+        parts += [f"Cause: {cause.name}. {cause.detail} {cause.fix}" for cause in self.causes]
+        shown = [finding for finding in self.findings if finding.fails][:1]
+        parts += map(str, shown)
+        others = [
+            f"- {finding.headline}" + (f". {finding.message}" * (finding.kind != "wrong-answer"))
+            for finding in self.findings
+            if finding not in shown
+        ]
+        if others:
+            parts.append("\n".join(["Other findings:" if shown else "Findings:", *others]))
+        return "\n\n".join(parts)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Audits side by side."""
+
+    audits: tuple[Audit, ...]
+
+    @property
+    def passed(self) -> bool:
+        return all(self.audits)
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    @property
+    def table(self) -> dict[str, tuple[StressResult | None, ...]]:
+        """By stress, each audit's result, or None where it had no such stress."""
+        columns = [{stress.name: stress for stress in audit.stresses} for audit in self.audits]
+        names = dict.fromkeys(name for column in columns for name in column)
+        return {name: tuple(column.get(name) for column in columns) for name in names}
+
+    def to_dict(self) -> dict[str, Any]:
+        audits = [audit.to_dict() for audit in self.audits]
+        return stamped("audit", 1, {"passed": self.passed, "audits": audits})
+
+    def __str__(self) -> str:
+        return "\n".join(audit.conclusion for audit in self.audits)

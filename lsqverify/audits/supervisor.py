@@ -1,0 +1,175 @@
+"""Audits in worker processes: on all cores, and safe from a solver that hangs or crashes."""
+
+import os
+import sys
+import threading
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from math import inf
+from typing import Any
+
+from lsqverify.audits.attempt import Attempt, judge
+from lsqverify.audits.calling import Reply
+from lsqverify.audits.conclude import Subject, conclude
+from lsqverify.audits.examiner import Job, jobs
+from lsqverify.audits.options import Options
+from lsqverify.audits.results import Comparison
+from lsqverify.audits.saved import load_problems
+from lsqverify.audits.worker import Source, decode, encode
+from lsqverify.errors import InputError, LsqverifyError
+from lsqverify.files import PathLike
+from lsqverify.solvers.process import LineProcess
+from lsqverify.solvers.solver import require_count
+
+LOADING_SECONDS = 120
+_FIRST_CALL_FACTOR = 3
+"""A first call may have to import or compile."""
+_START = "import sys; sys.path[:] = sys.argv[1:]; import lsqverify.audits.worker as w; w.main()"
+
+
+def survey(
+    solvers: Sequence[str] = (),
+    model: str = "ols",
+    *,
+    commands: Sequence[str] = (),
+    replay: PathLike | None = None,
+    workers: int | None = None,
+    timeout: float = 10.0,
+    progress: Callable[[int, int], None] | None = None,
+    **keywords: Any,
+) -> Comparison:
+    """Audit solvers given as text, and programs given as commands, side by side.
+
+    Each call has `timeout` seconds. `replay` names a saved file, which supplies the problems and
+    the options. `progress` is told how many problems are done, and of how many.
+    """
+    sources = _sources(solvers, commands)
+    workers = _cores() if workers is None else workers
+    require_count("workers", workers, 1)
+    if not (isinstance(timeout, int | float) and 0 < timeout < inf):
+        raise InputError(f"timeout={timeout!r} must be a positive number of seconds.")
+    if replay is not None and (keywords or model != "ols"):
+        given = ", ".join(keywords) or "model"
+        raise InputError(f"A replay takes its options from {replay}. Leave out {given}.")
+    options, stored = (
+        (Options.from_keywords({"model": model, **keywords}), [])
+        if replay is None
+        else load_problems(replay)
+    )
+    crew = _Crew(options, timeout)
+    threads = ThreadPoolExecutor(workers)
+    try:
+        subjects = [subject for subject, _ in threads.map(crew.run, sources)]
+        plans = [jobs(subject.options, stored) for subject in subjects]
+        total = sum(job.plan.count for plan in plans for job in plan)
+        pending = [
+            [(job, threads.submit(crew.run, source, job)) for job in plan]
+            for source, plan in zip(sources, plans, strict=True)
+        ]
+        audits, done = [], 0
+        for subject, futures in zip(subjects, pending, strict=True):
+            logs = []
+            for job, future in futures:
+                if progress:
+                    progress(done, total)
+                logs.append((job, future.result()[1]))
+                done += job.plan.count
+            audits.append(conclude(subject, logs, replayed=bool(stored)))
+    except BaseException:
+        crew.dismiss(grace=0)
+        raise
+    else:
+        crew.dismiss(grace=1)
+    finally:
+        threads.shutdown(cancel_futures=True)
+    return Comparison(tuple(audits))
+
+
+def _sources(solvers: Sequence[str], commands: Sequence[str]) -> list[Source]:
+    sources = []
+    for texts, is_command in ((solvers, False), (commands, True)):
+        for text in texts if isinstance(texts, list | tuple) else [texts]:
+            if not isinstance(text, str):
+                raise InputError(
+                    f"A survey loads each solver in another process, so it cannot take {text!r}. "
+                    'Give a known name, "module:function" or "file.py:function", or call audit().'
+                )
+            sources.append(Source(text, is_command))
+    if not sources:
+        raise InputError("There is nothing to survey. Give a solver or a command.")
+    return sources
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+class _Crew:
+    """One worker process for each thread that calls `run`, replaced when it is lost."""
+
+    def __init__(self, options: Options, timeout: float) -> None:
+        self._options, self._timeout = options, timeout
+        self._processes: dict[int, LineProcess] = {}
+        self._lock = threading.Lock()
+        self._dismissed = False
+
+    def dismiss(self, grace: float) -> None:
+        with self._lock:
+            self._dismissed = True
+            processes = list(self._processes.values())
+        for process in processes:
+            process.stop(grace)
+
+    def _process(self) -> LineProcess:
+        with self._lock:
+            if self._dismissed:
+                raise LsqverifyError("The survey was stopped.")
+            if threading.get_ident() not in self._processes:
+                command = [sys.executable, "-c", _START, *map(str, sys.path)]
+                self._processes[threading.get_ident()] = LineProcess(command)
+            return self._processes[threading.get_ident()]
+
+    def run(self, source: Source, job: Job | None = None) -> tuple[Subject, list[Attempt]]:
+        process = self._process()
+        process.send(encode("job", (source, self._options, self._timeout, job)))
+        subject, attempts, calling = None, [], None
+        allowed: float = LOADING_SECONDS
+        deadline = time.monotonic() + allowed
+        while not self._dismissed:
+            line = process.receive(0.1)
+            if line == "" or (line is None and time.monotonic() > deadline):
+                break
+            tag = line and line.partition(" ")[0]
+            if line and tag == "calling":
+                # A command has a clock of its own, and says more than this one could.
+                allowed = self._timeout * (1 if attempts else _FIRST_CALL_FACTOR)
+                calling, deadline = line, inf if source.is_command else time.monotonic() + allowed
+            elif tag == "returned":
+                deadline = inf
+            elif line and tag == "subject":
+                subject, deadline = decode(line), inf
+            elif line and tag == "attempt":
+                attempts.append(decode(line))
+            elif line and tag == "error":
+                raise decode(line)
+            elif subject and tag == "done":
+                return subject, attempts
+        if self._dismissed:
+            raise LsqverifyError("The survey was stopped.")
+        with self._lock:
+            del self._processes[threading.get_ident()]
+        reply = _last_words(process, hung_after=allowed if line is None else None)
+        if subject is None or calling is None:
+            raise InputError(f"{source.text} could not be loaded. {reply.detail}")
+        return subject, [*attempts, judge(decode(calling), reply, subject.options)]
+
+
+def _last_words(process: LineProcess, hung_after: float | None) -> Reply:
+    status = process.stop(grace=0 if hung_after else 1)
+    if hung_after:
+        return Reply(failure="hung", detail=f"There was no answer in {hung_after:g} s.")
+    how = f"on signal {-status}" if status < 0 else f"with status {status}"
+    said = "".join(process.errors).strip()
+    ending = f" Its standard error ended with {said!r}." if said else ""
+    return Reply(failure="died", detail=f"The process ended {how}.{ending}")

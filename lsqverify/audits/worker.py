@@ -1,0 +1,94 @@
+"""The process in which `survey` runs solvers, and the lines that it exchanges with its parent."""
+
+import base64
+import os
+import pickle
+import sys
+import tempfile
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, replace
+from typing import IO, Any
+
+from threadpoolctl import threadpool_limits
+
+from lsqverify.audits.calling import Reply
+from lsqverify.audits.conclude import Subject
+from lsqverify.audits.examiner import Examiner
+from lsqverify.audits.options import Options
+from lsqverify.errors import LsqverifyError
+from lsqverify.solvers.command import command_solver
+from lsqverify.solvers.resolve import resolve
+from lsqverify.solvers.solver import Solver
+from lsqverify.strategies.case import Case
+
+
+@dataclass(frozen=True)
+class Source:
+    """A solver as text, which any process can load."""
+
+    text: str
+    is_command: bool = False
+
+    def load(self, timeout: float) -> Solver:
+        return command_solver(self.text, timeout=timeout) if self.is_command else resolve(self.text)
+
+
+def encode(tag: str, value: object = None) -> str:
+    return f"{tag} {base64.b64encode(pickle.dumps(value)).decode()}\n"
+
+
+def decode(line: str) -> Any:
+    return pickle.loads(base64.b64decode(line.partition(" ")[2]))
+
+
+class _Announcing(Examiner):
+    """Says what it is about to solve, so that the parent knows which problem was the last."""
+
+    def __init__(
+        self, solver: Solver, options: Options, send: Callable[..., None], stray: IO[bytes]
+    ) -> None:
+        super().__init__(solver, options)
+        self.subject = Subject(solver.name, solver.version(), self.options)
+        self._send, self._stray = send, stray
+
+    def ask(self, case: Case) -> Reply:
+        self._send("calling", replace(case))  # The copy leaves the solved Problem behind.
+        self._stray.truncate(0)
+        reply = super().ask(case)
+        self._send("returned")
+        self._stray.seek(0)
+        return replace(
+            reply, printed=reply.printed or self._stray.read(300).decode(errors="replace")
+        )
+
+
+def main() -> None:
+    """Answer each line (source, options, timeout, job) with "subject", attempts, and "done"."""
+    with ExitStack() as stack:
+        requests = stack.enter_context(open(os.dup(0), encoding="ascii"))
+        replies = stack.enter_context(open(os.dup(1), "w", encoding="ascii"))
+        # The solver gets streams of its own, so that even compiled code cannot touch the pipes.
+        stray = stack.enter_context(tempfile.TemporaryFile("a+b", buffering=0))
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(stray.fileno(), 1)
+
+        def send(tag: str, value: object = None) -> None:
+            replies.write(encode(tag, value))
+            replies.flush()
+
+        examiners: dict[Source, _Announcing] = {}
+        for line in requests:
+            source, options, timeout, job = decode(line)
+            try:
+                if source not in examiners:
+                    examiner = _Announcing(source.load(timeout), options, send, stray)
+                    examiners[source] = stack.enter_context(closing(examiner))
+                    threadpool_limits(1)  # Sums, and so audits, must not depend on thread counts.
+                    sys.stdout.flush()
+                send("subject", examiners[source].subject)
+                if job is not None:
+                    examiners[source].run(job, lambda attempt: send("attempt", attempt))
+                send("done")
+            except LsqverifyError as error:
+                send("error", error)

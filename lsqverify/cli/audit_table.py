@@ -1,0 +1,92 @@
+"""Audits as tables in a terminal."""
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from lsqverify.audits import Audit, Comparison, StressResult
+
+_COLOURS = {"passed": "green", "failed": "red", "expected": "yellow"}
+
+
+def show(comparison: Comparison, in_full: bool) -> None:
+    console = Console(markup=False, emoji=False, highlight=False)
+    audits = comparison.audits
+    if len(audits) == 1:
+        console.print(_counts(audits[0]))
+    else:
+        console.print(f"{audits[0].options.task}, seed {audits[0].seed}\n")
+        console.print(_summary(audits))
+        console.print(_grid(comparison, console.width))
+    if not in_full:
+        console.print("For one solver's counterexamples and fixes: lsqverify audit NAME")
+    for audit in audits if in_full else ():
+        console.print(_plain(str(audit)), end="\n\n", soft_wrap=True)
+
+
+def _plain(text: str) -> str:
+    """Names and messages come from the solver, and must not steer the terminal."""
+    return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)
+
+
+def _table(*headers: str, left: int, caption: str = "") -> Table:
+    table = Table(
+        box=box.SIMPLE_HEAD,
+        padding=(0, 1, 0, 0),
+        collapse_padding=True,
+        caption=caption,
+        caption_justify="left",
+    )
+    for index, header in enumerate(headers):
+        table.add_column(header, justify="left" if index < left else "right", overflow="fold")
+    return table
+
+
+def _counts(audit: Audit) -> Table:
+    table = _table("stress", "result", "worst grade", "passed", "weak", "refused", "failed", left=3)
+    for stress in audit.stresses:
+        numbers = stress.strong_passes, stress.weak_passes, stress.refusals, stress.failures
+        table.add_row(
+            stress.name,
+            Text(stress.status, _COLOURS.get(stress.status, "dim")),
+            next(reversed(stress.grades), ""),
+            *(str(number or "") for number in numbers),
+        )
+    return table
+
+
+def _summary(audits: tuple[Audit, ...]) -> Table:
+    lost = f"digits lost\nat κ = {audits[0].typical_condition:.0e}".replace("e+0", "e")
+    table = _table("", "solver", "result", "leading cause", lost, "error\ngrows as", left=4)
+    for number, audit in enumerate(audits, 1):
+        status = "passed" if audit.passed else "failed"
+        table.add_row(
+            str(number),
+            _plain(audit.solver),
+            Text(status, _COLOURS[status]),
+            next(iter(audit.diagnosis), ""),
+            "" if audit.digits_lost is None else f"{audit.digits_lost:.1f}",
+            "" if audit.growth is None else f"κ^{audit.growth:.1f}",
+        )
+    return table
+
+
+def _grid(comparison: Comparison, width: int) -> Table:
+    rows, names = comparison.table, [_plain(audit.solver) for audit in comparison.audits]
+    if max(map(len, rows)) + sum(max(len(name), 4) + 2 for name in names) + 4 > width:
+        names = [str(number) for number in range(1, len(names) + 1)]
+    caption = "%: share of problems failed; (%): as expected; ref: rightly refused; -: not tried"
+    table = _table("stress", *names, left=1, caption=caption)
+    for name, results in rows.items():
+        if any(result and result.trials for result in results):
+            table.add_row(name, *map(_cell, results))
+    return table
+
+
+def _cell(result: StressResult | None) -> Text:
+    if result is None or not result.trials:
+        return Text("-", "dim")
+    share = f"{max(1, round(100 * result.failures / len(result.trials)))}%"
+    texts = {"passed": "ok", "refused": "ref", "failed": share, "expected": f"({share})"}
+    return Text(texts[result.status], _COLOURS.get(result.status, "dim"))

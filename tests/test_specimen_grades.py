@@ -1,0 +1,95 @@
+"""Each specimen against the mpmath reference, with bounds worked out here and not by `check`."""
+
+from itertools import product
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+
+import lsqverify as lv
+from lsqverify.solvers.solver import MODELS, PRECISIONS, Task
+from lsqverify.solvers.specimens import SPECIMENS, specimens_for
+from lsqverify.strategies import problems
+
+U = 2.0**-53
+STABLE = ["modified-gram-schmidt", "householder-qr", "svd", "pseudoinverse", "lstsq", "recommended"]
+SQUARING = ["inverse", "cholesky", "classical-gram-schmidt"]
+
+
+def errors(problem, names, model="ols", *parameters):
+    """Normwise relative errors, with the truth."""
+    truth = lv.reference(problem, digits=30, method="mpmath").to_numpy()
+    task = Task(model, problem.weighted, problem.intercept)
+    data = [problem.X[:, 0] if model == "polynomial" else problem.X, problem.y]
+    data += [problem.weights] * problem.weighted
+    answers = {name: SPECIMENS[name].build(task)(*data, *parameters) for name in names}
+    size = np.linalg.norm(truth) or 1
+    return {name: np.linalg.norm(x - truth) / size for name, x in answers.items()}, truth
+
+
+def test_each_specimen_has_its_known_grade():
+    worst = dict.fromkeys(STABLE + SQUARING, 0.0)
+
+    @settings(max_examples=80)
+    @given(problems(stress="conditioning", max_condition=3e6, max_rows=12))
+    def within_bounds(problem):
+        found, truth = errors(problem, worst)
+        X, y = problem.X, problem.y
+        kappa, fit = np.linalg.cond(X), np.linalg.norm(X, 2) * np.linalg.norm(truth)
+        wedin = U * kappa * (2 + (kappa + 1) * np.linalg.norm(y - X @ truth) / fit)
+        for name, error in found.items():
+            assert error <= 100 * wedin * (kappa if name in SQUARING else 1), name
+            worst[name] = max(worst[name], error / wedin)
+
+    within_bounds()
+    assert all(worst[name] > 1000 for name in SQUARING), worst
+
+
+def test_an_unscaled_cut_off_loses_columns_in_small_units():
+    worst = dict.fromkeys(STABLE, 0.0)
+
+    @settings(max_examples=40)
+    @given(problems(stress="column-units", max_condition=100, max_rows=12))
+    def record(problem):
+        for name, error in errors(problem, worst)[0].items():
+            worst[name] = max(worst[name], error)
+
+    record()
+    assert {name for name in worst if worst[name] > 1e-9} == {"svd", "pseudoinverse", "lstsq"}
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_every_form_solves_its_own_objective(model):
+    options = {"weights": True, "intercept": True, "max_condition": 30, "max_columns": 4}
+
+    @settings(max_examples=10)
+    @given(problems(model, stress="plain", **options))
+    def solves(problem):
+        ridge, lasso = float(problem.ridge), float(problem.lasso)
+        parameters = {
+            "ridge": [ridge],
+            "lasso": [lasso],
+            "elastic-net": [ridge, lasso],
+            "polynomial": [problem.degree],
+        }.get(model, [])
+        found = errors(problem, specimens_for(Task(model)), model, *parameters)[0]
+        for name, error in found.items():
+            iterative = name in ("coordinate-descent", "proximal-gradient")
+            assert error < (1e-2 if iterative else 1e-10), name
+
+    solves()
+
+
+FORMS = product(MODELS, (False, True), (False, True), PRECISIONS)
+TASKS = list(dict.fromkeys(Task(*form) for form in FORMS))
+
+
+@pytest.mark.parametrize("task", TASKS, ids=str)
+def test_the_recommended_solver_passes(task):
+    audit = lv.audit("recommended", seed=TASKS.index(task), examples=70, **vars(task))
+    assert audit.passed and not audit.findings, str(audit)
+
+
+def test_a_specimen_refuses_a_model_that_it_lacks():
+    with pytest.raises(lv.InputError, match="cholesky does not solve lasso"):
+        lv.audit("cholesky", "lasso")
