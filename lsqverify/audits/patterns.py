@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
+from lsqverify.model.problem import Problem
 from lsqverify.verdicts.diagnosis.arithmetic import SINGLE_ROUNDOFF
 from lsqverify.verdicts.diagnosis.causes import Cause, cause
 from lsqverify.verdicts.measure import Measurement
@@ -50,31 +52,44 @@ def _failing(passed: Measurements, failed: Measurements, among: Test) -> float:
     return bad / (good + bad) if good + bad >= _FEWEST else np.nan
 
 
-def _sizes(m: Measurement) -> tuple[float, float]:
-    """The least and greatest magnitude among the columns, y and the true coefficients."""
-    sizes = np.append(abs(m.problem.design()).max(axis=0), abs(m.problem.y).max())
-    sizes = np.append(sizes, abs(m.exact).max())
-    return sizes[sizes > 0].min(initial=1), sizes.max()
+class _Sizes(NamedTuple):
+    least: float
+    greatest: float
+    """Of the magnitudes of the columns and of y."""
+    spread: float
+    """The ratio of the largest column to the smallest."""
+
+
+def _sizes_of(problem: Problem) -> _Sizes:
+    columns = [size for size in abs(problem.design()).max(axis=0).tolist() if size] or [1.0]
+    sizes = [*columns, float(abs(problem.y).max()) or 1.0]
+    return _Sizes(min(sizes), max(sizes), max(columns) / min(columns))
+
+
+def _sizes(m: Measurement) -> _Sizes:
+    return m.problem.derived(_sizes_of)
 
 
 def _benign(m: Measurement) -> bool:
-    return bool(m.unique and m.condition_scaled < 30 and m.problem.columns > 1)
+    """Well conditioned, whether or not the solver scales the columns."""
+    return m.unique and m.problem.columns > 1 and m.condition_scaled < 30 and _sizes(m).spread < 30
 
 
 def _ordinary(m: Measurement) -> bool:
-    return _benign(m) and m.condition_raw < 100 and _sizes(m)[0] >= 0.1 and _sizes(m)[1] < 1e4
+    return _benign(m) and _sizes(m).least >= 0.1 and _sizes(m).greatest < 1e4
 
 
 def _small(m: Measurement) -> bool:
-    return bool(_sizes(m)[0] < 1e-3)
+    return _sizes(m).least < 1e-3 or bool(abs(m.exact).max() < 1e-3)
+
+
+def _benign_and_small(m: Measurement) -> bool:
+    # Smaller still, the squares underflow, which is another fault.
+    return _benign(m) and _small(m) and _sizes(m).least > np.sqrt(np.finfo(m.precision).tiny)
 
 
 def _not_finite(m: Measurement) -> bool:
     return m.answer is not None and not np.isfinite(m.answer).all()
-
-
-def _uneven(m: Measurement) -> bool:
-    return bool(m.condition_raw > 100 * m.condition_scaled)
 
 
 def _like_single(m: Measurement) -> bool:
@@ -89,14 +104,9 @@ def patterns_in(passed: Measurements, failed: Measurements, growth: float | None
     def failing(among: Test) -> float:
         return _failing(passed, failed, among)
 
-    def evenly_small(m: Measurement) -> bool:
-        return (
-            _benign(m) and m.condition_raw < 100 and _sizes(m)[0] > 1e-100 and _sizes(m)[1] < 1e-3
-        )
-
     found = []
     sound_on_ordinary = failing(_ordinary) <= 0.05
-    if sound_on_ordinary and failing(evenly_small) >= 0.4:
+    if sound_on_ordinary and failing(_benign_and_small) >= 0.4:
         detail = "Well-conditioned problems pass at ordinary magnitudes and fail in small units."
         symptoms = (
             "stopped-early",
@@ -106,11 +116,7 @@ def patterns_in(passed: Measurements, failed: Measurements, growth: float | None
             "underflow",
         )
         found.append(Pattern(cause("absolute-tolerance", detail), _small, symptoms))
-    if (
-        growth is not None
-        and growth >= 1.6
-        and failing(lambda m: _benign(m) and not _uneven(m)) <= 0.3
-    ):
+    if growth is not None and growth >= 1.6 and failing(_benign) <= 0.3:
         detail = f"The error grows as κ^{growth:.1f}, where a stable solver's grows as κ."
         found.append(Pattern(cause("squared-condition", detail), _within_normal_equations))
     ordinary = [m for m in failed if _ordinary(m) and m.unit_roundoff < SINGLE_ROUNDOFF]
@@ -124,8 +130,7 @@ def patterns_in(passed: Measurements, failed: Measurements, growth: float | None
         found.append(Pattern(cause("single-precision", detail), _like_single))
     if sound_on_ordinary and failing(lambda m: not m.unique) >= 0.2:
         detail = "The answers that are not finite come from dependent columns."
-        if all(not m.unique or not _ordinary(m) for m in failed if _not_finite(m)):
-            found.append(Pattern(cause("missed-rank", detail), _divided_by_zero))
+        found.append(Pattern(cause("missed-rank", detail), _divided_by_zero))
     return found
 
 

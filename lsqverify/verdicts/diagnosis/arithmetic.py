@@ -106,18 +106,18 @@ def familiar_formulas(case: Case) -> Iterator[Guess]:
     if rows.columns > LARGEST_SQUARE:
         return
     inverted = _squared_condition(case, "repeats the rounding errors of inverting XᵀX")
-    raw, scaled = case.measurement.condition_raw, case.measurement.condition_scaled
+    spread = rows.scales.max() / rows.scales.min()
     unscaled = cause(
         "unscaled-columns",
-        f"The answer repeats the rounding errors of an SVD of the unscaled columns. Scaling them "
-        f"takes the condition number from {raw:.1e} to {scaled:.1e}.",
+        "The answer repeats the rounding errors of an SVD of the columns as they are, whose "
+        f"norms differ by a factor of {spread:.0e}.",
     )
     for _, frame, restore in rows.frames():
         dtype, stacked = case.measurement.precision, frame.stacked()
         A, b = stacked.matrix.astype(dtype), stacked.target.astype(dtype)
         if not (np.isfinite(A).all() and np.isfinite(b).all()):
             continue
-        if raw > 10 * scaled:
+        if spread > 10:
             yield Guess(unscaled, restore(np.linalg.lstsq(A, b)[0]))
             yield Guess(unscaled, restore(np.linalg.pinv(A) @ b))
         inverse = np.linalg.inv(A.T @ A)

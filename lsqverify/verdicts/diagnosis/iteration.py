@@ -111,6 +111,23 @@ def _gradient_steps(model: Model, gram: Array, pull: Array, accelerated: bool) -
         yield x
 
 
+def fixed_step_descent(case: Case) -> Iterator[Guess]:
+    """After k steps of size t each mode has (1 − tσ²)ᵏ left. The flattest gives t for each k."""
+    if not (case.model.smooth and case.measurement.unique) or case.model.columns > LARGEST_SQUARE:
+        return
+    counts = np.append(np.arange(1, _STEPS), np.arange(1, 101) * _STEPS)[:, None]
+    for _, model, restore in case.model.frames():
+        if not np.isfinite(matrix := model.stacked().matrix).all():
+            continue
+        _, s, Vt = np.linalg.svd(matrix, full_matrices=False)
+        reached, wanted = Vt @ case.answer[-model.columns :], Vt @ case.exact[-model.columns :]
+        if 0 < (done := reached[-1] / wanted[-1]) < 1:
+            rates = -np.expm1(np.log1p(-done) / counts) * (s / s[-1]) ** 2
+            iterates = restore((1 - (1 - rates) ** counts) * wanted @ Vt)
+            closest = case.closest(iterates)
+            yield Guess(_stopped("gradient descent", counts[closest, 0]), iterates[closest], 2)
+
+
 def slowest_mode(case: Case) -> Iterator[Cause]:
     """With any step size, descent ends with its error along the flattest direction."""
     if case.model.columns > LARGEST_SQUARE or case.solves_normal_equations:

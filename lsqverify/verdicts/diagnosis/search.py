@@ -36,7 +36,6 @@ _SIGNATURES = (
     arithmetic.single_precision_answer,
     arithmetic.normal_equations,
 )
-_REPLAYS = (arithmetic.familiar_formulas, iteration.descent_iterates)
 
 
 def diagnose(measurement: Measurement) -> tuple[Cause, ...]:
@@ -70,7 +69,8 @@ def explanations(measurement: Measurement) -> list[Cause]:
         return (
             _best(case, *_PREDICTIONS)
             or _run(case, *_SIGNATURES)[:1]
-            or _best(case, *_REPLAYS)
+            or _best(case, arithmetic.familiar_formulas, iteration.fixed_step_descent)
+            or _best(case, iteration.descent_iterates)
             or _run(case, iteration.slowest_mode)
         )
 
