@@ -8,6 +8,8 @@ SYSTEM_SIZE = 5_000
 """The order of a square exact matrix: the smaller of rows and columns, or a hat matrix."""
 DEGREE = 100
 DIGITS = 100_000
+MPMATH_PRODUCTS = 30_000_000
+"""Products of short numbers in a second opinion: about rows times columns squared."""
 DECIMAL_EXPONENT = 5_000
 """Exact values lie within 10^±this, which covers every IEEE format up to binary128."""
 COLUMN_BITS = 200_000

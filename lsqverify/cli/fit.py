@@ -1,0 +1,141 @@
+"""`lsqverify solve` and `lsqverify check`."""
+
+import argparse
+import glob
+import os
+import re
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from lsqverify.cli.fit_options import add_data_options, request_of
+from lsqverify.cli.outcome import Outcome, finish_parser
+from lsqverify.errors import InputError
+
+if TYPE_CHECKING:
+    from lsqverify.fits.fit import Fit
+
+DIGITS_CERTIFIED, DIGITS_SHOWN = 50, 17
+
+
+def add_parsers(commands: Any) -> None:
+    solve = commands.add_parser(
+        "solve",
+        help="the certified solution for a data file",
+        description="Solve a least-squares problem in a file, with every digit certified.",
+    )
+    add_data_options(solve)
+    solve.add_argument("--path", action="store_true", help="also give the exact lasso path")
+    finish_parser(solve, run_solve)
+
+    check = commands.add_parser(
+        "check",
+        help="how many digits of a fit are right",
+        description="Judge the coefficients that a tool gave for the data in a file.",
+    )
+    add = check.add_argument_group("the answer").add_argument
+    add(
+        "--coef",
+        required=True,
+        metavar="FILE_OR_LIST",
+        help="values, names and values, or an R or statsmodels summary; - reads standard input",
+    )
+    add("--precision", choices=["float64", "float32"], help="the arithmetic that the tool used")
+    add("--expect", default="forward-stable", metavar="GRADE", help="the lowest grade that passes")
+    add("--promised-digits", type=float, metavar="N", help="pass an answer with N correct digits")
+    add_data_options(check)
+    finish_parser(check, run_check)
+    # Before Python 3.14, argparse takes the list in "--coef -1.5,2" for an option.
+    check._negative_number_matcher = re.compile(r"-\.?\d")
+
+
+def run_solve(args: argparse.Namespace) -> Outcome:
+    return _outcome(_solve(args, _data_files(args), path=args.path), args)
+
+
+def run_check(args: argparse.Namespace) -> Outcome:
+    from lsqverify.fits.fit import with_verdict
+    from lsqverify.readers.coefficients import read_coefficients
+    from lsqverify.verdicts.grades import require_expectation
+
+    require_expectation(args.expect, args.promised_digits)
+    paths = _data_files(args, args.coef)
+    listing = read_coefficients(args.coef, request_of(args).encoding)
+    fit = with_verdict(
+        _solve(args, paths),
+        listing,
+        precision=args.precision,
+        expect=args.expect,
+        promised_digits=args.promised_digits,
+    )
+    return _outcome(fit, args)
+
+
+def _solve(args: argparse.Namespace, paths: Sequence[Path], path: bool = False) -> "Fit":
+    from lsqverify.fits.fit import solve
+    from lsqverify.readers.dataset import load
+
+    penalties = {"ridge": args.ridge, "lasso": args.lasso, "nonnegative": args.nonnegative}
+    digits = DIGITS_CERTIFIED if args.digits is None else args.digits
+    with _progress_bar() as progress:
+        data = load(paths, request_of(args), progress, args.scheduler)
+    if args.save_moments:
+        data.problem.moments.save(args.save_moments)
+    return solve(data, digits=digits, method=args.method, path=path, **penalties)
+
+
+def _outcome(fit: "Fit", args: argparse.Namespace) -> Outcome:
+    from lsqverify.fits.text import as_text
+
+    def show() -> None:
+        _print(as_text(fit, args.digits or DIGITS_SHOWN))
+
+    return Outcome(fit, show, fit.to_dict, fit.verdict is None or fit.verdict.passed)
+
+
+def _print(text: str) -> None:
+    """Print a file's text as text: no control character acts, and any locale will do."""
+    shown = re.sub(r"[\0-\t\v-\x1f\x7f-\x9f]", lambda match: repr(match[0])[1:-1], text)
+    encoding = sys.stdout.encoding or "utf-8"
+    print(shown.encode(encoding, "backslashreplace").decode(encoding))
+
+
+def _data_files(args: argparse.Namespace, *other_inputs: str) -> list[Path]:
+    """Expand the patterns, and make sure that no output would replace an input."""
+    names: list[str] = []
+    for pattern in args.data:
+        found = [pattern] if os.path.exists(pattern) else sorted(glob.glob(pattern, recursive=True))
+        if not found:
+            raise InputError(f"There is no file {pattern}.")
+        names += found
+    if len(set(map(os.path.realpath, names))) < len(names):
+        raise InputError("A data file is given twice, which would double its rows. Give it once.")
+    inputs = [name for name in (*names, args.rhs, *other_inputs) if name and os.path.exists(name)]
+    outputs = {"--report": args.report, "--save-moments": args.save_moments}
+    for option, output in outputs.items():
+        if output and os.path.exists(output) and any(os.path.samefile(output, n) for n in inputs):
+            raise InputError(f"{option} {output} would overwrite an input. Choose another name.")
+        if output and not os.path.isdir(os.path.dirname(output) or "."):
+            raise InputError(
+                f"{option} {output} is in a folder that does not exist. Make it first."
+            )
+    if all(outputs.values()) and len(set(map(os.path.realpath, outputs.values()))) == 1:
+        raise InputError("--report and --save-moments name the same file. Choose two names.")
+    if args.save_moments and not args.save_moments.lower().endswith(".json"):
+        raise InputError("--save-moments needs a name that ends in .json, to be read back by.")
+    return [Path(name) for name in names]
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Callable[[float], None]]:
+    if not sys.stderr.isatty():
+        yield lambda share: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("Reading", total=1, visible=False)
+        yield lambda share: bar.update(task, completed=share, visible=True)

@@ -1,0 +1,1 @@
+"""Solving and checking the data in files."""

@@ -1,0 +1,171 @@
+"""The result of `lsqverify solve` or `lsqverify check`, with all that a report needs."""
+
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import Any
+
+from lsqverify import files
+from lsqverify.errors import InputError, UndefinedError
+from lsqverify.exact.numbers import decimal_string, rational
+from lsqverify.model.names import listed
+from lsqverify.model.problem import Problem
+from lsqverify.readers.coefficients import ALIASED, in_order
+from lsqverify.readers.dataset import Dataset
+from lsqverify.readers.listing import Listing
+from lsqverify.readers.source import Source
+from lsqverify.references.path import lambda_max, lasso_path
+from lsqverify.references.reference import Reference, reference
+from lsqverify.references.statistics import Entry, Undefined
+from lsqverify.verdicts.measure import measure
+from lsqverify.verdicts.verdict import Verdict, check
+
+FORMAT_VERSION = 1
+STATISTICS = {
+    "rss": "Residual sum of squares",
+    "mse": "Mean squared error",
+    "residual_sd": "Residual standard deviation",
+    "r_squared": "R-squared",
+    "f_statistic": "F statistic",
+    "effective_dof": "Model degrees of freedom",
+}
+
+
+@dataclass(frozen=True)
+class Fit:
+    source: Source
+    reference: Reference
+    statistics: dict[str, Entry]
+    """By the keys of STATISTICS."""
+    std_errors: tuple[Entry, ...]
+    t_statistics: tuple[Entry, ...]
+    float64_digits: float | None
+    """Of the worst coefficient, once the data are rounded to float64. None if that changes
+    nothing."""
+    float64_note: str
+    lambda_max: Fraction | None = None
+    path: Any = None
+    """The lasso path, if it was asked for."""
+    verdict: Verdict | None = None
+    """From `check`. Its problem lacks any columns whose coefficients were given as NA."""
+
+    @property
+    def problem(self) -> Problem:
+        return self.reference.problem
+
+    def to_dict(self) -> dict[str, Any]:
+        ref, problem = self.reference, self.problem
+        columns = zip(ref.names, ref.decimals(), self.std_errors, self.t_statistics, strict=True)
+        entries = {
+            **self.statistics,
+            "std_error": self.std_errors[0],
+            "t_statistic": self.t_statistics[0],
+        }
+        body = {
+            **ref.to_dict(),
+            "columns": problem.columns,
+            "coefficients": [
+                {"name": name, "value": value, "std_error": _text(se), "t_statistic": _text(t)}
+                for name, value, se, t in columns
+            ],
+            "statistics": {key: _text(entry) for key, entry in self.statistics.items()},
+            "undefined": {k: e.reason for k, e in entries.items() if isinstance(e, Undefined)},
+            "conditioning": ref.conditioning.to_dict(),
+            "float64_digits": self.float64_digits,
+            "source": self.source.to_dict(),
+        }
+        if self.lambda_max is not None:
+            body["lambda_max"] = decimal_string(rational(self.lambda_max), ref.digits, trimmed=True)
+        if self.path is not None:
+            body["lasso_path"] = self.path.to_dict()
+        if self.verdict is not None:
+            verdict = self.verdict.to_dict()
+            body |= {key: verdict[key] for key in ("passed", "grade", "correct_digits")}
+            body["verdict"] = verdict
+        return files.stamped("fit", FORMAT_VERSION, body)
+
+
+def solve(
+    data: Dataset, *, digits: int = 50, method: str = "exact", path: bool = False, **penalties: Any
+) -> Fit:
+    """`penalties` are a Problem's `ridge`, `lasso` and `nonnegative`."""
+    problem = data.problem.replace(**penalties)
+    if method == "mpmath" and not problem.has_rows:
+        raise InputError(
+            "--method mpmath works from the rows, and these data are held as moments. Leave it "
+            "out, or try it on a part of the file with --rows."
+        )
+    ref = reference(problem, digits=digits, method=method)
+
+    def per_coefficient(name: str) -> tuple[Entry, ...]:
+        entries = _statistic(ref, name)
+        return entries if isinstance(entries, tuple) else (entries,) * problem.columns
+
+    return Fit(
+        data.source,
+        ref,
+        {name: _statistic(ref, name) for name in STATISTICS},
+        per_coefficient("std_errors"),
+        per_coefficient("t_statistics"),
+        *_surviving_digits(data, ref, penalties),
+        lambda_max(problem) if problem.lasso or path else None,
+        lasso_path(problem) if path else None,
+    )
+
+
+def with_verdict(fit: Fit, listing: Listing, **standards: Any) -> Fit:
+    """Judge printed coefficients. `standards` are keywords of `check`."""
+    problem, source = fit.problem, fit.source
+    values, errors = in_order(listing, problem.names)
+    aliased = [j for j, value in enumerate(values) if isinstance(value, str) and value == ALIASED]
+    if aliased:
+        names = listed(problem.names[j] for j in aliased)
+        kept = sorted(set(range(problem.columns)) - set(aliased))
+        smaller = _without_redundant_columns(fit, kept)
+        if smaller is None:
+            note = f"NA is taken as 0 for {names}, which the model cannot do without."
+            values, errors = [0.0 if value == ALIASED else float(value) for value in values], None
+        else:
+            note = f"NA is right for {names}: the other columns fit as well, and are checked alone."
+            problem, values = smaller, [values[j] for j in kept]
+            errors = errors and [errors[j] for j in kept]
+        source = replace(source, notes=(*source.notes, note))
+    if errors and (None in errors or problem.ridge or not problem.is_quadratic):
+        note = "The standard errors given are not checked: not all of them are defined."
+        source, errors = replace(source, notes=(*source.notes, note)), None
+    return replace(
+        fit, source=source, verdict=check(problem, values, std_errors=errors, **standards)
+    )
+
+
+def _without_redundant_columns(fit: Fit, kept: list[int]) -> Problem | None:
+    problem = fit.problem
+    if problem.ridge or not problem.is_quadratic or not kept:
+        return None
+    smaller = Problem.from_moments(problem.moments.select(kept))
+    return smaller if reference(smaller).rank == fit.reference.rank else None
+
+
+def _statistic(ref: Reference, name: str) -> Any:
+    try:
+        return getattr(ref, name)
+    except UndefinedError as error:
+        return Undefined(str(error))
+
+
+def _surviving_digits(
+    data: Dataset, ref: Reference, penalties: dict[str, Any]
+) -> tuple[float | None, str]:
+    if data.rounded is data.problem:
+        return None, "Every number is a float64, so a solver can be given these data exactly."
+    if data.rounded is None:
+        return 0.0, "Some numbers are outside the range of float64."
+    rounded = reference(data.rounded.replace(**penalties), digits=20)
+    digits = round(max(measure(ref.problem, rounded.to_numpy()).correct_digits, 0.0), 1)
+    note = f"{digits:.1f} digits of the worst coefficient survive rounding the data to float64."
+    if rounded.rank != ref.rank:
+        note += f" Rounding changes the rank from {ref.rank} to {rounded.rank}."
+    return digits, note
+
+
+def _text(entry: Entry) -> str | None:
+    return None if isinstance(entry, Undefined) else str(entry)

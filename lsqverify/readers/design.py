@@ -1,0 +1,201 @@
+"""From rows to the arrays of a model, once the whole table has shown how to read its columns."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from itertools import groupby
+from typing import Any, TypeVar
+
+import numpy as np
+
+from lsqverify import limits
+from lsqverify.errors import InputError
+from lsqverify.exact.matrix import ExactMatrix
+from lsqverify.model.moments import Moments
+from lsqverify.model.names import Names
+from lsqverify.model.problem import Problem
+from lsqverify.readers import decimals
+from lsqverify.readers.numerals import is_number
+from lsqverify.readers.readings import DECIMAL, DOUBLE, Numerals, survey
+from lsqverify.readers.rows import Rows
+from lsqverify.readers.selection import Selection
+
+T = TypeVar("T")
+
+
+def merged(first: dict[str, T], second: dict[str, T], join: Callable[[T, T], T]) -> dict[str, T]:
+    return first | {k: join(first[k], v) if k in first else v for k, v in second.items()}
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What some rows show about their columns. It is the same for any split of those rows."""
+
+    numerals: dict[str, Numerals] = field(default_factory=dict)
+    binary: dict[str, str] = field(default_factory=dict)
+    """The dtype of each column stored as floats."""
+    levels: dict[str, frozenset[str]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for name, levels in self.levels.items():
+            what, remedy = f"The number of levels of {name!r}", "Is it a label? Then --ignore it."
+            limits.require_at_most(len(levels), limits.LEVELS, what, remedy)
+
+    @staticmethod
+    def of(rows: Rows) -> "Evidence":
+        columns = rows.numbers.items()
+        return Evidence(
+            {name: survey(*column) for name, column in columns if column.typed},
+            {name: f"float{c.cells.type.bit_width}" for name, c in columns if not c.typed},
+            {name: frozenset(labels) for name, labels in rows.labels.items()},
+        )
+
+    def __or__(self, other: "Evidence") -> "Evidence":
+        return Evidence(
+            merged(self.numerals, other.numerals, Numerals.__or__),
+            merged(self.binary, other.binary, max),
+            merged(self.levels, other.levels, frozenset.union),
+        )
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Everything that decides the numbers in the model."""
+
+    selection: Selection
+    readings: dict[str, str]
+    """DECIMAL or DOUBLE for each typed column, and the dtype of each binary one."""
+    levels: dict[str, tuple[str, ...]]
+    fits_doubles: bool
+
+    @staticmethod
+    def of(selection: Selection, evidence: Evidence, forced: str | None) -> "Plan":
+        typed = {name: forced or seen.reading for name, seen in evidence.numerals.items()}
+        beyond = [name for name, seen in evidence.numerals.items() if seen.beyond_doubles]
+        if beyond and forced == DOUBLE:
+            raise InputError(f"Column {beyond[0]!r} is outside float64. Leave out --reading.")
+        levels = {name: _in_order(seen) for name, seen in evidence.levels.items()}
+        return Plan(selection, evidence.binary | typed, levels, not beyond)
+
+    def admits(self, evidence: Evidence, forced: str | None) -> bool:
+        """False if these rows are likely to overturn a plan that was made without them."""
+        longer = (name for name, seen in evidence.numerals.items() if seen.reading == DOUBLE)
+        if not forced and any(self.readings.get(name) != DOUBLE for name in longer):
+            return False
+        if self.fits_doubles and any(seen.beyond_doubles for seen in evidence.numerals.values()):
+            return False
+        return all(
+            len(levels) > 1
+            and evidence.levels[name].issubset(levels)
+            and self.selection.baselines.get(name, levels[0]) in levels
+            for name, levels in self.levels.items()
+        )
+
+    @property
+    def baselines(self) -> dict[str, str]:
+        """The level of each categorical column that gets no indicator."""
+        chosen = self.selection.baselines
+        result = {}
+        for name, levels in self.levels.items():
+            lookup = Names(levels, "level", f"Column {name!r}")
+            result[name] = levels[lookup.index(chosen[name]) if name in chosen else 0]
+        # With no intercept, the first column's indicators stand in for it, as in R.
+        first = next(iter(result), None)
+        if first is not None and not self.selection.intercept and first not in chosen:
+            del result[first]
+        return result
+
+
+def _in_order(levels: Iterable[str]) -> tuple[str, ...]:
+    def key(level: str) -> tuple[float, str, str]:
+        plain = is_number(level) and level.strip("+-").replace(".", "", 1).isdecimal()
+        return float(level) if plain else np.inf, level.casefold(), level
+
+    return tuple(sorted(levels, key=key))
+
+
+class Design:
+    """The arrays of some rows under a plan: exact, and as a program would hold them in float64."""
+
+    def __init__(self, rows: Rows, evidence: Evidence, plan: Plan) -> None:
+        self._plan, selection = plan, plan.selection
+        self._rounded = {n: ExactMatrix.scaled(c.values[:, None]) for n, c in rows.numbers.items()}
+        self._exact = dict(self._rounded)
+        self.rounding_matters = False
+        for name, seen in evidence.numerals.items():
+            if plan.readings[name] == DECIMAL:
+                cells, values = rows.numbers[name]
+                whole = seen.recoverable and np.abs(values).max() < 1e15 and (values % 1 == 0).all()
+                if not whole:
+                    self._exact[name] = (
+                        decimals.from_doubles(values)
+                        if seen.recoverable
+                        else decimals.from_numerals(cells, name)
+                    )
+                    self.rounding_matters = True
+        baselines = plan.baselines
+        self._names: list[str] = []
+        self._is_indicator: list[bool] = []
+        for name in selection.features:
+            columns = [name]
+            if name in plan.levels:
+                levels = [level for level in plan.levels[name] if level != baselines.get(name)]
+                if not levels:
+                    raise InputError(f"Column {name!r} has only one level. Leave it out.")
+                indicators = np.stack([rows.labels[name] == level for level in levels]).T
+                self._exact[name] = self._rounded[name] = ExactMatrix.scaled(
+                    indicators.astype(float)
+                )
+                columns = [f"{name}[{level}]" for level in levels]
+            self._names += columns
+            self._is_indicator += [name in plan.levels] * len(columns)
+
+    def _arguments(self, rounded: bool) -> dict[str, Any]:
+        selection = self._plan.selection
+        columns = self._rounded if rounded else self._exact
+        X: Any = _side_by_side([columns[name] for name in selection.features])
+        y: Any = columns[selection.target]
+        stored = (self._plan.readings.get(name) for name in (*selection.features, selection.target))
+        if set(stored) <= {"float32", None}:
+            X, y = X.floats().astype(np.float32), y.floats().astype(np.float32)
+        return {
+            "X": X,
+            "y": y,
+            "weights": selection.weights and columns[selection.weights],
+            "sigma": selection.sigma and self._rounded[selection.sigma],
+            "intercept": selection.intercept,
+            "names": self._names,
+        }
+
+    def moments(self, rounded: bool = False) -> Moments:
+        degree, intercept = self._plan.selection.degree, self._plan.selection.intercept
+        moments = Moments.from_arrays(**self._arguments(rounded), degree=degree)
+        if not (degree and any(self._is_indicator)):
+            return moments
+        # An indicator's powers are the indicator again.
+        wanted = [not flag or k == 0 for flag in self._is_indicator for k in range(degree)]
+        return moments.select(np.flatnonzero([True] * intercept + wanted).tolist())
+
+    def problem(self, rounded: bool = False) -> Problem:
+        """With its rows, where a Problem can express the model."""
+        degree, arguments = self._plan.selection.degree, self._arguments(rounded)
+        if degree is None:
+            return Problem(**arguments)
+        if any(self._is_indicator):
+            return Problem.from_moments(self.moments(rounded))
+        return Problem.polynomial(arguments.pop("X"), degree=degree, **arguments)
+
+
+def _side_by_side(columns: list[ExactMatrix]) -> ExactMatrix:
+    """One block for each run of columns of a kind: the kernel loops over blocks in Python."""
+    blocks = [block for column in columns for block in column.blocks]
+    runs = [list(run) for _, run in groupby(blocks, key=lambda block: block.values.dtype)]
+    return ExactMatrix(
+        [
+            replace(
+                run[0],
+                values=np.concatenate([block.values.T for block in run]).T,
+                units=np.concatenate([block.units for block in run]),
+            )
+            for run in runs
+        ]
+    )

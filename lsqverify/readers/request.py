@@ -1,0 +1,35 @@
+"""What the user asked to have read and fitted."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Request:
+    """Each field is the command-line option of the same name. None leaves it to the file."""
+
+    # Where the table is, and how its cells are written.
+    rhs: str | None = None
+    sheet: str | None = None
+    encoding: str = "utf-8-sig"
+    separator: str | None = None
+    decimal: str | None = None
+    header_row: int | None = None
+    first_row: int = 1
+    last_row: int | None = None
+    reading: str | None = None
+
+    # Which rows and columns make the model.
+    target: str | None = None
+    features: tuple[str, ...] | None = None
+    ignore: tuple[str, ...] = ()
+    weights: str | None = None
+    sigma: str | None = None
+    categorical: tuple[str, ...] = ()
+    baseline: tuple[tuple[str, str], ...] = ()
+    where: tuple[tuple[str, str], ...] = ()
+    drop_missing: bool = False
+    degree: int | None = None
+    intercept: bool | None = None
+
+    def wants_row(self, row: int) -> bool:
+        return self.first_row <= row and (self.last_row is None or row <= self.last_row)

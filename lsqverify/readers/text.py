@@ -1,0 +1,192 @@
+"""Delimited and space-aligned text, compressed or not, read in blocks."""
+
+import bz2
+import csv
+import gzip
+import io
+import lzma
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any, TextIO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from lsqverify.errors import InputError
+from lsqverify.readers.layout import DECIMAL_REMEDY, HEAD_ROWS, Record, find_layout, is_comment
+from lsqverify.readers.numerals import PADDING, decimal_mark
+from lsqverify.readers.request import Request
+from lsqverify.readers.table import Block, Table, block_of, block_rows, reading
+
+COMPRESSIONS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+BLOCK_CHARACTERS = 8_000_000
+_SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
+_SAMPLE_LINES, _SAMPLE_WIDTH = 40, 100_000
+_ALIGNED = re.compile(r"[0-9]\.? {2,}[-+.]?[0-9]")
+_LINES_IN_A_CELL = 1_000
+_REMEDY = "If it is a table, give its --separator and, unless it is UTF-8, its --encoding."
+
+
+@contextmanager
+def open_text(path: Path, encoding: str) -> Iterator[tuple[TextIO, Callable[[], float]]]:
+    """The text, and the share of it read. Bytes outside the encoding show as escapes."""
+    with reading(path, "text", _REMEDY), path.open("rb") as raw:
+        size = max(path.stat().st_size, 1)
+        unpack = COMPRESSIONS.get(path.suffix.lower())
+        binary = unpack(raw) if unpack else raw
+        yield io.TextIOWrapper(binary, encoding, "backslashreplace"), lambda: raw.tell() / size
+
+
+def find_separator(lines: Iterable[str]) -> str:
+    """The separator of these lines. A space stands for any run of blanks, and for one column."""
+    from clevercsv import Detector  # slow to import, and not needed with --separator
+
+    sample, size = [], 0
+    for line in islice(filter(str.strip, lines), _SAMPLE_LINES):
+        # The detector knows single characters only, so padding that aligns columns becomes one.
+        sample.append(" ".join(line.split()) if _ALIGNED.search(line) else line.strip(" \n"))
+        size += len(line)
+        if size > _SAMPLE_WIDTH and len(sample) > 2:
+            break
+    text = "\n".join(sample).replace("\0", "")
+    dialect = Detector().detect(text, delimiters=list(_SEPARATORS))
+    if dialect is None:
+        raise InputError(f"The separator between the columns is not clear. {_REMEDY}")
+    return dialect.delimiter or " "
+
+
+def split(lines: Iterable[str], separator: str) -> Iterator[Record]:
+    if separator == " ":
+        lines = (line.replace("\t", " ").strip() for line in lines)
+    return enumerate(csv.reader(lines, delimiter=separator, skipinitialspace=True), start=1)
+
+
+def read_text(path: Path, request: Request) -> Table:
+    with open_text(path, request.encoding) as (text, _):
+        separator = request.separator or find_separator(text)
+    with open_text(path, request.encoding) as (text, _):
+        head, cells = [], 0
+        for row, record in split(text, separator):
+            if row < request.first_row and row > HEAD_ROWS and row != request.header_row:
+                continue
+            head.append((row, record))
+            cells += (
+                max(len(record), 20)
+                if row >= max(request.first_row, request.header_row or 0)
+                else 0
+            )
+            if cells > 20 * HEAD_ROWS and len(head) > 20:
+                break
+    layout = find_layout(head, request, str(path), _REMEDY)
+    mark = request.decimal or decimal_mark(
+        layout.numbers(), path, DECIMAL_REMEDY, suspect_points=separator == ";"
+    )
+    body = _Body(path, request, separator, layout.start, len(layout.names))
+    description = f"text separated by {_SEPARATORS.get(separator, repr(separator))}"
+    if mark == ",":
+        description += ", with decimal commas"
+    return Table(
+        path, description, layout.names, body.blocks, mark, layout.unnamed, notes=layout.notes
+    )
+
+
+@dataclass(frozen=True)
+class _Body:
+    """The rows below the header."""
+
+    path: Path
+    request: Request
+    separator: str
+    start: int
+    width: int
+
+    def blocks(self) -> Iterator[Block]:
+        with open_text(self.path, self.request.encoding) as (text, progress):
+            records = split(text, self.separator)
+            for _ in islice(records, self.start - 1):
+                pass
+            if self.separator == " ":
+                while batch := list(islice(records, block_rows(2 * self.width))):
+                    if fitted := self._fitted(batch):
+                        yield block_of(fitted, progress())
+                return
+            row = self.start
+            while lines := _whole_records(text):
+                block, row = self._delimited(lines, row)
+                yield block._replace(progress=progress())
+
+    def _fitted(self, records: Iterable[Record]) -> list[tuple[int, Sequence[str]]]:
+        """The rows at the table's width, without blank lines and comments."""
+        fitted: list[tuple[int, Sequence[str]]] = []
+        for row, cells in records:
+            if len(cells) == self.width and cells[0] != "#":
+                fitted.append((row, cells))
+                continue
+            cells = [cell.strip(PADDING) for cell in cells]
+            if not any(cells) or is_comment(cells) or not self.request.wants_row(row):
+                continue
+            # Without separators, nothing shows which cell of a short row is the absent one.
+            if any(cells[self.width :]) or self.separator == " ":
+                raise InputError(
+                    f"{self.path}, row {row}: there are {len(cells)} cells in a table of "
+                    f"{self.width} columns. Quote cells that hold the separator, give the right "
+                    "--separator, or choose the rows of the table with --rows FIRST-LAST."
+                )
+            fitted.append((row, (cells + [""] * self.width)[: self.width]))
+        return fitted
+
+    def _delimited(self, lines: str, first: int) -> tuple[Block, int]:
+        """Split whole records, the first of which is row `first`. Also returns the next row."""
+        ragged: list[Record] = []
+
+        def set_aside(record: Any) -> str:
+            _, cells = next(split([record.text], self.separator))
+            ragged.append((first + record.number - 1, cells))
+            return "skip"
+
+        names = [str(column) for column in range(self.width)]
+        data = lines.encode()
+        table = pyarrow.csv.read_csv(
+            pa.py_buffer(data),
+            pyarrow.csv.ReadOptions(
+                use_threads=False, block_size=len(data) + 1, column_names=names
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter=self.separator,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+                invalid_row_handler=set_aside,
+            ),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.string()), check_utf8=False
+            ),
+        )
+        end = first + len(table) + len(ragged)
+        rows = np.delete(np.arange(first, end), [row - first for row, _ in ragged])
+        if fitted := self._fitted(ragged):
+            extra = block_of(fitted)
+            rows = np.concatenate([rows, extra.rows])
+            order = np.argsort(rows)
+            table = pa.concat_tables([table, pa.table(extra.columns, names)]).take(order)
+            rows = rows[order]
+        return Block([_in_one_piece(cells) for cells in table.columns], rows), end
+
+
+def _in_one_piece(cells: Any) -> Any:
+    return cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks()
+
+
+def _whole_records(text: TextIO) -> str:
+    """The next block of text, ending at a line break outside quotes."""
+    parts = [text.read(BLOCK_CHARACTERS), text.readline()]
+    quotes = sum(part.count('"') for part in parts if '"' in part)
+    # A lone inch mark never closes, hence the bound.
+    while quotes % 2 and parts[-1] and len(parts) < _LINES_IN_A_CELL:
+        parts.append(text.readline())
+        quotes += parts[-1].count('"')
+    return "".join(parts)

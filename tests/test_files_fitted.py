@@ -1,0 +1,109 @@
+"""`lv.check` on fitted models and on coefficients under their names."""
+
+from fractions import Fraction
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import lsqverify as lv
+from lsqverify.verdicts.fitted import unpack
+
+linear = pytest.importorskip("sklearn.linear_model")
+sm = pytest.importorskip("statsmodels.api")
+
+GENERATOR = np.random.default_rng(0)
+X = pd.DataFrame(GENERATOR.normal(size=(40, 3)), columns=["age", "dose", "mass"])
+y = X @ [2, -1, 0.02] + 5 + GENERATOR.normal(size=40)
+w = GENERATOR.uniform(0.5, 3, 40)
+TIGHT = {"tol": 1e-15, "max_iter": 5000}
+
+ESTIMATORS = [
+    linear.LinearRegression(),
+    linear.LinearRegression(fit_intercept=False),
+    linear.LinearRegression(positive=True),
+    linear.Ridge(alpha=3),
+    linear.RidgeCV(alphas=[0.5, 7]),
+    linear.Lasso(alpha=0.2, **TIGHT),
+    linear.Lasso(alpha=0.2, positive=True, fit_intercept=False, **TIGHT),
+    linear.LassoCV(alphas=[0.3, 0.1], cv=2, **TIGHT),
+    linear.ElasticNet(alpha=0.2, l1_ratio=0.3, **TIGHT),
+    linear.ElasticNetCV(alphas=[0.3, 0.1], l1_ratio=[0.2, 0.9], cv=2, **TIGHT),
+]
+
+
+@pytest.mark.filterwarnings("ignore:Objective did not converge")
+@pytest.mark.parametrize("weights", [None, w], ids=["plain", "weighted"])
+@pytest.mark.parametrize("estimator", ESTIMATORS, ids=str)
+def test_an_estimator_is_held_to_its_own_objective(estimator, weights):
+    estimator.fit(X[["mass", "age", "dose"]], y, sample_weight=weights)
+    problem = lv.Problem(X, y, weights=weights)
+    assert lv.check(problem, estimator, promised_digits=7).passed
+    estimator.coef_ = estimator.coef_ * 1.001
+    assert not lv.check(problem, estimator, promised_digits=7).passed
+
+
+def test_lars_and_a_column_of_ones():
+    assert lv.check(lv.Problem(X, y), linear.LassoLars(0.2).fit(X, y), promised_digits=9).passed
+    ones = np.c_[np.ones(40), X]
+    plain = linear.LinearRegression(fit_intercept=False).fit(ones, y)
+    assert lv.check(lv.Problem(X, y, intercept=True), plain).passed
+    ridge = linear.Ridge(fit_intercept=False).fit(ones, y)
+    assert lv.check(lv.Problem(ones, y), ridge).passed
+    with pytest.raises(lv.InputError, match="intercept=False"):
+        lv.check(lv.Problem(X, y, intercept=True), ridge)
+
+
+def test_the_penalty_is_converted_and_never_overrides_a_stated_one():
+    lasso = linear.Lasso(alpha=0.25).fit(X, y)
+    problem, _, _ = unpack(lv.Problem(X, y, lasso=20), lasso)
+    assert (problem.lasso, problem.ridge, problem.intercept) == (Fraction(20), 0, True)
+    with pytest.raises(lv.InputError, match="lasso=20"):
+        lv.check(lv.Problem(X, y, lasso=0.25), lasso)
+
+
+@pytest.mark.parametrize(
+    ("answer", "cause"),
+    [
+        (lambda: linear.Ridge(), "not been fitted"),
+        (lambda: linear.HuberRegressor().fit(X, y), "not known"),
+        (lambda: linear.Ridge().fit(X, np.c_[y, y]), "2 targets"),
+        (lambda: linear.Ridge().fit(X.rename(columns={"age": "agee"}), y), "Did you mean 'age'"),
+        (lambda: sm.RLM(y, X).fit(), "not a known least-squares fit"),
+        (lambda: sm.QuantReg(y, X).fit(), "not a known least-squares fit"),
+    ],
+)
+def test_other_models_are_refused(answer, cause):
+    with pytest.raises(lv.InputError, match=cause):
+        lv.check(lv.Problem(X, y), answer())
+
+
+@pytest.mark.parametrize("named", [True, False])
+@pytest.mark.parametrize("prepend", [True, False])
+def test_statsmodels_results(named, prepend):
+    design = sm.add_constant(X if named else X.to_numpy(), prepend=prepend)
+    for result in (sm.OLS(y, design).fit(), sm.WLS(y, design, weights=w).fit()):
+        for problem in (lv.Problem(X, y), lv.Problem(X.to_numpy(), y), lv.Problem(design, y)):
+            assert lv.check(problem, result).passed
+            assert not lv.check(problem.replace(y=y + X.age), result).passed
+    problem, _, errors = unpack(lv.Problem(X, y), result)
+    assert errors == pytest.approx([float(e) for e in lv.reference(problem).std_errors])
+
+
+def test_formulas_and_robust_errors():
+    formula = pytest.importorskip("statsmodels.formula.api")
+    result = formula.ols("y ~ I(age ** 2) + age", X.assign(y=y)).fit(cov_type="HC3")
+    problem = lv.Problem.polynomial(X.age, y, 2)
+    assert unpack(problem, result)[2] is None
+    assert lv.check(problem, result).passed
+
+
+def test_coefficients_are_matched_by_name():
+    problem = lv.Problem(X, y, intercept=True)
+    exact = lv.reference(problem).to_numpy()
+    named = pd.Series(exact, index=["(Intercept)", "Age", "dose", "mass"])[::-1]
+    assert lv.check(problem, named).grade == lv.check(problem, dict(named)).grade == "exact"
+    assert lv.check(problem, pd.Series(exact)).grade == "exact"
+    assert not lv.check(problem, named.to_numpy()).passed
+    with pytest.raises(lv.InputError, match="No value is given for 'mass'"):
+        lv.check(problem, named.drop("mass"))
