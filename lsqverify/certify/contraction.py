@@ -43,7 +43,7 @@ class Contraction:
         self.scaled = scaled_floats(matrix, np.add.outer(self.exponents, self.exponents))
         try:
             with np.errstate(all="ignore"):
-                self.inverse = np.linalg.inv(self.scaled)
+                self.inverse = np.linalg.inv(self.scaled).astype(np.float64, copy=False)
                 self.is_proved = contraction_bound(self.scaled, self.inverse) <= _LARGEST_ALPHA
         except np.linalg.LinAlgError:
             self.is_proved = False

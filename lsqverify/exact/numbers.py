@@ -20,7 +20,7 @@ Indices: TypeAlias = NDArray[np.intp]
 
 ZERO = fmpq(0)
 ONE = fmpq(1)
-_bit_length = np.frompyfunc(int.bit_length, 1, 1)
+_bit_length: Any = np.frompyfunc(int.bit_length, 1, 1)
 
 
 def objects(values: Any) -> NDArray[Any]:

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import reduce
+from itertools import pairwise
 from operator import add
 from typing import Any
 
@@ -27,6 +28,8 @@ from lsqverify.exact.scaled import ScaledMatrix
 
 _PASS_ROWS = 1000 * BLOCK_ROWS
 """A thousand blocks, each below 2^53, fit an int64."""
+_INTEGER_WORK = 5000
+"""Below this many multiplications Python's integers are quicker than cutting digits."""
 _CHUNK_DIGITS = 300_000
 """Digits cut at a time: enough to hide Python's overhead, few enough to stay in the cache."""
 
@@ -36,7 +39,7 @@ def product(
 ) -> ScaledMatrix:
     """Without `right` the result is symmetric, with equal row and column units."""
     blas.require_gradual_underflow()
-    if left.rows < 8 or left.rows * left.columns * (right or left).columns < 5000:
+    if left.rows < 8 or left.rows * left.columns * (right or left).columns < _INTEGER_WORK:
         return _integer_product(left, right, weights)
 
     def on(rows: Indices | slice) -> list[Any]:
@@ -112,7 +115,7 @@ class _Layout:
         for cutter, strips in self.cutters:
             powers = [strip.view(buffer) for strip in strips]
             missed |= cutter.cut(rows, powers[0], scratch)
-            for lower, higher in zip(powers, powers[1:], strict=False):
+            for lower, higher in pairwise(powers):
                 multiply_digits(powers[0], lower, higher, scratch)
 
 

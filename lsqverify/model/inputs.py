@@ -70,8 +70,9 @@ def as_array(data: Any, name: str) -> NDArray[Any]:
         data = data.detach().cpu()
     if not isinstance(data, list | tuple | range):
         return np.asarray(data)
-    if any(isinstance(row, np.ma.MaskedArray) for row in data[:1]):
-        return as_array(np.ma.stack(data), name)
+    if np.ma.MaskedArray in set(map(type, data)):
+        for index, row in enumerate(data):
+            as_array(row, f"{name}[{index}]")
     try:
         array = objects(data)
         kinds = set(map(type, array.flat))

@@ -15,6 +15,7 @@ from lsqverify.exact.numbers import (
     Rationals,
     rational,
     root,
+    rough_root,
     to_float,
     to_floats,
 )
@@ -26,6 +27,11 @@ def ratio(error: float, bound: float) -> float:
     """Never NaN: what cannot be measured is not small."""
     quotient = error / bound if bound else math.inf if error else 0.0
     return math.inf if math.isnan(quotient) else quotient
+
+
+def _size(value: Rational) -> float:
+    """As a float that is zero only if the value is: with y = 0, every bound is zero."""
+    return to_float(value) or math.ulp(0) * bool(value)
 
 
 class Errors:
@@ -41,7 +47,7 @@ class Errors:
         self.gradient = truth.objective.gradient(self.coef)
         self.smooth_value = truth.objective.value(self.coef, self.gradient)
         self.bounds = truth.bounds(self.coef != 0)
-        self.error = to_floats(self.difference * truth.scales)
+        self.error = np.array([_size(value) for value in self.difference * truth.scales])
         self.fit_square = self.difference @ (truth.gradient - self.gradient)
 
     def _forgive_underflow(self, coef: Rationals) -> Rationals:
@@ -69,7 +75,8 @@ class Errors:
         truth, frobenius = self.truth, self.bounds.frobenius
         size = math.hypot(norm(truth.x + self.error), truth.y_norm / frobenius)
         residual = root(self.smooth_value / truth.y_square)
-        return 1 / (np.hypot(size * self.bounds.values, residual) * frobenius)
+        weights: Floats = 1 / (np.hypot(size * self.bounds.values, residual) * frobenius)
+        return weights
 
     @cached_property
     def backward(self) -> float:
@@ -85,14 +92,11 @@ class Errors:
     @cached_property
     def fit(self) -> float:
         """‖A(x − x*)‖."""
-        return root(self.fit_square / self.truth.y_square)
+        return _size(rough_root(self.fit_square / self.truth.y_square))
 
     @cached_property
     def fit_ratio(self) -> float:
-        # With y = 0 the bound is zero, and a fit too small for a float is still not zero.
-        return ratio(
-            self.fit or float(bool(self.fit_square) and not self.bounds.fit), self.bounds.fit
-        )
+        return ratio(self.fit, self.bounds.fit)
 
     @property
     def score(self) -> float:
@@ -163,16 +167,12 @@ class Errors:
         return self.score * self.u <= self.tolerance
 
     @property
-    def each_bound(self) -> Floats:
-        return self.bounds.each
-
-    @property
     def is_forward_stable(self) -> bool:
         bounds = self.bounds
         return bool(
             bounds.independent
             and self.is_informative(bounds.forward)
-            and (abs(self.error) <= self.tolerance * self.each_bound).all()
+            and (abs(self.error) <= self.tolerance * self.bounds.each).all()
         )
 
     @property
@@ -192,11 +192,13 @@ class Errors:
     @property
     def kept_promise(self) -> float:
         """The most digits that could have been promised, given what the problem allows."""
-        excused = abs(self.effective_error) <= self.tolerance * self.each_bound
+        excused = abs(self.effective_error) <= self.tolerance * self.bounds.each
         worst = self.relative[~excused].max(initial=0)
-        # Where no digit is attainable the fit must still be as good as promised.
+        # Where no digit is attainable the fit and the backward error must still keep the promise.
         if self.fit_ratio > self.tolerance:
             worst = max(worst, ratio(self.fit, self.bounds.data_term))
+        if self.backward > self.tolerance and not self.is_informative(self.bounds.forward):
+            worst = max(worst, self.backward)
         return -math.log10(worst) if worst else math.inf
 
 
@@ -236,7 +238,7 @@ class LassoErrors(Errors):
                 steps.append(
                     (x - shrunk / square) * (scale if shrunk else max(scale, penalty_scale))
                 )
-        return norm(np.array([to_float(step) for step in steps]))
+        return norm(np.array([_size(step) for step in steps]))
 
     @cached_property
     def backward(self) -> float:

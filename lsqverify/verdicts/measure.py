@@ -105,7 +105,7 @@ def measure(problem: Problem, coef: Any, precision: Any = None) -> Measurement:
         if answer.values is None:
             bounds = truth.bounds()
             sizes = np.where(truth.coef != 0, abs(truth.x), truth.y_norm)
-            found = {"digits": (0.0,) * problem.columns}
+            found: dict[str, Any] = {"digits": (0.0,) * problem.columns}
         else:
             errors = (Errors if problem.is_quadratic else LassoErrors)(
                 truth, answer.values, precision

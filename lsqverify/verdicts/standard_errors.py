@@ -45,7 +45,7 @@ def grade_standard_errors(
     entries = as_array(given, "std_errors").ravel()
     if len(entries) != problem.columns:
         raise InputError(
-            f"std_errors has {len(entries)} values, but the model has {problem.columns} coefficients."
+            f"std_errors has {len(entries)} values for {problem.columns} coefficients."
         )
     bounds = truth.bounds()
     with np.errstate(all="ignore"):

@@ -1,0 +1,122 @@
+"""The BLAS kernel against sums of Fractions."""
+
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import lsqverify as lv
+from lsqverify.exact import blas, products
+from lsqverify.exact.matrix import PAIR, ExactMatrix
+from lsqverify.exact.products import product
+
+
+def spoilt(rng, values, entry):
+    values[rng.integers(len(values)), rng.integers(values.shape[1])] = entry
+    return values
+
+
+def pairs(rng, shape):
+    values = np.empty(shape, PAIR)
+    values["high"] = np.rint(rng.normal(size=shape) * 2.0 ** rng.integers(0, 110))
+    values["low"] = np.rint(rng.normal(size=shape) * 2.0**45)
+    return values
+
+
+KINDS = {
+    "gaussian": lambda rng, shape: rng.normal(size=shape),
+    "float32": lambda rng, shape: rng.normal(size=shape).astype(np.float32),
+    "largest digits": lambda rng, shape: np.full(shape, np.nextafter(1, 0)),
+    "ties": lambda rng, shape: rng.integers(-3, 4, shape) * 0.5,
+    "heavy tails": lambda rng, shape: rng.standard_cauchy(shape) ** 3,
+    "sparse": lambda rng, shape: rng.normal(size=shape) * (rng.random(shape) < 0.02),
+    "subnormal": lambda rng, shape: rng.integers(-99, 99, shape) * 5e-324,
+    "huge": lambda rng, shape: rng.uniform(-1, 1, shape) * 1.7e308,
+    "any exponent": lambda rng, shape: (
+        rng.normal(size=shape) * 10.0 ** rng.uniform(-320, 300, shape)
+    ),
+    "one tiny": lambda rng, shape: spoilt(rng, rng.normal(size=shape) * 1e200, 1e-300),
+    "one huge": lambda rng, shape: spoilt(rng, rng.normal(size=shape) * 1e-200, -1e300),
+    "long ints": lambda rng, shape: rng.integers(-(2**63), 2**63, shape).astype(object) * 2**46,
+    "pairs": pairs,
+}
+
+
+def entry_of(value):
+    if isinstance(value, np.void):
+        return Fraction(value["high"]) + Fraction(value["low"])
+    return Fraction(*value.as_integer_ratio())
+
+
+def make(rng, kinds, rows, degree=1):
+    """An ExactMatrix, and the same entries as Fractions."""
+    parts, columns = [], []
+    for kind in kinds:
+        values = KINDS[kind](rng, (rows, int(rng.integers(1, 4))))
+        units = [Fraction(1, 10) ** int(k) for k in rng.integers(0, 2, values.shape[1])]
+        parts.append(ExactMatrix.scaled(values, units))
+        for column, unit in zip(values.T, units, strict=True):
+            plain = [entry_of(value) * unit for value in column]
+            columns += [[value**k for value in plain] for k in range(1, degree + 1)]
+    return ExactMatrix.hstack(parts).powers(degree), np.array(columns, dtype=object).T
+
+
+def fractions_of(scaled):
+    return [[Fraction(int(q.p), int(q.q)) for q in row] for row in scaled.rationals()]
+
+
+@pytest.fixture
+def always_blas(monkeypatch):
+    """Small blocks and passes, so that a few rows take every route that millions do."""
+    monkeypatch.setattr(products, "_INTEGER_WORK", 0)
+    monkeypatch.setattr(products, "BLOCK_ROWS", 4)
+    monkeypatch.setattr(products, "_CHUNK_DIGITS", 0)
+    monkeypatch.setattr(products, "_PASS_ROWS", 50)
+
+
+@settings(max_examples=120)
+@given(
+    seed=st.integers(0, 2**32),
+    kinds=st.lists(st.sampled_from(sorted(KINDS)), min_size=1, max_size=2),
+    right_kind=st.none() | st.sampled_from(sorted(KINDS)),
+    weight_kind=st.none() | st.sampled_from(sorted(KINDS)),
+    rows=st.integers(8, 60),
+    degree=st.sampled_from([1, 1, 2, 3]),
+)
+def test_product_is_exact(always_blas, seed, kinds, right_kind, weight_kind, rows, degree):
+    rng = np.random.default_rng(seed)
+    left, expected_left = make(rng, kinds, rows, degree)
+    right, expected_right = make(rng, [right_kind], rows) if right_kind else (None, expected_left)
+    weights = None
+    if weight_kind:
+        weights, expected_weights = make(rng, [weight_kind], rows)
+        weights = weights.take_columns(np.array([0]))
+        expected_right = expected_right * expected_weights[:, :1]
+    assert (
+        fractions_of(product(left, right, weights)) == (expected_left.T @ expected_right).tolist()
+    )
+
+
+@pytest.mark.parametrize("kind", ["gaussian", "heavy tails", "sparse", "one tiny", "one huge"])
+def test_rows_outside_the_sample_are_not_lost(kind):
+    values = KINDS[kind](np.random.default_rng(1), (9000, 2))
+    exact = np.array([[Fraction(v) for v in row] for row in values.tolist()])
+    assert fractions_of(product(ExactMatrix.scaled(values))) == (exact.T @ exact).tolist()
+
+
+@pytest.mark.parametrize("degree", [1, 3])
+def test_the_largest_digits_do_not_overflow_a_block_or_a_pass(degree):
+    rows = 2_100_000
+    value = (2**20 - 1) * 2**22 + 2**21 - 1  # its low digit is as large as a digit gets
+    x = ExactMatrix.scaled(np.full((rows, 1), float(value))).powers(degree)
+    powers = range(1, degree + 1)
+    assert fractions_of(product(x)) == [[rows * value ** (i + j) for j in powers] for i in powers]
+
+
+def test_a_blas_that_rounds_is_refused(monkeypatch):
+    # Blocks this long pass 2^53, which is how a BLAS in lower precision would look.
+    monkeypatch.setattr(blas, "BLOCK_ROWS", 8 * blas.BLOCK_ROWS)
+    with pytest.raises(lv.LsqverifyError, match="BLAS rounded"):
+        blas.require_classical_products.__wrapped__()
