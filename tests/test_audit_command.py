@@ -57,7 +57,7 @@ def test_workers_give_the_audit_that_one_process_gives():
 
 
 def test_a_hang_and_a_death_are_findings_and_the_audit_goes_on(capfd):
-    stresses = "plain,wide,square,ties"
+    stresses = "plain,wide,square,many-rows"
     options = ["--stresses", stresses, "--examples=60", "--timeout=0.7", "--workers=1", "--json"]
     assert main(["audit", "mine.py:unruly", *options]) == 1
     (audit,) = json.loads(capfd.readouterr().out)["audits"]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -68,7 +69,8 @@ def _rounder(case: Case, parts: list[int | str]) -> Iterator[Case]:
     """The case with these columns and fields cut to ever more digits, while that changes them."""
     for digits in _DIGITS:
         cut = np.vectorize(lambda value, digits=digits: rounded(value, digits), [case.X.dtype])
-        X, fields, changed = case.X.copy(), {}, False
+        X, changed = case.X.copy(), False
+        fields: dict[str, Any] = {}
         for part in parts:
             old = case.X[:, part] if isinstance(part, int) else getattr(case, part)
             if old is None:

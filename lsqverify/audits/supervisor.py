@@ -133,7 +133,8 @@ class _Crew:
     def run(self, source: Source, job: Job | None = None) -> tuple[Subject, list[Attempt]]:
         process = self._process()
         process.send(encode("job", (source, self._options, self._timeout, job)))
-        subject, attempts, calling = None, [], None
+        subject, calling = None, None
+        attempts: list[Attempt] = []
         allowed: float = LOADING_SECONDS
         deadline = time.monotonic() + allowed
         while not self._dismissed:

@@ -34,7 +34,7 @@ def _with_condition(draw: Draw, decades: float) -> Draft:
 
 
 def conditioning(draw: Draw) -> Draft:
-    return _with_condition(draw, draw.severity * (draw.digits - 1))
+    return _with_condition(draw, draw.up_to(draw.digits - 1))
 
 
 def residual(draw: Draw) -> Draft:
@@ -49,7 +49,7 @@ def column_units(draw: Draw) -> Draft:
 
 def offsets(draw: Draw) -> Draft:
     degree = _low_degree(draw)
-    decades = draw.severity * 0.75 * draw.digits / degree
+    decades = draw.up_to(0.75 * draw.digits) / degree
     x = designs.offset_column(draw, degree + 2 + draw.spare_rows, decades)
     return Draft(x[:, None], degree, noise=0.1 + draw.residual)
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from fractions import Fraction
+from functools import lru_cache
 
 import numpy as np
 
@@ -13,6 +14,8 @@ from lsqverify.strategies.recipe import Draft, Draw, Recipe
 from lsqverify.strategies.stresses import Stress
 
 
+# Solvers that are audited with one seed meet many of the same problems, each then solved once.
+@lru_cache(maxsize=1500)
 def build(task: Task, stress: Stress, recipe: Recipe, seed: int) -> Case:
     """The truth is that of the floats returned. The coefficients used to make y are forgotten."""
     draw = Draw(task, stress.name, recipe, seed)

@@ -22,6 +22,11 @@ class Case:
     degree: int | None = None
     layout: str = "c"
 
+    def __post_init__(self) -> None:
+        for array in (self.X, self.y, self.weights):
+            if array is not None:
+                array.flags.writeable = False
+
     @cached_property
     def problem(self) -> Problem:
         if self.degree is not None:

@@ -31,7 +31,7 @@ def _with_condition(draw: Draw, decades: float) -> Array:
 
 
 def conditioning(draw: Draw) -> Draft:
-    return Draft(_with_condition(draw, draw.severity * draw.digits))
+    return Draft(_with_condition(draw, draw.up_to(draw.digits)))
 
 
 def residual(draw: Draw) -> Draft:
@@ -61,7 +61,7 @@ def offset_column(draw: Draw, rows: int, decades: float) -> Array:
 
 
 def offsets(draw: Draw) -> Draft:
-    X, decades = draw.short(), draw.severity * 0.7 * draw.digits
+    X, decades = draw.short(), draw.up_to(0.7 * draw.digits)
     for j in range(draw.choice(1, 1, 2)):
         X[:, j] = offset_column(draw, draw.rows, decades)
     if not draw.task.intercept:
@@ -102,9 +102,9 @@ def row_sizes(draw: Draw) -> Draft:
 
 
 def with_stiff_weights(draw: Draw, draft: Draft) -> Draft:
-    spread = draw.rng.random(len(draft.X))
+    spread: Array = draw.rng.random(len(draft.X))
     # Graded, a few heavy rows that act as constraints, a few light ones, or all far from 1.
-    places = draw.choice(spread, spread > 0.8, -1.0 * (spread > 0.7), spread / 8 - 1)
+    places: Array = draw.choice(spread, spread > 0.8, -1.0 * (spread > 0.7), spread / 8 - 1)
     weights = 10.0 ** np.round(places * draw.severity * 1.25 * draw.digits)
     return replace(draft, weights=weights, noise=0.1 + draw.residual, decimals=None)
 
@@ -213,7 +213,7 @@ def classics(draw: Draw) -> Draft:
         triangle = np.eye(order) - np.sqrt(1 - sine**2) * np.triu(np.ones((order, order)), 1)
         X = sine ** np.arange(order)[:, None] * triangle
     else:
-        order = 2 + int(draw.severity * 0.6 * draw.digits)
+        order = 2 + int(draw.up_to(0.6 * draw.digits))
         i, j = np.ogrid[: order + draw.spare_rows // 4, :order]
         X = 1 / (i + j + 1) if kind == "Hilbert" else ((i + 1) / len(i)) ** (j + 1)
     # A row of zeros keeps the intercept independent of the other columns.

@@ -56,6 +56,10 @@ class Draw:
         self.digits = -float(np.log10(formats.eps / 2))
         self.decades = -float(np.log10(formats.smallest_normal))
 
+    def up_to(self, decades: float) -> float:
+        """Decades of conditioning. The top is thinned out, as a pass there is only weak."""
+        return float(self.severity**1.5 * decades)
+
     def choice(self, *options: T) -> T:
         return options[self.rng.integers(len(options))]
 
@@ -65,7 +69,7 @@ class Draw:
     def short(self, rows: int | None = None, columns: int | None = None) -> Array:
         """Ordinary data with two decimals, whose columns do not have mean zero."""
         values = self.gaussian(rows, columns)
-        return np.round(2 * values + self.rng.uniform(-2, 2, values.shape[1]), 2)
+        return np.asarray(np.round(2 * values + self.rng.uniform(-2, 2, values.shape[1]), 2))
 
     def integers(self, largest: float, shape: int | Sequence[int]) -> Array:
         return np.round(self.rng.uniform(-largest - 0.49, largest + 0.49, shape)) + 0.0
