@@ -33,6 +33,8 @@ FORMULA_TERMS = 1_000
 FORMULA_DEGREE = 64
 """Factors in one term of a formula that has been multiplied out."""
 FORMULA_BITS = 4_000
+DERIVED_DEGREE = 8
+"""The degree of a polynomial whose normal equations are written out."""
 
 
 def require_at_most(value: int, limit: int, what: str, remedy: str) -> None:

@@ -1,0 +1,136 @@
+"""Results that are written as sums over the observations."""
+
+from lsqverify.errors import InputError
+from lsqverify.limits import DERIVED_DEGREE, require_at_most
+from lsqverify.symbolic.closed_form import ClosedForm
+from lsqverify.symbolic.derivation import Derivation
+from lsqverify.symbolic.library.minimisers import LINE
+from lsqverify.symbolic.proof import Proof
+
+
+def rss() -> Derivation:
+    p = Proof(
+        "rss",
+        "The residual sum of squares",
+        "A subscript i picks row i, and sums run over the n rows. The residual sum of squares can "
+        "be written with a sum or with matrices, and with or without a factor 1/n.",
+        declare="w: n; lam: scalar; R_b, R_c: scalar",
+    )
+    p.let("RSS(b)", "sum((y[i] - X[i]*b)^2)")
+    p.part("Sums and matrices")
+    p.step("(y - X*b)[i] = y[i] - X[i]*b", "Row i of the residual vector is the residual of row i.")
+    plain = p.step("RSS(b) = (y - X*b)'*(y - X*b)", "A sum of products is an inner product.")
+    weighted = p.step(
+        "sum(w[i]*(y[i] - X[i]*b)^2) = (y - X*b)'*diag(w)*(y - X*b)",
+        "Weights go on the diagonal of a matrix in the middle.",
+    )
+    p.part("The factor 1/n")
+    mean, total = "RSS({0})/n + lam*R_{0}", "RSS({0}) + n*lam*R_{0}"
+    p.step(
+        f"{mean.format('b')} = ({total.format('b')})/n",
+        "Let R be the value of any penalty at the point in its subscript. Take out 1/n.",
+    )
+    for first, second, form, reason in (
+        (total, mean, "({})/n", "Dividing by n keeps the order of any two candidates b and c."),
+        (mean, total, "n*({})", "So does multiplying by n."),
+    ):
+        b, c = first.format("b"), first.format("c")
+        claim = f"{second.format('c')} >= {second.format('b')}"
+        p.step(
+            claim,
+            reason,
+            [f"{c} >= {b}"],
+            form=form.format(f"{c} - ({b})"),
+            case={"c": "b", "R_c": "R_b"},
+        )
+    return p.finish(
+        "The forms agree. A factor 1/n keeps the minimisers, if the penalty's multiplier is divided "
+        "by n as well; with no penalty it changes nothing.",
+        [plain, weighted],
+        {**LINE, "b": [1, 2]},
+        ["y - X*b", "RSS(b)", "(y - X*b)'*(y - X*b)"],
+        ClosedForm(p.term("RSS(b)")),
+    )
+
+
+def simple_regression() -> Derivation:
+    p = Proof(
+        "simple-regression",
+        "Simple regression",
+        "Fit a line with intercept a and slope b to n points. The denominator D is zero only when "
+        "all the x are equal.",
+        declare="x: n; a, b: scalar",
+    )
+    p.let("J(a, b)", "sum((y[i] - a - b*x[i])^2)")
+    p.let("D", "n*sum(x[i]^2) - sum(x[i])^2")
+    slope = p.let("bhat", "(n*sum(x[i]*y[i]) - sum(x[i])*sum(y[i]))/D")
+    level = p.let("ahat", "(sum(y[i]) - bhat*sum(x[i]))/n")
+    p.assume("D != 0")
+    p.step("sum(y[i] - ahat - bhat*x[i]) = 0", "The intercept makes the residuals sum to zero.")
+    p.step("sum(x[i]*(y[i] - ahat - bhat*x[i])) = 0", "The slope makes them perpendicular to x.")
+    least = p.bound(
+        "J(a, b) >= J(ahat, bhat)",
+        "sum((a - ahat + (b - bhat)*x[i])^2)",
+        ("Expand; the two equations above remove the cross terms.", "This is a sum of squares."),
+    )
+    return p.finish(
+        "No other line has a smaller residual sum of squares.",
+        [slope, level, least],
+        {"x": [0, 1, 2], "y": [1, 2, 4]},
+        ["D", "bhat", "ahat", "J(ahat, bhat)"],
+        ClosedForm(p.term("stack(ahat, bhat)"), layout="powers", degree=1),
+    )
+
+
+def polynomial(degree: int = 2) -> Derivation:
+    if type(degree) is not int or degree < 1:
+        raise InputError(f"degree must be a whole number of at least 1, not {degree!r:.40}.")
+    require_at_most(degree, DERIVED_DEGREE, "The degree", "`derive ols` covers every degree.")
+    orders = range(degree + 1)
+    b, c = (", ".join(f"{letter}{j}" for j in orders) for letter in "bc")
+    p = Proof(
+        "polynomial",
+        f"Polynomial regression of degree {degree}",
+        "The normal equations of a polynomial fit need only the power sums S and T. Here c holds "
+        "a solution of them, and b holds any other coefficients, in ascending powers.",
+        declare=f"x: n; {b}, {c}: scalar",
+    )
+    powers = ["", "*x[i]", *(f"*x[i]^{j}" for j in range(2, 2 * degree + 1))]
+
+    def curve(coefficient: str) -> str:
+        return " + ".join(coefficient.format(j) + powers[j] for j in orders)
+
+    p.let(f"J({b})", f"sum((y[i] - ({curve('b{0}')}))^2)")
+    for j, power in enumerate(powers):
+        p.let(f"S{j}", f"sum({power[1:]})" if j else "n")
+    for j in orders:
+        p.let(f"T{j}", f"sum(y[i]{powers[j]})")
+    rows = (", ".join(f"S{j + k}" for k in orders) for j in orders)
+    p.let("G", "stack(" + ", ".join(f"stack({row})'" for row in rows) + ")")
+    right = "stack(" + ", ".join(f"T{j}" for j in orders) + ")"
+    equations = [" + ".join(f"S{j + k}*c{k}" for k in orders) + f" = T{j}" for j in orders]
+    p.assume(*equations)
+    for j in orders:
+        p.step(
+            f"sum((y[i] - ({curve('c{0}')})){powers[j]}) = 0",
+            f"Normal equation {j + 1} says that the residuals are perpendicular to power {j} of x.",
+        )
+    least = p.bound(
+        f"J({b}) >= J({c})",
+        f"sum(({curve('(b{0} - c{0})')})^2)",
+        ("Expand; the equations above remove the cross terms.", "This is a sum of squares."),
+    )
+    p.step(f"G*stack({c}) = {right}", "Write the normal equations as one system.")
+    p.assume("G invertible")
+    solved = p.step(f"stack({c}) = inv(G)*{right}", "Multiply by the inverse.")
+    closed = solved.statement.right
+    xs = range(-(degree // 2) - 1, degree - degree // 2 + 1)
+    example: dict[str, object] = {"x": list(xs), "y": [abs(x) for x in xs]}
+    example |= {f"c{j}": str(v) for j, v in enumerate(p.world(example).value(closed).entries())}
+    return p.finish(
+        "A solution of the normal equations is a global minimum, and an invertible G gives it.",
+        [solved, least],
+        example,
+        ["G", right, closed],
+        ClosedForm(closed, layout="powers", degree=degree),
+    )

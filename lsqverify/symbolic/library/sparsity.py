@@ -1,0 +1,108 @@
+"""Where the lasso's exact zeros come from."""
+
+from lsqverify.symbolic.closed_form import ClosedForm
+from lsqverify.symbolic.derivation import Derivation
+from lsqverify.symbolic.kernel import rules
+from lsqverify.symbolic.library.minimisers import LINE
+from lsqverify.symbolic.proof import Proof
+
+_ABOVE, _BELOW = "z >= lam/2", "-lam/2 >= z"
+
+
+def soft_thresholding() -> Derivation:
+    p = Proof(
+        "soft-thresholding",
+        "Soft thresholding",
+        "This is the lasso with one coefficient t and a column of unit length, where z is the "
+        "least-squares coefficient. The squared error has no factor 1/2, so the threshold is half "
+        "the penalty's multiplier.",
+        declare="z, t: scalar; lam: scalar nonnegative",
+    )
+    p.let("J(t)", "(t - z)^2 + lam*abs(t)")
+    best = p.let("that", "z + (abs(z - lam/2) - abs(z + lam/2))/2")
+    t, signs = p.term("t"), [p.term("1"), p.term("-1")]
+    bounds = [
+        p.step(f"abs(t) {sign} t >= 0", reason, using=[rules.holder(unit, t)])
+        for sign, unit, reason in zip(
+            "-+",
+            signs,
+            ("No number exceeds its absolute value.", "Nor does its negative."),
+            strict=True,
+        )
+    ]
+    cases = []
+    for heading, given, above, below, value, size, form, z in (
+        ("Above the threshold", [_ABOVE], "z - lam/2", "(z - lam/2) + lam", "z - lam/2", "that", "(t - that)^2 + lam*(abs(t) - t)", "lam"),
+        ("Below the threshold", [_BELOW], "(-lam/2 - z) + lam", "-lam/2 - z", "z + lam/2", "-that", "(t - that)^2 + lam*(abs(t) + t)", "-lam"),
+        ("In between", ["lam/2 >= z", "z >= -lam/2"], "lam/2 - z", "z + lam/2", "0", "that", "t^2 + (lam/2 - z)*(abs(t) + t) + (z + lam/2)*(abs(t) - t)", "0"),
+    ):  # fmt: skip
+        p.part(heading)
+        case = {"z": z}
+        known = [p.fact(f"{each} >= 0", given) for each in (above, below)]
+        opened = [rules.scale(fact, unit) for fact in known for unit in signs]
+        p.step(
+            f"that = {value}",
+            "The signs inside the absolute values are known.",
+            given,
+            opened,
+            case=case,
+        )
+        magnitude = p.fact(f"{size} >= 0", given, form=value if size == "that" else below)
+        using = [*bounds, *(rules.scale(magnitude, unit) for unit in signs)]
+        reasons = ("Substitute and rearrange.", "No term on the right is negative.")
+        cases.append(p.bound("J(t) >= J(that)", form, reasons, given, using, case))
+    p.part("All cases together")
+    rest = rules.cases(p.statement(_BELOW), cases[1], cases[2])
+    least = p.step(
+        rules.cases(p.statement(_ABOVE), cases[0], rest), "The three cases cover every z."
+    )
+    return p.finish(
+        "The minimiser moves z towards zero by the threshold, and stops at zero.",
+        [best, least],
+        {"z": 3, "lam": 2},
+        ["that", "J(that)", "J(z)"],
+        ClosedForm(best),
+    )
+
+
+def lambda_max() -> Derivation:
+    p = Proof(
+        "lambda-max",
+        "The penalty at which the lasso gives zero",
+        "Zero minimises the lasso objective exactly when the penalty reaches a threshold. The "
+        "squared error has no factor 1/2 or 1/n, hence the 2. The vector e is zero except for a 1 "
+        "or -1, with the matching sign, where its argument is largest in absolute value.",
+        declare="lam: scalar",
+    )
+    p.let("J(b)", "sq(y - X*b) + lam*norm1(b)")
+    threshold = p.let("lam_max", "2*norminf(X'*y)")
+    p.let("e", "peak(X'*y)")
+    p.let("t", "(lam_max - lam)/(sq(X*e) + 1)")
+    p.part("At or above the threshold")
+    holder = rules.holder(p.term("X'*y"), p.term("b"))
+    p.step(holder, "Holder's inequality: bound each term of the sum by the largest entry.")
+    p.bound(
+        "J(b) >= J(zeros(p))",
+        "sq(X*b) + 2*(norminf(X'*y)*norm1(b) - y'*X*b) + (lam - lam_max)*norm1(b)",
+        ("Multiply out and regroup.", "No term on the right is negative, so zero is a minimiser."),
+        ["lam >= lam_max"],
+        case={"lam": "lam_max"},
+    )
+    p.part("Below it")
+    below = ["lam_max > lam"]
+    step = p.step("t > 0", "The step length t is positive.", below)
+    scaled = rules.scale(step, p.term("e"))
+    p.step("norm1(t*e) = t", "The vector e has a single entry, of size 1.", below, [scaled])
+    p.bound(
+        "J(zeros(p)) > J(t*e)",
+        "t^2",
+        ("Move one coefficient by t, and multiply out.", "So zero is not a minimiser."),
+        below,
+    )
+    return p.finish(
+        "Zero is a minimiser if and only if the penalty is at least this threshold.",
+        [threshold],
+        {**LINE, "lam": 14},
+        ["X'*y", "lam_max", "t*e", "J(zeros(p))", "J(t*e)"],
+        ClosedForm(threshold),
+    )
