@@ -72,13 +72,16 @@ def test_a_wrong_objective_shrinks_to_short_numbers_and_a_script():
 
 def test_the_search_climbs():
     scores = []
-    search(lambda recipe: scores.append(recipe.severity) or float(recipe.severity), 60, seed=1)
+    with ThreadPoolExecutor(1) as engine:
+        search(lambda r: scores.append(r.severity) or float(r.severity), 60, 1, engine)
     assert len(scores) == 60 and median(scores[35:]) >= 14
 
 
 def test_an_interrupt_leaves_no_thread():
     def interrupted(X, y):
-        raise KeyboardInterrupt
+        if len(threading.enumerate()) > len(before):
+            raise KeyboardInterrupt
+        return equilibrated_svd(X, y)
 
     before = threading.enumerate()
     with pytest.raises(KeyboardInterrupt):

@@ -9,14 +9,12 @@ import lsqverify as lv
 from lsqverify.solvers.solver import MODELS, Task
 from lsqverify.strategies import STRESSES, problems
 from lsqverify.strategies.domain import Domain
-from lsqverify.strategies.recipe import Recipe
 
 
 def sample(stress, task=None, count=12):
-    rng = np.random.default_rng(0)
-    settings = [(*rng.random(3), (k + 0.5) / count) for k in range(count)]
-    cases = [Domain().case(task or Task(), STRESSES[stress], Recipe.at(*s), 0) for s in settings]
-    return [case for case in cases if case]
+    cases = list(Domain().sweep(task or Task(), STRESSES[stress], count, seed=0))
+    assert len(cases) == count
+    return cases
 
 
 def scaled_condition(X):

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from math import log10
@@ -17,9 +18,11 @@ from lsqverify.audits.shrink import shrink
 from lsqverify.solvers.solver import Solver
 from lsqverify.strategies.case import Case
 from lsqverify.strategies.recipe import Recipe
-from lsqverify.strategies.stresses import STRESSES
+from lsqverify.strategies.stresses import STRESSES, Stress
 
 _REPEAT_EVERY = 4
+_MOST_STEERED = 500
+"""For one stress, well short of the number of recipes."""
 _DECISIVE = 50
 """A counterexample misses the limit by this factor if it can, so that it fails on any machine."""
 
@@ -46,8 +49,10 @@ class Examiner:
     def __init__(self, solver: Solver, options: Options) -> None:
         self.options = options.for_solver(solver)
         self._function = solver.build(options.task)
+        self._engine = ThreadPoolExecutor(1)
 
     def close(self) -> None:
+        self._engine.shutdown()
         if hasattr(self._function, "close"):
             self._function.close()
 
@@ -57,43 +62,53 @@ class Examiner:
     def run(self, job: Job, record: Callable[[Attempt], None]) -> None:
         """Record each trial as it ends, and then a counterexample for each kind of failure."""
         attempts: list[Attempt] = []
-        recipes: dict[Case, Recipe] = {}
+        recipes: dict[Case, Recipe | None] = {}
 
-        def attempt(case: Case) -> Attempt:
+        def attempt(case: Case, recipe: Recipe | None = None) -> Attempt:
             result = self._attempt(case, record, twice=len(attempts) % _REPEAT_EVERY == 0)
+            recipes[case] = recipe
             attempts.append(result)
             record(result)
             return result
 
-        def score(recipe: Recipe) -> float | None:
-            case = self._case(job, recipe)
-            if case is None:
-                return None
-            recipes[case] = recipe
-            result = attempt(case)
-            return 0.0 if result.refused else log10(1 + min(1e30, result.measurement.score))
-
+        stress = STRESSES[job.plan.stress]
         with suppress(_SolverLost):
-            if job.stored:
-                for item in job.stored:
-                    attempt(item.case)
-                if job.stored[0].before is None or tolerated(job.stored, attempts):
-                    return
-            elif job.plan.count:
-                seed = zlib.crc32(f"{job.plan.stress} {self.options.seed}".encode())
-                search(score, job.plan.count, seed)
+            for item in job.stored:
+                attempt(item.case)
+            if not job.stored:
+                self._explore(stress, job.plan.count, attempt)
+            elif job.stored[0].before is None or tolerated(job.stored, attempts):
+                return
             for kind in FAILURES:
                 if start := best_example(attempts, kind):
-                    rivals = self._smaller_cases(job, start.case, recipes.get(start.case))
+                    rivals = self._smaller_cases(stress, start.case, recipes[start.case])
                     record(self._shrunk(start, kind, rivals, record))
 
-    def _case(self, job: Job, recipe: Recipe) -> Case | None:
-        options, stress = self.options, STRESSES[job.plan.stress]
-        case = options.domain.case(options.task, stress, recipe, options.seed)
-        taken = [layout for layout in stress.layouts if layout in (options.layouts or ())]
-        if case and taken and case.layout not in taken:
-            return replace(case, layout=taken[0])
-        return case
+    def _explore(
+        self, stress: Stress, count: int, attempt: Callable[[Case, Recipe], Attempt]
+    ) -> None:
+        """Hypothesis dwells on a few regions, so an even sweep makes sure of the rest."""
+        options = self.options
+        swept = options.domain.sweep(
+            options.task, stress, count - min(count // 2, _MOST_STEERED), options.seed
+        )
+        for case, recipe in swept.items():
+            attempt(self._as_taken(stress, case), recipe)
+
+        def score(recipe: Recipe) -> float | None:
+            case = options.domain.case(options.task, stress, recipe, (options.seed,))
+            if case is None:
+                return None
+            result = attempt(self._as_taken(stress, case), recipe)
+            return 0.0 if result.refused else log10(1 + min(1e30, result.measurement.score))
+
+        if count > len(swept):
+            seed = zlib.crc32(f"{stress.name} {options.seed}".encode())
+            search(score, count - len(swept), seed, self._engine)
+
+    def _as_taken(self, stress: Stress, case: Case) -> Case:
+        taken = [layout for layout in stress.layouts if layout in (self.options.layouts or ())]
+        return replace(case, layout=taken[0]) if taken and case.layout not in taken else case
 
     def _attempt(self, case: Case, record: Callable[[Attempt], None], twice: bool) -> Attempt:
         replies = [self.ask(case)]
@@ -109,14 +124,15 @@ class Examiner:
             raise _SolverLost
         return result
 
-    def _smaller_cases(self, job: Job, case: Case, recipe: Recipe | None) -> Iterator[Case]:
+    def _smaller_cases(self, stress: Stress, case: Case, recipe: Recipe | None) -> Iterator[Case]:
         """The same recipe at smaller sizes. Dropping a column would often undo the stress."""
         if recipe is not None and case.columns > 3:
             for severity in (recipe.severity, recipe.severity // 2):
                 for rows in range(4):
-                    rival = self._case(job, Recipe(rows, 0, recipe.residual, severity))
+                    smaller = Recipe(rows, 0, recipe.residual, severity)
+                    rival = self.options.domain.case(case.task, stress, smaller, (0,))
                     if rival and rival.columns < case.columns:
-                        yield rival
+                        yield self._as_taken(stress, rival)
 
     def _shrunk(
         self, start: Attempt, kind: str, rivals: Iterator[Case], record: Callable[[Attempt], None]

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -15,13 +14,12 @@ from lsqverify.audits.baseline import Stored
 from lsqverify.audits.calling import Reply, arguments
 from lsqverify.audits.conclude import Subject, conclude
 from lsqverify.audits.examiner import jobs
-from lsqverify.audits.options import Options, Planned
+from lsqverify.audits.options import Options
 from lsqverify.audits.results import Audit
 from lsqverify.audits.saved import load_problems, save_problems
 from lsqverify.errors import InputError
 from lsqverify.files import PathLike, write_whole
 from lsqverify.solvers.solver import PARAMETERS
-from lsqverify.strategies.recipe import Recipe
 from lsqverify.strategies.stresses import STRESSES
 
 MANIFEST = "problems.json"
@@ -34,7 +32,13 @@ def export(folder: PathLike, model: str = "ols", **keywords: Any) -> list[Path]:
     """Write about 40 problems as CSV files into a new or empty folder, and return their paths."""
     options = Options.from_keywords({"model": model, "examples": _EXAMPLES, **keywords})
     options, root = replace(options, layouts=("c",)), Path(folder)
-    problems = [item for part in options.plan() for item in _draw(options, part)]
+    problems = [
+        Stored(part.stress, case)
+        for part in options.plan()
+        for case in options.domain.sweep(
+            options.task, STRESSES[part.stress], part.count, options.seed
+        )
+    ]
     try:
         root.mkdir(parents=True, exist_ok=True)
         if any(root.iterdir()):
@@ -54,16 +58,6 @@ def export(folder: PathLike, model: str = "ols", **keywords: Any) -> list[Path]:
     _write_csv(root / "index.csv", index)
     save_problems(root / MANIFEST, options, problems)
     return paths
-
-
-def _draw(options: Options, part: Planned) -> list[Stored]:
-    """With no solver to steer by, a few problems are best spread evenly over the severities."""
-    rng = np.random.default_rng([options.seed, zlib.crc32(part.stress.encode())])
-    severities = (np.arange(part.count) + 0.5) / max(part.count, 1)
-    recipes = [Recipe.at(rng.random() / 2, rng.random() / 2, rng.random(), s) for s in severities]
-    stress = STRESSES[part.stress]
-    cases = (options.domain.case(options.task, stress, recipe, options.seed) for recipe in recipes)
-    return [Stored(part.stress, case) for case in cases if case]
 
 
 def _write_csv(path: Path, rows: Iterable[Sequence[object]]) -> None:

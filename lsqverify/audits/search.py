@@ -1,7 +1,7 @@
 """Hypothesis draws the recipes, and climbs towards those that score highest."""
 
-import threading
 from collections.abc import Callable
+from concurrent.futures import Executor
 from contextlib import suppress
 from queue import SimpleQueue
 
@@ -15,13 +15,16 @@ class _Abandoned(BaseException):
     """Ends the engine at once. Hypothesis would take an Exception for a failing example."""
 
 
-def search(score: Callable[[Recipe], float | None], count: int, seed: int) -> None:
+def search(
+    score: Callable[[Recipe], float | None], count: int, seed: int, engine: Executor
+) -> None:
     """Call `score` until it has returned `count` numbers. None rejects a recipe.
 
-    The engine has a thread of its own, as it refuses to run inside the caller's `@given` test.
-    `score` runs in the caller's thread, with its signals and thread-local state.
+    Hypothesis runs in the thread of `engine`, as it refuses to run inside the caller's `@given`
+    test. Reuse that thread: each new one costs a full garbage collection. `score` runs in the
+    caller's thread, with its signals and thread-local state.
     """
-    asked: SimpleQueue[Recipe | BaseException | None] = SimpleQueue()
+    asked: SimpleQueue[Recipe | None] = SimpleQueue()
     answers: SimpleQueue[float | _Abandoned | None] = SimpleQueue()
 
     def ask(recipe: Recipe) -> None:
@@ -43,20 +46,14 @@ def search(score: Callable[[Recipe], float | None], count: int, seed: int) -> No
             verbosity=hypothesis.Verbosity.quiet,
             suppress_health_check=list(hypothesis.HealthCheck),
         )
-        try:
-            with suppress(Unsatisfiable, _Abandoned):
-                hypothesis.seed(seed)(settings(hypothesis.given(recipes())(ask)))()
-        except BaseException as error:
-            asked.put(error)
-        asked.put(None)
+        with suppress(Unsatisfiable):
+            hypothesis.seed(seed)(settings(hypothesis.given(recipes())(ask)))()
 
-    engine = threading.Thread(target=drive, name="lsqverify-search", daemon=True)
-    engine.start()
     try:
-        while (item := asked.get()) is not None:
-            if isinstance(item, BaseException):
-                raise item
-            answers.put(score(item))
+        run = engine.submit(drive)
+        run.add_done_callback(lambda _: asked.put(None))
+        for recipe in iter(asked.get, None):
+            answers.put(score(recipe))
+        run.result()
     finally:
         answers.put(_Abandoned())
-        engine.join()

@@ -1,6 +1,7 @@
 """The process in which `survey` runs solvers, and the lines that it exchanges with its parent."""
 
 import base64
+import gc
 import os
 import pickle
 import sys
@@ -65,6 +66,7 @@ class _Announcing(Examiner):
 
 def main() -> None:
     """Answer each line (source, options, timeout, job) with "subject", attempts, and "done"."""
+    gc.freeze()  # Spares every later collection a walk through the imported modules.
     with ExitStack() as stack:
         requests = stack.enter_context(open(os.dup(0), encoding="ascii"))
         replies = stack.enter_context(open(os.dup(1), "w", encoding="ascii"))

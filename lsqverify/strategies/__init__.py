@@ -48,7 +48,7 @@ def problems(
         raise InputError(f"stress={stress!r} has no problems for {task}{rank}. Choose another.")
 
     def make(source: Stress, recipe: Recipe, seed: int) -> Problem:
-        case = domain.case(task, source, recipe, seed) or reject()
+        case = domain.case(task, source, recipe, (seed,)) or reject()
         if max_rows is not None and case.rows > max_rows:
             case = case.keeping_rows(np.arange(max_rows))
         if max_columns is not None and case.columns - task.intercept > max_columns:

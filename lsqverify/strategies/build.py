@@ -10,13 +10,13 @@ from lsqverify.references.path import lambda_max, lasso_path
 from lsqverify.solvers.quadratic import power_of_two_scales
 from lsqverify.solvers.solver import LASSO_MODELS, RIDGE_MODELS, Array, Task
 from lsqverify.strategies.case import Case, rounded
-from lsqverify.strategies.recipe import Draft, Draw, Recipe
+from lsqverify.strategies.recipe import Draft, Draw, Recipe, Seed
 from lsqverify.strategies.stresses import Stress
 
 
 # Solvers that are audited with one seed meet many of the same problems, each then solved once.
 @lru_cache(maxsize=1500)
-def build(task: Task, stress: Stress, recipe: Recipe, seed: int) -> Case:
+def build(task: Task, stress: Stress, recipe: Recipe, seed: Seed) -> Case:
     """The truth is that of the floats returned. The coefficients used to make y are forgotten."""
     draw = Draw(task, stress.name, recipe, seed)
     with np.errstate(all="ignore"):

@@ -9,7 +9,7 @@ from lsqverify.references.sensitivity import scaled_solution_of
 from lsqverify.solvers.solver import RIDGE_MODELS, Task
 from lsqverify.strategies.build import build
 from lsqverify.strategies.case import Case
-from lsqverify.strategies.recipe import Recipe
+from lsqverify.strategies.recipe import Recipe, Seed, sweep
 from lsqverify.strategies.stresses import Stress
 from lsqverify.verdicts.measure import measure
 
@@ -48,7 +48,7 @@ class Domain:
         formats, sizes = np.finfo(precision), np.abs(exact[exact != 0])
         return bool(np.all((sizes >= formats.smallest_normal) & (sizes <= formats.max / 2**10)))
 
-    def case(self, task: Task, stress: Stress, recipe: Recipe, seed: int) -> Case | None:
+    def case(self, task: Task, stress: Stress, recipe: Recipe, seed: Seed) -> Case | None:
         """The recipe's problem, or failing that a milder one, if either is admitted."""
         for severity in dict.fromkeys(
             (recipe.severity, recipe.severity // 2, recipe.severity // 5)
@@ -57,3 +57,9 @@ class Domain:
             if self.admits(case):
                 return case
         return None
+
+    def sweep(self, task: Task, stress: Stress, count: int, seed: int) -> dict[Case, Recipe]:
+        """Up to `count` problems that cover the stress evenly."""
+        recipes = enumerate(sweep(count, seed))
+        made = ((self.case(task, stress, recipe, (seed, 1 + k)), recipe) for k, recipe in recipes)
+        return {case: recipe for case, recipe in made if case}

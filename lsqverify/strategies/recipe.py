@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from lsqverify.solvers.solver import Array, Task
 
 T = TypeVar("T")
+Seed = tuple[int, ...]
 _BITS = (3, 3, 3, 4)
 
 
@@ -39,12 +40,19 @@ def recipes() -> st.SearchStrategy[Recipe]:
     return st.tuples(*[st.booleans()] * sum(_BITS)).map(_read_dials)
 
 
+def sweep(count: int, seed: int) -> list[Recipe]:
+    """Recipes spread evenly over every dial, by steps that are far from any simple fraction."""
+    steps = np.array([2**0.5, 3**0.5, 7**0.5, (1 + 5**0.5) / 2])
+    start = np.random.default_rng(seed).random(len(steps))
+    return [Recipe.at(*(start + k * steps) % 1) for k in range(count)]
+
+
 class Draw:
     """A recipe's dials as quantities, with the random numbers that fill in the rest."""
 
-    def __init__(self, task: Task, stress: str, recipe: Recipe, seed: int) -> None:
+    def __init__(self, task: Task, stress: str, recipe: Recipe, seed: Seed) -> None:
         self.task = task
-        self.rng = np.random.default_rng([zlib.crc32(stress.encode()), *recipe, seed])
+        self.rng = np.random.default_rng([zlib.crc32(stress.encode()), *recipe, *seed])
         dials = (np.array(recipe) + self.rng.random(len(_BITS))) / np.exp2(_BITS)
         self.height, self.width, self.residual, self.severity = map(float, dials)
         """From 0 to 1."""
