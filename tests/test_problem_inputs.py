@@ -179,3 +179,9 @@ def test_results_survive_pickling():
     verdict = lv.check(reference.problem, [1.0, 2.0])
     assert pickle.loads(pickle.dumps(reference)).coef == reference.coef
     assert str(pickle.loads(pickle.dumps(verdict))) == str(verdict)
+
+
+def test_a_penalty_near_the_end_of_int64_stays_exact():
+    ridge = 2**63 + 1
+    problem = lv.Problem([0, 1], [0, 1], ridge=ridge, intercept=True)
+    assert lv.reference(problem).exact()[1] == Fraction(1, 2 * ridge + 1)

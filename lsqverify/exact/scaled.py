@@ -86,7 +86,9 @@ class ScaledMatrix:
         added = diagonal / (self.scale * self.row_units * self.row_units)
         factors = objects([_root_multiple(int(entry.q)) for entry in added])
         integers = _rescaled(self.integers, factors, factors)
-        integers[np.diag_indices(len(added))] += [int(e.p) for e in added * factors * factors]
+        integers[np.diag_indices(len(added))] += objects(
+            [int(e.p) for e in added * factors * factors]
+        )
         units = self.row_units * objects([fmpq(1, factor) for factor in factors])
         return ScaledMatrix(integers, units, units, self.scale)
 

@@ -153,9 +153,11 @@ class SecondOpinion(Reference):
     certified = False
 
     def _solve(self) -> tuple[Mpf, ...]:
-        from lsqverify.references.plain_mpmath import solve
+        from lsqverify.references.plain_mpmath import require_affordable, solve
 
         problem = self.problem
+        stacked = bool(problem.ridge) and not problem.is_quadratic
+        require_affordable(problem.rows, problem.columns, stacked, self.digits)
         self._opinion = solve(
             *problem.exact_rows(),
             problem.ridge,
@@ -164,7 +166,7 @@ class SecondOpinion(Reference):
             problem.nonnegative,
             self.digits,
         )
-        return tuple(mp.make_mpf(value._mpf_) for value in self._opinion.coef)
+        return self._opinion.coef
 
     @property
     def rank(self) -> int:
