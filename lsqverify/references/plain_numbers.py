@@ -23,7 +23,7 @@ class Imprecise(Exception):
 @lru_cache(maxsize=64)
 def _prime_for(bits: int) -> int:
     """Far from any power of two or ten, and another for each precision."""
-    return next(filter(isprime, count(3**79 + 10_000 * bits, 2)))
+    return next(n for n in count(3**79 + 10_000 * bits, 2) if isprime(n))
 
 
 class Arithmetic:
