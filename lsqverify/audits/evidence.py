@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from lsqverify.audits.patterns import Pattern, growth_of, patterns_in, works_at_ordinary_size
+from lsqverify.audits.patterns import Pattern, growth_of, ordinary_failures, patterns_in
 from lsqverify.verdicts.diagnosis.causes import Cause, cause
-from lsqverify.verdicts.diagnosis.search import diagnose, explanations
+from lsqverify.verdicts.diagnosis.search import explanations, has_no_slopes, simplest
 from lsqverify.verdicts.measure import Measurement
 
 _SAMPLE = 36
@@ -24,38 +24,58 @@ class Evidence:
     growth: float | None = None
     """The fitted k in error ∝ κᵏ: near 1 for a stable solver, and 2 for the normal equations."""
     patterns: tuple[Pattern, ...] = field(default=(), repr=False, compare=False)
+    ordinary_failures: float = field(default=np.nan, repr=False, compare=False)
+    """The share of well-conditioned problems of ordinary size that fail, or NaN if unknown."""
 
     def explain(self, measurement: Measurement) -> tuple[Cause, ...]:
         """The causes of one failure, in the light of the rest."""
-        pooled = [found.name for found in self.causes]
-        own = {found.name: found for found in reversed(explanations(measurement))}
-        fitting = {p.cause.name: p.cause for p in self.patterns if p.fits(measurement)} | own
-        confirmed = tuple(fitting[name] for name in pooled if name in fitting)
-        return confirmed or (diagnose(measurement) if own else ())
+        own = _plausible(measurement, self.ordinary_failures)
+        fitting = {p.cause.name: p.cause for p in self.patterns if p.fits(measurement)}
+        fitting |= {found.name: found for found in reversed(own)}
+        confirmed = tuple(fitting[found.name] for found in self.causes if found.name in fitting)
+        return confirmed or simplest(own)
 
 
 def pool(passed: Sequence[Measurement], failed: Sequence[Measurement]) -> Evidence:
     growth = growth_of([*passed, *failed])
     if not failed:
         return Evidence(growth=growth)
-    sample = _sample(failed)
-    votes = _settle_cutoffs([explanations(measurement) for measurement in sample])
-    if not works_at_ordinary_size(passed, failed):
-        votes = [[found for found in vote if found.name != "absolute-tolerance"] for vote in votes]
+    sample, ordinary = _sample(failed), ordinary_failures(passed, failed)
+    votes = _settle_cutoffs([_plausible(measurement, ordinary) for measurement in sample])
     patterns = patterns_in(passed, failed, growth)
     for vote, measurement in zip(votes, sample, strict=True):
         for pattern in patterns:
             if all(found.name in pattern.overrides for found in vote) and pattern.fits(measurement):
                 vote[:] = [pattern.cause]
                 break
-    return Evidence(_rank(votes, patterns), growth, tuple(patterns))
+    return Evidence(_rank(votes, patterns), growth, tuple(patterns), ordinary)
+
+
+def _plausible(measurement: Measurement, ordinary: float) -> list[Cause]:
+    """The explanations of one answer, less those that the other answers rule out."""
+    found = explanations(measurement)
+    if ordinary <= 0.05:
+        # A wrong convention would show on ordinary problems too.
+        return [each for each in found if each.name not in ("penalty-scaled", "penalty-ignored")]
+    if ordinary > 0.5 and has_no_slopes(measurement):
+        # Zeros on small data say nothing against a solver that is wrong at any size.
+        return []
+    return found
 
 
 def _sample(failed: Sequence[Measurement]) -> list[Measurement]:
-    """Evenly through the failures, favouring the well-conditioned, where rounding hides least."""
-    ordered = sorted(failed, key=lambda m: (m.problem.columns < 2, m.condition_scaled))
-    places = np.linspace(0, 1, _SAMPLE, endpoint=False) ** 1.5 * max(len(ordered) - _SAMPLE, 0)
-    return [ordered[i + int(place)] for i, place in enumerate(places[: len(ordered)])]
+    """Favours the well-conditioned, where rounding hides least."""
+    ordered = sorted(failed, key=lambda m: (_says_little(m), m.condition_scaled))
+    # A rare fault that loses every digit must not be crowded out by a common one that loses few.
+    gross = [m for m in ordered if m.forward_error > 1e-3 and not _says_little(m)]
+    chosen = gross[: _SAMPLE // 3]
+    rest, count = [m for m in ordered if m not in chosen], _SAMPLE - len(chosen)
+    skips = np.linspace(0, 1, count, endpoint=False) ** 1.5 * max(len(rest) - count, 0)
+    return chosen + [rest[i + int(skip)] for i, skip in enumerate(skips[: len(rest)])]
+
+
+def _says_little(m: Measurement) -> bool:
+    return m.coef is None or np.count_nonzero(m.coef[m.problem.intercept :]) < 2
 
 
 def _settle_cutoffs(votes: list[list[Cause]]) -> list[list[Cause]]:
@@ -102,10 +122,9 @@ def _rank(votes: list[list[Cause]], patterns: list[Pattern]) -> tuple[Cause, ...
             break
         variants = Counter(found for vote in votes for found in vote if found.name == name)
         best, repeats = variants.most_common(1)[0]
-        if name in summaries:
-            best = summaries[name]
-        elif repeats < count / 2:
-            best = replace(best, detail=f"In one case: {best.detail[0].lower()}{best.detail[1:]}")
+        if repeats < count / 2:
+            instance = f"In one case, {best.detail[0].lower()}{best.detail[1:]}"
+            best = summaries.get(name, replace(best, detail=instance))
         ranked.append(
             replace(best, detail=f"{best.detail} This fits {count} of {total} failures examined.")
         )

@@ -83,6 +83,10 @@ def _small(m: Measurement) -> bool:
     return _sizes(m).least < 1e-3 or bool(abs(m.exact).max() < 1e-3)
 
 
+def _has_small_numbers(m: Measurement) -> bool:
+    return _small(m) or 0 < m.problem.lasso < 1e-6 * m.problem.rows
+
+
 def _benign_and_small(m: Measurement) -> bool:
     # Smaller still, the squares underflow, which is another fault.
     return _benign(m) and _small(m) and _sizes(m).least > np.sqrt(np.finfo(m.precision).tiny)
@@ -96,8 +100,8 @@ def _like_single(m: Measurement) -> bool:
     return bool(1e-3 < m.backward_error / SINGLE_ROUNDOFF < 30)
 
 
-def works_at_ordinary_size(passed: Measurements, failed: Measurements) -> bool:
-    return not _failing(passed, failed, _ordinary) > 0.2
+def ordinary_failures(passed: Measurements, failed: Measurements) -> float:
+    return _failing(passed, failed, _ordinary)
 
 
 def patterns_in(passed: Measurements, failed: Measurements, growth: float | None) -> list[Pattern]:
@@ -108,15 +112,15 @@ def patterns_in(passed: Measurements, failed: Measurements, growth: float | None
     sound_on_ordinary = failing(_ordinary) <= 0.05
     if sound_on_ordinary and failing(_benign_and_small) >= 0.4:
         detail = "Well-conditioned problems pass at ordinary magnitudes and fail in small units."
-        symptoms = (
-            "stopped-early",
-            "stuck-at-zero",
-            "column-dropped",
-            "penalty-scaled",
-            "underflow",
-        )
-        found.append(Pattern(cause("absolute-tolerance", detail), _small, symptoms))
-    if growth is not None and growth >= 1.6 and failing(_benign) <= 0.3:
+        symptoms = ("stopped-early", "stuck-at-zero", "column-dropped")
+        found.append(Pattern(cause("absolute-tolerance", detail), _has_small_numbers, symptoms))
+    moderate = [m for m in failed if m.unique and m.condition_scaled <= m.unit_roundoff**-0.5]
+    if (
+        growth is not None
+        and 1.6 <= growth <= 2.5
+        and failing(_benign) <= 0.3
+        and sum(map(_within_normal_equations, moderate)) >= 0.7 * len(moderate)
+    ):
         detail = f"The error grows as κ^{growth:.1f}, where a stable solver's grows as κ."
         found.append(Pattern(cause("squared-condition", detail), _within_normal_equations))
     ordinary = [m for m in failed if _ordinary(m) and m.unit_roundoff < SINGLE_ROUNDOFF]
@@ -128,7 +132,8 @@ def patterns_in(passed: Measurements, failed: Measurements, growth: float | None
     ):
         detail = f"The backward error is that of float32, and the error grows as κ^{growth:.1f}."
         found.append(Pattern(cause("single-precision", detail), _like_single))
-    if sound_on_ordinary and failing(lambda m: not m.unique) >= 0.2:
+    dependent = [m for m in failed if not m.unique]
+    if sound_on_ordinary and sum(map(_divided_by_zero, dependent)) > max(len(dependent) / 4, 2):
         detail = "The answers that are not finite come from dependent columns."
         found.append(Pattern(cause("missed-rank", detail), _divided_by_zero))
     return found

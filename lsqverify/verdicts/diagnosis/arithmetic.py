@@ -10,17 +10,26 @@ from lsqverify.verdicts.diagnosis.causes import Cause, cause
 from lsqverify.verdicts.diagnosis.model import LARGEST_SQUARE, Array, norm, norms
 
 SINGLE_ROUNDOFF = 2.0**-24
+_PSEUDOINVERSE = cause(
+    "explicit-pseudoinverse", "The answer repeats the rounding errors of pinv(X) @ y."
+)
 
 
 def _single(values: Array) -> Array:
     return values.astype(np.float32).astype(np.float64)
 
 
+def _is_long(values: Array) -> bool:
+    """Short numbers such as 2.5 fit any format, so they are no sign of one."""
+    return bool((np.ldexp(np.frexp(values)[0], 16) % 1).any())
+
+
 def single_precision_data(case: Case) -> Iterator[Guess]:
     if case.unit_roundoff >= SINGLE_ROUNDOFF:
         return
     found = cause("single-precision", "The answer is the right one rounded to float32.")
-    yield Guess(found, _single(case.exact))
+    if _is_long(case.answer):
+        yield Guess(found, _single(case.exact))
     if (rows := case.rows) is None or not case.stationary_to(SINGLE_ROUNDOFF):
         return
     design, y, weights = _single(rows.design), _single(rows.y), _single(rows.weights)
@@ -41,8 +50,7 @@ def single_precision_answer(case: Case) -> Iterator[Cause]:
     if (
         case.unit_roundoff < SINGLE_ROUNDOFF
         and np.array_equal(slopes, _single(slopes))
-        # Short numbers such as 2.5 fit any format, so some mantissa must be long.
-        and (np.ldexp(np.frexp(slopes)[0], 16) % 1).any()
+        and _is_long(slopes)
         and case.stationary_to(SINGLE_ROUNDOFF)
     ):
         yield cause("single-precision", "The coefficients are float32 values, and as accurate.")
@@ -117,9 +125,11 @@ def familiar_formulas(case: Case) -> Iterator[Guess]:
         A, b = stacked.matrix.astype(dtype), stacked.target.astype(dtype)
         if not (np.isfinite(A).all() and np.isfinite(b).all()):
             continue
-        if spread > 10:
-            yield Guess(unscaled, restore(np.linalg.lstsq(A, b)[0]))
-            yield Guess(unscaled, restore(np.linalg.pinv(A) @ b))
+        by_svd = restore(np.linalg.lstsq(A, b)[0])
+        scale_to_blame = spread > 10 and rows.violation(by_svd) > 0.01 * case.violation
+        if scale_to_blame:
+            yield Guess(unscaled, by_svd)
+        yield Guess(unscaled if scale_to_blame else _PSEUDOINVERSE, restore(np.linalg.pinv(A) @ b))
         inverse = np.linalg.inv(A.T @ A)
         yield Guess(inverted, restore(inverse @ (A.T @ b)))
         yield Guess(inverted, restore(inverse @ A.T @ b))

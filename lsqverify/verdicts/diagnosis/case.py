@@ -103,10 +103,12 @@ class Case:
         if not whole_miss <= CLOSENESS * min(whole_error, size):
             return 0.0
         noise = 4 * self.unit_roundoff * norm(answer)
-        sums = []
-        for _, errors, misses in (vectors, along):
-            digits = np.log10(np.clip(abs(errors), noise, size) / np.maximum(abs(misses), noise))
+        by_axis, by_direction = (
+            np.log10(np.clip(abs(errors), noise, size) / np.maximum(abs(misses), noise))
+            for _, errors, misses in (vectors, along)
+        )
+        if not self.model.smooth:
             # Where zeros are usual, only the other coefficients can agree by more than chance.
-            free = len(digits) if self.model.smooth else np.count_nonzero(self.answer)
-            sums.append(np.sort(digits)[: max(min(free, len(digits)) - guess.fitted, 0)].sum())
-        return float(min(sums))
+            by_axis = by_axis[self.answer != 0]
+            by_direction = np.sort(by_direction)[: len(by_axis)]
+        return float(min(np.sort(d)[::-1][guess.fitted :].sum() for d in (by_axis, by_direction)))

@@ -37,6 +37,7 @@ _OTHER_PROBLEMS = {
 _LOST_DIGITS = {
     "missed-rank": "Use the SVD or pivoted QR with a cut-off, or remove the redundant columns.",
     "unscaled-columns": "Scale the columns to a like norm first, and scale the answer back.",
+    "explicit-pseudoinverse": "Apply the factors of the SVD to y one by one, as lstsq does.",
     "squared-condition": "Factor X itself, by Householder QR or the SVD, and never form XᵀX.",
     "single-precision": "Keep the data, every intermediate array and the answer in float64.",
     "rounded-output": "Keep all 17 digits of each coefficient, or give the values as typed text.",

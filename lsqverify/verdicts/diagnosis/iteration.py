@@ -11,6 +11,7 @@ from lsqverify.verdicts.diagnosis.model import LARGEST_SQUARE, Array, Model, nor
 
 _STEPS = 1000
 _COORDINATE_UPDATES = 20_000
+_KRYLOV_STEPS = 24
 _BATCH = 25
 
 
@@ -47,6 +48,25 @@ def _krylov_basis(A: Array, b: Array) -> Array:
         basis = np.column_stack([basis, vector / norm(vector)])
         vector = A.T @ (A @ basis[:, -1])
     return basis
+
+
+def rounded_krylov_iterates(case: Case) -> Iterator[Guess]:
+    """Rounding soon takes these methods off their exact course, but the same way each time."""
+    if not case.model.smooth or case.model is not case.rows or case.model.columns > _KRYLOV_STEPS:
+        return
+    from scipy.sparse.linalg import lsmr, lsqr  # Slow to load, and seldom reached.
+
+    for _, frame, restore in case.model.frames():
+        model = frame.stacked()
+        A, b = model.matrix, model.target
+        if not 1e-100 < norm(A.T @ b) < 1e100:
+            continue
+        counts = range(1, min(2 * model.columns, _KRYLOV_STEPS) + 1)
+        for name, method, limit in (("LSQR", lsqr, "iter_lim"), ("LSMR", lsmr, "maxiter")):
+            runs = [method(A, b, atol=0, btol=0, conlim=0, **{limit: count})[0] for count in counts]
+            iterates = restore(np.array(runs))
+            closest = case.closest(iterates)
+            yield Guess(_stopped(name, closest + 1), iterates[closest])
 
 
 def _stopped(method: str, steps: int) -> Cause:

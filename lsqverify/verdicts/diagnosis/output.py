@@ -56,7 +56,9 @@ def fewer_digits(case: Case) -> Iterator[Guess]:
     written = [Decimal(str(value)).normalize().as_tuple() for value in stored if value]
     digits = max(len(number.digits) for number in written)
     places = max(0, *(-int(number.exponent) for number in written))
-    if digits > -np.log10(case.unit_roundoff) - 2:
+    # An error far below the last place means that the answer is short for some other reason.
+    slight = abs(x - exact).max() < 1e-3 * 10.0**-places
+    if slight or digits > -np.log10(case.unit_roundoff) - 2:
         return
     for words, form in (
         (f"{places} decimal places", f".{places}f"),

@@ -23,12 +23,9 @@ class _Size:
 
 def other_penalties(case: Case) -> Iterator[Guess]:
     # A penalty too small to move the gradient cannot be told from rounding in XᵀX.
-    if case.solves_normal_equations:
-        return
-    if case.model.ridge or case.model.lasso:
+    if (case.model.ridge or case.model.lasso) and not case.solves_normal_equations:
         yield from _rearranged(case)
         yield from _scaled(case)
-    yield from _hidden_ridge(case)
 
 
 def _estimate(case: Case, known: Array, terms: list[Array]) -> Array:
@@ -74,10 +71,10 @@ def _scaled(case: Case) -> Iterator[Guess]:
         fitted = sum(size.fitted for size in sizes)
         values = {name: size.value for name, size in used.items()}
         other = replace(model, ridge=values.get("ridge", 0.0), lasso=values.get("lasso", 0.0))
-        if fitted and 0 < (other.lasso - model.lasso) / (2 * model.weights.sum()) < 1e-6:
+        if fitted and 0 < abs(other.lasso - model.lasso) / (2 * model.weights.sum()) < 1e-6:
             found = cause(
                 "absolute-tolerance",
-                "The answer is right for a lasso penalty that is larger by less than 1e-6 a row, "
+                "The answer is right for a lasso penalty that differs by less than 1e-6 a row, "
                 "which is much only because the data are small.",
             )
         # Any solver that centres gets the intercept that goes with its slopes.
@@ -100,7 +97,9 @@ def _sizes(case: Case, stated: float, estimate: float) -> list[_Size]:
     ]
     sizes = [size for size in named if abs(estimate - size.value) <= _SNAP * size.value]
     if abs(estimate) <= _SNAP * stated:
-        sizes.append(_Size(0.0, "left out"))
+        # So small a penalty is estimated poorly, and may be too small to tell from none.
+        slight = [size for size in named if size.value <= _SNAP * stated and size not in sizes]
+        sizes = [_Size(0.0, "left out"), *sizes, *slight]
     if 0 < estimate < np.inf:
         if not sizes and (factor := _round(estimate / stated)):
             sizes.append(_Size(stated * factor, f"multiplied by {factor:g}"))
@@ -127,7 +126,9 @@ def _rearranged(case: Case) -> Iterator[Guess]:
     )
 
 
-def _hidden_ridge(case: Case) -> Iterator[Guess]:
+def hidden_ridge(case: Case) -> Iterator[Guess]:
+    if case.solves_normal_equations:
+        return
     model, terms = case.model, _terms(case)
     known = model.ridge * terms["ridge"] + model.lasso * terms["lasso"]
     shapes: list[tuple[str, Array | None]] = [("", None)]

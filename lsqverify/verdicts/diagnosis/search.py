@@ -24,6 +24,7 @@ _PREDICTIONS = (
     penalties.other_penalties,
     rank.truncations,
     rank.dropped_columns,
+    penalties.hidden_ridge,
     objective.fewer_rows,
     arithmetic.wrapped_integers,
     arithmetic.single_precision_data,
@@ -36,19 +37,30 @@ _SIGNATURES = (
     arithmetic.single_precision_answer,
     arithmetic.normal_equations,
 )
+# Causes that can always imitate a simpler one, given a size to fit. Only an audit tells them apart.
+_LOOKALIKES = {
+    "rank-cutoff": ("hidden-ridge", "stopped-early"),
+    "absolute-tolerance": ("hidden-ridge", "stopped-early"),
+    "penalty-ignored": ("penalty-scaled",),
+}
 
 
 def diagnose(measurement: Measurement) -> tuple[Cause, ...]:
     """The causes that fit a failed answer, best first. There may be none."""
-    causes = explanations(measurement)
-    # An iteration passes through the truncated solutions when the singular values lie far apart.
-    # Only an audit can tell the two, and a cut-off is much the commoner.
-    if any(found.cutoff for found in causes):
-        causes = [found for found in causes if found.name != "stopped-early"]
+    return simplest(explanations(measurement))
+
+
+def simplest(causes: list[Cause]) -> tuple[Cause, ...]:
     by_name: dict[str, Cause] = {}
     for found in causes:
-        by_name.setdefault(found.name, found)
+        if not any(found.name in _LOOKALIKES.get(name, ()) for name in by_name):
+            by_name.setdefault(found.name, found)
     return tuple(by_name.values())
+
+
+def has_no_slopes(measurement: Measurement) -> bool:
+    x = measurement.coef
+    return x is not None and not x[measurement.problem.intercept and len(x) > 1 :].any()
 
 
 def explanations(measurement: Measurement) -> list[Cause]:
@@ -63,14 +75,15 @@ def explanations(measurement: Measurement) -> list[Cause]:
             return _run(case, objective.intercept_by_length)
         if not np.isfinite(x).all():
             return _run(case, arithmetic.out_of_range)
-        if not x[problem.intercept and len(x) > 1 :].any():
+        if has_no_slopes(measurement):
             # Zeros agree with too many hypotheses to count as a match.
-            return _run(case, arithmetic.out_of_range) or _run(case, iteration.never_started)
+            return _run(case, arithmetic.out_of_range, iteration.never_started)
         return (
             _best(case, *_PREDICTIONS)
             or _run(case, *_SIGNATURES)[:1]
             or _best(case, arithmetic.familiar_formulas, iteration.fixed_step_descent)
             or _best(case, iteration.descent_iterates)
+            or _best(case, iteration.rounded_krylov_iterates)
             or _run(case, iteration.slowest_mode)
         )
 

@@ -1,0 +1,38 @@
+"""With no hints, audits find the kinds of fault in tests/faults in the real libraries."""
+
+import numpy as np
+import pytest
+
+import lsqverify as lv
+
+
+@pytest.mark.parametrize(
+    ("name", "model", "options", "cause"),
+    [
+        ("sklearn.LinearRegression", "ols", {}, "rank-cutoff"),
+        ("sklearn.LassoLars", "lasso", {}, "absolute-tolerance"),
+        ("sklearn.Ridge", "ridge", {"precision": "float32"}, "squared-condition"),
+        ("statsmodels.OLS.qr", "ols", {}, "missed-rank"),
+    ],
+)
+def test_a_library_fault_is_named_first(name, model, options, cause):
+    pytest.importorskip(name.partition(".")[0])
+    audit = lv.audit(name, model, examples=250, **options)
+    assert not audit.passed
+    assert audit.diagnosis[0] == cause
+    assert audit.findings[0].verdict.diagnosis[0] == cause
+
+
+def test_frozen_zeros_are_found_behind_a_commoner_fault():
+    pytest.importorskip("statsmodels")
+    audit = lv.audit("statsmodels.fit_regularized", "lasso", examples=250)
+    assert {"stopped-early", "stuck-at-zero"} <= set(audit.diagnosis)
+
+
+def test_polyfit_squares_its_weights_unless_it_is_translated():
+    def polyfit(x, y, w, degree):
+        return np.polyfit(x, y, degree, w=w)[::-1]
+
+    options = {"weights": True, "examples": 100}
+    assert lv.audit(polyfit, "polynomial", **options).diagnosis[0] == "weights-squared"
+    assert "weights-squared" not in lv.audit("numpy.polyfit", "polynomial", **options).diagnosis
