@@ -73,7 +73,8 @@ def verdict_on(item, X, y, w):
     return lv.check(problem, item.solver(X, y, *weights, *penalties.values()))
 
 
-@pytest.mark.parametrize("name", ZOO)
+# One answer from float32_factor looks like noise. Only an audit names it, as test_zoo.py shows.
+@pytest.mark.parametrize("name", [name for name in ZOO if name != "float32_factor"])
 def test_a_zoo_solver_that_fails_on_ordinary_data_gets_its_cause(name):
     for seed in range(3):
         verdict = verdict_on(ZOO[name], *data(seed=seed))

@@ -1,7 +1,7 @@
 """What the answers of a whole audit say together about the cause of its failures."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -79,37 +79,30 @@ def _says_little(m: Measurement) -> bool:
 
 
 def _settle_cutoffs(votes: list[list[Cause]]) -> list[list[Cause]]:
-    """One cut could be relative or absolute. Several, at different magnitudes, fit only one."""
-    cuts = [found.cutoff for vote in votes for found in vote if found.cutoff]
-    if not cuts:
+    """One cut could be relative or fixed. Several, at different magnitudes, fit only one kind."""
+    cuts = [cuts[0] for vote in votes if (cuts := [each.cutoff for each in vote if each.cutoff])]
+    if len(cuts) < 2:
         return votes
-    low, high = max(c.dropped / c.largest for c in cuts), min(c.kept / c.largest for c in cuts)
-    floor, ceiling = max(c.dropped for c in cuts), min(c.kept for c in cuts)
-    if floor < ceiling and low > 100 * high:
-        detail = (
-            f"Singular values are cut off at a fixed size between {floor:.2g} and {ceiling:.2g}."
-        )
-        settled = cause("absolute-tolerance", detail)
-    elif low < high:
-        detail = f"Singular values are cut off between {low:.2g} and {high:.2g} of the largest."
-        settled = cause("rank-cutoff", detail)
-    else:
+    relative, low, high = _overlap([(c.dropped / c.largest, c.kept / c.largest) for c in cuts])
+    fixed, floor, ceiling = _overlap([(c.dropped, c.kept) for c in cuts])
+    if fixed > relative and fixed >= 0.9 * len(cuts):
+        name, where = "absolute-tolerance", f"at a fixed size between {floor:.2g} and {ceiling:.2g}"
+    elif relative == len(cuts):
+        name, where = "rank-cutoff", f"between {low:.2g} and {high:.2g} of the largest"
+    elif relative >= len(cuts) / 2:
         # As when the cut-off grows with the number of rows.
-        kind = [f.cutoff for vote in votes for f in vote if f.cutoff and f.name == "rank-cutoff"]
-        most = max((c.dropped / c.largest for c in kind), default=low)
-        settled = cause(
-            "rank-cutoff", f"Singular values up to {most:.2g} of the largest are cut off."
-        )
-        return _replaced(votes, settled, lambda found: found.name == "rank-cutoff")
-    return _replaced(votes, settled, lambda found: True)
+        name, where = "rank-cutoff", f"at about {high:.0e} of the largest"
+    else:
+        return votes
+    settled = cause(name, f"Singular values are cut off {where}.")
+    return [[settled if each.cutoff else each for each in vote] for vote in votes]
 
 
-def _replaced(
-    votes: list[list[Cause]], settled: Cause, wanted: Callable[[Cause], bool]
-) -> list[list[Cause]]:
-    return [
-        [settled if found.cutoff and wanted(found) else found for found in vote] for vote in votes
-    ]
+def _overlap(intervals: list[tuple[float, float]]) -> tuple[int, float, float]:
+    """The most intervals that share a point, and what they share."""
+    groups = ([each for each in intervals if each[0] <= low <= each[1]] for low, _ in intervals)
+    lows, highs = zip(*max(groups, key=len), strict=True)
+    return len(lows), max(lows), min(highs)
 
 
 def _rank(votes: list[list[Cause]], patterns: list[Pattern]) -> tuple[Cause, ...]:
