@@ -1,5 +1,6 @@
 """Singular values against mpmath's SVD, far past 1e16, and the explanations built on them."""
 
+from decimal import Decimal
 from fractions import Fraction
 
 import hostile
@@ -83,7 +84,9 @@ def test_hostile_spectra(family):
 
 
 @pytest.mark.parametrize(
-    "family", [hostile.gaussian, hostile.last_bits, hostile.dependent], ids=name_of
+    "family",
+    [hostile.gaussian, hostile.graded_rows, hostile.last_bits, hostile.dependent],
+    ids=name_of,
 )
 def test_wide_spectra(family):
     assert_spectra(draw(np.random.default_rng(0), family, 5, 26, ridges=(0,)))
@@ -111,12 +114,26 @@ def test_steep_grading_across_the_float_range():
     assert_spectra({"X": X * 2.0 ** np.arange(-490, 500, 140), "y": y})
 
 
-def test_many_columns_keep_their_digits():
+@pytest.mark.parametrize("gap", [14, 30, 40, 50])
+@pytest.mark.parametrize("from_moments", [False, True])
+def test_many_columns_have_the_digits_that_are_shown(gap, from_moments):
     """Blocks on a diagonal have the singular values of them all."""
-    block = np.array([[1, 1], [1, 1 + 2.0**-14]])
-    conditioning = lv.reference(lv.Problem(np.kron(np.eye(60), block), np.ones(120))).conditioning
+    block = np.array([[1, 1], [1, 1 + 2.0**-gap]])
+    problem = lv.Problem(np.kron(np.eye(51), block), np.ones(102))
+    conditioning = lv.reference(problem.moments if from_moments else problem).conditioning
     large, small = singular_values(fractions(block), fractions([1, 1]), scaled=False)
-    assert_close(conditioning.raw, large / small, 1e-9)
+    assert conditioning.digits >= 2
+    assert_close(conditioning.raw, large / small, 10.0**-conditioning.digits)
+    assert (
+        len(Decimal(conditioning.to_dict()["raw"]).normalize().as_tuple().digits)
+        <= conditioning.digits
+    )
+
+
+def test_a_wide_column_that_lives_only_on_rows_of_tiny_weight():
+    X, y = hostile.gaussian(np.random.default_rng(0), 3, 26)
+    X[0, :5], X[1, :5], X[2, :5] = 1e300, 1e-100, 2e-100
+    assert_spectra({"X": X, "y": y, "weights": [0, 1, 2]})
 
 
 def test_centring_timestamps():

@@ -97,9 +97,17 @@ class RowSpace:
         head = reduced[:intercept]
         return Balls.around(np.append(head.centres(), centres), np.append(head.radii(), radii))
 
+    def expanded(self, reduced: Balls) -> Balls:
+        """Coefficients of `design` as those of the problem, for a matrix of them in one unit."""
+        (features, units), intercept = self._features.integers, self._problem.intercept
+        spanning = features[self._rows[self._chosen]] - features[self._first].sum(axis=0)
+        basis = np.zeros((self._problem.columns, self.rank), dtype=object)
+        basis[:intercept, :intercept], basis[intercept:, intercept:] = 1, spanning.T
+        return reduced.mapped(basis).scaled(np.append(filled(int(intercept), ONE), units)[:, None])
+
     @cached_property
     def _varies(self) -> np.ndarray:
-        """False for a column that is zero in every spanning vector, and so has a zero coefficient."""
+        """False for a column that is zero in every spanning vector, as its coefficient then is."""
         marks = []
         for block in self._features.blocks:
             values = block.unpaired().values

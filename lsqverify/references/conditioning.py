@@ -11,24 +11,24 @@ from lsqverify.errors import UndefinedError
 from lsqverify.exact.numbers import decimal_string, log2, power_of_two, rational
 from lsqverify.exact.rounding import Mpf, from_mpf, to_mpf
 from lsqverify.exact.scaled import ScaledMatrix
-from lsqverify.model.objective import objective_of
 from lsqverify.model.problem import Problem
 from lsqverify.references.sensitivity import coefficient_conditions
-from lsqverify.references.spectrum import Spectrum, matrix_spectrum, problem_spectrum
+from lsqverify.references.spectrum import (
+    FULL_DIGITS,
+    Spectrum,
+    matrix_spectrum,
+    problem_spectrum,
+    whole_hessian,
+)
 
 NEARLY_DEPENDENT = 1e3
 """A direction counts as nearly dependent from this scaled condition index."""
-_DIGITS = 11
 _LISTED = 8
 
 
 def _from_log(log_value: float) -> Mpf:
     whole = math.floor(log_value)
     return to_mpf(rational(2.0 ** (log_value - whole)) * power_of_two(whole))
-
-
-def _short(value: Mpf, digits: int = 3) -> str:
-    return decimal_string(from_mpf(value), digits, trimmed=True)
 
 
 class Conditioning:
@@ -42,11 +42,11 @@ class Conditioning:
 
     @cached_property
     def _raw(self) -> Spectrum:
-        return problem_spectrum(self.problem, False, _DIGITS)
+        return problem_spectrum(self.problem, False, FULL_DIGITS)
 
     @cached_property
     def _scaled(self) -> Spectrum:
-        return problem_spectrum(self.problem, True, _DIGITS)
+        return problem_spectrum(self.problem, True, FULL_DIGITS)
 
     def _values(self, spectrum: Spectrum) -> tuple[Mpf, ...]:
         problem = self.problem
@@ -71,21 +71,30 @@ class Conditioning:
     def scaled(self) -> Mpf:
         return _from_log(self._scaled.log_condition)
 
-    @cached_property
+    @property
     def centred(self) -> Mpf | None:
         """With the columns centred, then scaled. None where centring would change the model."""
+        return None if self._centred is None else _from_log(self._centred.log_condition)
+
+    @property
+    def digits(self) -> int:
+        """About how many digits of these values are right: 11, or as few as 2 with many columns."""
+        spectra = filter(None, (self._raw, self._scaled, self._centred))
+        return int(min(FULL_DIGITS, *(spectrum.digits for spectrum in spectra)))
+
+    def _short(self, value: Mpf, digits: int = 3) -> str:
+        return decimal_string(from_mpf(value), min(digits, self.digits), trimmed=True)
+
+    @cached_property
+    def _centred(self) -> Spectrum | None:
         solution = solution_of(self.problem)
         if not self.problem.intercept or self.problem.columns < 2 or solution.row_space:
             return None
-        objective = objective_of(self.problem)
-        gram = objective.hessian(objective.everything)
+        gram = self.problem.derived(whole_hessian)
         first, units = gram.integers[0], gram.row_units[1:]
         integers = gram.integers[1:, 1:] * first[0] - np.multiply.outer(first[1:], first[1:])
         centred = ScaledMatrix(integers, units, units, gram.scale / first[0])
-        digits = _DIGITS if len(units) <= 100 else 3
-        return _from_log(
-            matrix_spectrum(centred, solution.equations.rank - 1, True, digits).log_condition
-        )
+        return matrix_spectrum(centred, solution.equations.rank - 1, True, FULL_DIGITS)
 
     @cached_property
     def coefficients(self) -> tuple[Mpf | None, ...]:
@@ -141,20 +150,22 @@ class Conditioning:
     def to_dict(self) -> dict[str, Any]:
         wide = solution_of(self.problem).row_space is not None
         return {
-            "raw": _short(self.raw, 6),
-            "scaled": _short(self.scaled, 6),
-            "centred": None if self.centred is None else _short(self.centred, 6),
-            "singular_values": [_short(value, 6) for value in self.singular_values],
-            "scaled_singular_values": [_short(value, 6) for value in self.scaled_singular_values],
+            "raw": self._short(self.raw, 6),
+            "scaled": self._short(self.scaled, 6),
+            "centred": None if self.centred is None else self._short(self.centred, 6),
+            "singular_values": [self._short(value, 6) for value in self.singular_values],
+            "scaled_singular_values": [
+                self._short(value, 6) for value in self.scaled_singular_values
+            ],
             "dependent": None if wide else list(map(list, self.dependent)),
             "nearly_dependent": list(map(list, self.nearly_dependent)),
         }
 
     def __str__(self) -> str:
         lines = [
-            f"Condition number: {_short(self.raw)} as given, {_short(self.scaled)} with the "
-            "columns scaled to unit norm"
-            + ("." if self.centred is None else f", {_short(self.centred)} if also centred.")
+            f"Condition number: {self._short(self.raw)} as given, {self._short(self.scaled)} "
+            "with the columns scaled to unit norm"
+            + ("." if self.centred is None else f", {self._short(self.centred)} if also centred.")
         ]
         try:
             lines += _listed("Exactly dependent", self.dependent)

@@ -4,19 +4,34 @@ These are accurate measurements, not enclosures: nothing that is certified depen
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
+from lsqverify import limits
 from lsqverify.certify.solution import solution_of
-from lsqverify.exact.numbers import Floats, Integers, log2, multiply, objects
+from lsqverify.exact.numbers import (
+    ONE,
+    Floats,
+    Integers,
+    Rationals,
+    filled,
+    log2,
+    multiply,
+    objects,
+    power_of_two,
+    rough_root,
+)
 from lsqverify.exact.scaled import ScaledMatrix
 from lsqverify.model.floats import ridge_exponents, unit_gram, unit_rows
 from lsqverify.model.objective import objective_of
 from lsqverify.model.problem import Problem
 
-_QUICK_ORDER = 100
-"""Up to here the high-precision factorisation takes well under a second."""
+FULL_DIGITS = 11
+_QUICK_WORK = 1_000_000
+"""Up to this rank² × columns the high-precision factorisation takes well under a second."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,90 +40,140 @@ class Spectrum:
     """log₂ of the nonzero singular values, largest first: they may lie outside the float range."""
     vectors: Floats
     """One column for each."""
+    digits: float = FULL_DIGITS
+    """About how many digits the least value has."""
 
     @property
     def log_condition(self) -> float:
         return float(self.log_values[0] - self.log_values[-1]) if len(self.log_values) else 0.0
 
 
+def whole_hessian(problem: Problem) -> ScaledMatrix:
+    what, remedy = "The number of columns", "Conditioning is not available for so wide a ridge."
+    limits.require_at_most(problem.columns - 1, limits.SYSTEM_SIZE, what, remedy)
+    objective = objective_of(problem)
+    return objective.hessian(objective.everything)
+
+
 def problem_spectrum(problem: Problem, scaled: bool, digits: int) -> Spectrum:
-    """Of the weighted design with the ridge rows stacked under it."""
+    """Of the weighted design with the ridge rows stacked under it.
+
+    A large problem gets fewer digits than were asked for, if floats give a few.
+    """
     objective, solution = objective_of(problem), solution_of(problem)
     rank = problem.columns if problem.ridge else solution.rank
-    wide = solution.row_space is not None and not problem.ridge
-    if wide and (found := _from_rows(problem, rank, scaled, min(digits, 4))):
-        return found
-    hessian = objective.hessian(objective.everything)
-    if problem.columns > _QUICK_ORDER:
-        digits = min(digits, 4)
-        found = _from_floats(hessian, rank, scaled, digits)
-        if found or (problem.has_rows and (found := _from_rows(problem, rank, scaled, 2))):
-            return found
-    return matrix_spectrum(hessian, rank, scaled, digits)
+    if not rank:
+        return _nothing(problem.columns)
+    quick = _is_quick(rank, problem.columns)
+    if solution.row_space and not problem.ridge:
+
+        def column(j: int) -> Rationals:
+            unit_vector = filled(problem.columns)
+            unit_vector[j] = ONE
+            entries: Rationals = objective.b - objective.gradient(unit_vector)
+            return entries
+
+        found = _from_rows(problem, rank, scaled, digits if quick else 2)
+        return found or _from_factor(objective.squares, column, rank, scaled)
+    hessian = problem.derived(whole_hessian)
+    if quick or not problem.has_rows:
+        return matrix_spectrum(hessian, rank, scaled, digits)
+    return (
+        _from_floats(hessian, rank, scaled, min(digits, 7))
+        or _from_rows(problem, rank, scaled, 2)
+        or _from_factor(objective.squares, hessian.column, rank, scaled)
+    )
 
 
 def matrix_spectrum(gram: ScaledMatrix, rank: int, scaled: bool, digits: int) -> Spectrum:
     """`rank` is exact. With `scaled`, the columns are scaled to unit norm first."""
     if not rank:
-        return Spectrum(np.zeros(0), np.zeros((len(gram.integers), 0)))
-    return _from_floats(gram, rank, scaled, digits) or _from_factor(gram, rank, scaled)
+        return _nothing(len(gram.integers))
+    quick = _is_quick(rank, len(gram.integers))
+    found = _from_floats(gram, rank, scaled, digits if quick else min(digits, 4))
+    return found or _from_factor(gram.diagonal(), gram.column, rank, scaled)
 
 
-def _log_norms(gram: ScaledMatrix) -> Floats:
-    return np.array([log2(square) / 2 for square in gram.diagonal()])
+def _nothing(columns: int) -> Spectrum:
+    return Spectrum(np.zeros(0), np.zeros((columns, 0)))
+
+
+def _is_quick(rank: int, columns: int) -> bool:
+    return rank * rank * columns <= _QUICK_WORK
+
+
+def _log_norms(squares: Rationals) -> Floats:
+    return np.array([log2(square) / 2 for square in squares])
+
+
+def _float_digits(largest: float, least: float) -> float:
+    """Of the least value of a decomposition in floats."""
+    return 15 + math.log10(least / largest) if least > 0 else 0
 
 
 def _from_floats(gram: ScaledMatrix, rank: int, scaled: bool, digits: int) -> Spectrum | None:
     floats, top = unit_gram(gram), 0.0
     if not scaled:
-        log_norms = _log_norms(gram)
+        log_norms = _log_norms(gram.diagonal())
         top = log_norms.max()
         floats *= np.exp2(np.add.outer(log_norms - top, log_norms - top))
     values, vectors = np.linalg.eigh(floats)
-    if values[-rank] < values[-1] * 10.0 ** (digits - 15):
+    if (reached := _float_digits(values[-1], values[-rank])) < digits:
         return None
-    return Spectrum(np.log2(values[::-1][:rank]) / 2 + top, vectors[:, ::-1][:, :rank])
+    return Spectrum(np.log2(values[::-1][:rank]) / 2 + top, vectors[:, ::-1][:, :rank], reached)
 
 
 def _from_rows(problem: Problem, rank: int, scaled: bool, digits: int) -> Spectrum | None:
-    data, ridge = problem.observations, ridge_exponents(objective_of(problem))
-    rows, diagonal, log_norms = unit_rows(data.design(problem.intercept), data.weights, ridge)
+    data, objective = problem.observations, objective_of(problem)
+    design, log_norms = data.design(problem.intercept), _log_norms(objective.squares)
+    rows, diagonal, rounded = unit_rows(design, data.weights, ridge_exponents(objective))
+    if (abs(rounded - log_norms) > 1e-11)[np.isfinite(log_norms)].any():
+        return None  # weights so far apart that a column underflowed
     if problem.ridge:
         rows = np.vstack([rows, np.diag(diagonal)])
     top = 0.0 if scaled else log_norms.max()
     if not scaled:
         rows *= np.exp2(log_norms - top)
     _, values, vectors = np.linalg.svd(np.linalg.qr(rows, mode="r"), full_matrices=False)
-    if rank and not values[rank - 1] > values[0] * 10.0 ** (digits - 15):
+    if (reached := _float_digits(values[0], values[rank - 1])) < digits:
         return None
-    return Spectrum(np.log2(values[:rank]) + top, vectors[:rank].T)
+    return Spectrum(np.log2(values[:rank]) + top, vectors[:rank].T, reached)
 
 
-def _from_factor(gram: ScaledMatrix, rank: int, scaled: bool) -> Spectrum:
-    """Pivoted Cholesky in long fixed point leaves a graded factor that floats can hold."""
-    log_norms = _log_norms(gram)
-    present = np.isfinite(log_norms)
-    top = 0.0 if scaled else log_norms.max()
-    levels = np.where(present, 0.0 if scaled else log_norms - top, 0.0)
+def _from_factor(
+    squares: Rationals, column: Callable[[int], Rationals], rank: int, scaled: bool
+) -> Spectrum:
+    """Pivoted Cholesky in long fixed point leaves a graded factor that floats can hold.
+
+    It needs the Gram matrix's diagonal, and only `rank` of its columns.
+    """
     # Scaling a column by a rounded factor moves no singular value by more than that rounding.
-    sizes = [math.log2(entry) / 2 if entry else 0.0 for entry in gram.integers.diagonal()]
-    whole = np.floor(levels - sizes).astype(np.int64)
-    mantissas = objects([int(m) for m in np.exp2(levels - sizes - whole + 52)])
-    integers = gram.integers * mantissas[:, None] * mantissas
-    bits = 200 - 2 * int(levels.min())
+    factors = objects([1 / rough_root(s) if scaled and s else ONE for s in squares])
+    levels = np.sort(_log_norms(squares * factors * factors))
+    gram_column = cache(lambda j: column(j) * factors * factors[j])
+
+    def attempt(shift: int) -> Spectrum | None:
+        def fixed(values: Rationals) -> Integers:
+            return objects([int(value.floor()) for value in values * power_of_two(2 * shift)])
+
+        diagonal = fixed(squares * factors * factors)
+        return _fixed_point_spectrum(diagonal, lambda j: fixed(gram_column(j)), rank)
+
+    bits = 150 + int(levels[-1] - levels[-rank])
     while True:
-        shifts = 2 * bits + np.add.outer(whole, whole) - 104
-        fixed = (integers << np.maximum(shifts, 0)) >> np.maximum(-shifts, 0)
-        found = _fixed_point_spectrum(fixed, rank)
-        if found and found.log_values[-1] > 40:  # far above the unit that the factorisation lost
-            return Spectrum(found.log_values - bits + top, found.vectors)
+        shift = bits - int(levels[-1])
+        found = attempt(shift)
+        if found and found.log_values[-1] > 50:  # far above the unit that the factorisation lost
+            return Spectrum(found.log_values - shift, found.vectors)
         bits *= 2
 
 
-def _fixed_point_spectrum(gram: Integers, rank: int) -> Spectrum | None:
+def _fixed_point_spectrum(
+    diagonal: Integers, column: Callable[[int], Integers], rank: int
+) -> Spectrum | None:
     vectors = None
     for _ in range(8):
-        factor = _pivoted_cholesky(gram, rank)
+        factor = _pivoted_cholesky(diagonal, column, rank)
         if factor is None:
             return None
         pivots = abs(factor).max(axis=1)
@@ -119,24 +184,29 @@ def _fixed_point_spectrum(gram: Integers, rank: int) -> Spectrum | None:
             break
         # Pivoting hid a small singular value, as on Kahan's matrix. RRᵀ has the same ones.
         gram = multiply(factor, factor.T)
+        diagonal, column = gram.diagonal(), gram.__getitem__
     assert vectors is not None
     return Spectrum(found.log_values, vectors)
 
 
-def _pivoted_cholesky(gram: Integers, rank: int) -> Integers | None:
-    factor = np.zeros((rank, len(gram)), dtype=object)
-    remaining = np.arange(len(gram))
-    for row in factor:
-        pivot = int(gram.diagonal().argmax())
-        if gram[pivot, pivot] < 1 << 80:
+def _pivoted_cholesky(
+    diagonal: Integers, column: Callable[[int], Integers], rank: int
+) -> Integers | None:
+    rows, pivots = np.zeros((rank, len(diagonal)), dtype=object), np.zeros(rank, dtype=object)
+    remaining = np.arange(len(diagonal))
+    # Multipliers are as long as the entries, so that each step loses about one unit of the Gram.
+    spare = diagonal.max().bit_length()
+    for k in range(rank):
+        place = int(diagonal.argmax())
+        j = int(remaining[place])
+        multipliers = (rows[:k, j] << spare) // pivots[:k]
+        row = column(j)[remaining] - (multipliers @ rows[:k, remaining] >> spare)
+        if row[place] < 1 << 100:
             return None
-        # The root keeps as many bits again, so that each step loses about one unit of the Gram.
-        spare = gram[pivot, pivot].bit_length() // 2 + 2
-        column = (gram[pivot] << 2 * spare) // math.isqrt(gram[pivot, pivot] << 2 * spare)
-        row[remaining] = column >> spare
-        keep = np.arange(len(gram)) != pivot
-        column, remaining = column[keep], remaining[keep]
-        gram = gram[keep][:, keep] - (np.multiply.outer(column, column) >> 2 * spare)
+        rows[k, remaining], pivots[k] = row, row[place]
+        diagonal = np.delete(diagonal - row * row // row[place], place)
+        remaining = np.delete(remaining, place)
+    factor: Integers = rows // objects([math.isqrt(pivot) for pivot in pivots])[:, None]
     return factor
 
 

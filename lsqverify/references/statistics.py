@@ -326,15 +326,22 @@ class Statistics:
         With no weights, penalty or dependent intercept, it is the Moore-Penrose inverse.
         """
         self._require_linear("The pseudoinverse is")
-        equations = self._solution.equations
+        space, rows = self._solution.row_space, self.problem.rows
+        design, equations = (
+            space.design if space else self._design,
+            (space or self._solution).equations,
+        )
 
         def bounds(bits: Bits) -> Iterable[Bounds]:
-            _, solved, unit = self._solved_rows(self._design, equations, bits)
+            _, solved, unit = self._solved_rows(design, equations, bits)
+            solved = _weighted(solved, self._weights)
             units = 1 / (equations.system.matrix.row_units * unit)
-            return _weighted(solved, self._weights).scaled(units[:, None]).bounds()
+            if space:
+                return space.expanded(solved.in_one_unit(units)).bounds()
+            return solved.scaled(units[:, None]).bounds()
 
-        entries = np.full((self.problem.columns, self.problem.rows), Certified(0, 0, True), object)
-        entries[equations.used] = _matrix(self._certify_all(bounds), self.problem.rows)
+        entries = np.full((self.problem.columns, rows), Certified(0, 0, True), object)
+        entries[slice(None) if space else equations.used] = _matrix(self._certify_all(bounds), rows)
         return tuple(map(tuple, entries))
 
 
