@@ -88,6 +88,7 @@ def test_a_glob_of_files_on_the_cluster(client, tmp_path):
     for key in ("coefficients", "statistics", "rows", "float64_digits"):
         assert there[key] == here[key]
     assert there["source"]["readings"] == here["source"]["readings"]
+    assert there["source"] == solved(tmp_path / "part*.csv", *model)["source"]
     assert there["source"]["readings"]["a"] == "double"
 
 

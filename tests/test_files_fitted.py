@@ -105,5 +105,9 @@ def test_coefficients_are_matched_by_name():
     assert lv.check(problem, named).grade == lv.check(problem, dict(named)).grade == "exact"
     assert lv.check(problem, pd.Series(exact)).grade == "exact"
     assert not lv.check(problem, named.to_numpy()).passed
+    unnamed = lv.Problem(X.to_numpy(), y, intercept=True)
+    assert lv.check(unnamed, named[::-1]).grade == "exact"
+    with pytest.raises(lv.InputError, match="no coefficient 'xx2'"):
+        lv.check(unnamed, {"const": 5, "x3": 0, "x1": 2, "xx2": -1})
     with pytest.raises(lv.InputError, match="No value is given for 'mass'"):
         lv.check(problem, named.drop("mass"))

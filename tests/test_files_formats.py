@@ -66,6 +66,7 @@ SAME = {
     "padded cells": table(" , "),
     "title": "Trial 7,,\n,,\n" + CLEAN,
     "metadata": "# Exported: 2020-08-07\nSite,12\n\n" + CLEAN,
+    "metadata as wide as the table": "Site,Oslo,12\n" + CLEAN,
     "group names": "Inputs,,\n" + CLEAN,
     "header as a comment": "# made by a script\n# " + CLEAN,
     "code fence": f"```csv\n{CLEAN}```\n",
@@ -98,6 +99,12 @@ def test_a_table_without_a_header_keeps_its_first_row(tmp_path):
     assert agree(values(result), TYPED)
     assert "no header" in " ".join(result["source"]["notes"])
     assert "row 1" in refusal("solve", saved(tmp_path, "1.5,,\n" + table(header=[])))
+
+
+@pytest.mark.parametrize("first", ["NA,NA,NA", "\n?,,", "a,b,c", "1,2,3,4", "1,x,"])
+def test_a_spoilt_first_row_is_not_taken_for_the_header(tmp_path, first):
+    message = refusal("solve", saved(tmp_path, CLEAN.replace("\n", f"\n{first}\n", 1)))
+    assert f"row {2 + first.count(chr(10))}" in message
 
 
 def test_names_ignore_case_and_padding(tmp_path):
@@ -213,6 +220,14 @@ def test_matrix_market_numbers_are_decimals(tmp_path):
     assert agree(values(solved(matrix, "--rhs", side, "--intercept")), TYPED)
     assert "--rhs" in refusal("solve", matrix)
     assert "has 2." in refusal("solve", matrix, "--rhs", saved(tmp_path, "1\n2\n", "short.txt"))
+
+
+def test_a_dumped_matrix_is_doubles_in_every_column(tmp_path):
+    X = FLOATS[:, :2] * [1, 1 / 3]
+    scipy.io.mmwrite(tmp_path / "A.mtx", X)
+    np.save(tmp_path / "b.npy", FLOATS[:, 2])
+    result = solved(tmp_path / "A.mtx", "--rhs", tmp_path / "b.npy")
+    assert agree(values(result), exact_fit(X.tolist(), FLOATS[:, 2].tolist()))
 
 
 def test_a_huge_sparse_matrix_is_refused_before_it_is_expanded(tmp_path):

@@ -1,5 +1,6 @@
 """Choosing the rows, the columns and the model on the command line."""
 
+import hashlib
 import json
 import os
 import subprocess
@@ -30,6 +31,11 @@ def test_the_output_states_every_choice(data):
         assert fact in out
     for fact in ("exact decimals", "survive rounding", "R-squared", "Standard error", "ondition"):
         assert fact in out
+
+
+def test_the_source_has_the_hash_of_the_file(data):
+    source = solved(data, "--features", "x")["source"]
+    assert source["sha256"] == hashlib.sha256(TEXT.encode()).hexdigest()
 
 
 def test_quadratic_models(data):

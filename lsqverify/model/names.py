@@ -109,6 +109,8 @@ def _only_counts(given: Sequence[str], names: Sequence[str]) -> bool:
         return False
     if _counts(given):
         return True
+    if any(_NUMBERED.fullmatch(_bare(name)) for name in given):
+        return False
     return _counts(names) and any(map(is_intercept, given)) == is_intercept(names[0])
 
 

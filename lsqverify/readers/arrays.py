@@ -1,6 +1,5 @@
 """Files of arrays: NumPy, MATLAB, Matrix Market and Parquet. Nothing is unpickled."""
 
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -8,12 +7,16 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from lsqverify import limits
 from lsqverify.errors import InputError
 from lsqverify.model.names import listed, tidy
+from lsqverify.readers.cells import Cells, from_numpy, from_strings
+from lsqverify.readers.readings import DECIMAL, DOUBLE, survey
 from lsqverify.readers.request import Request
-from lsqverify.readers.table import Block, Cells, Table, block_rows, reading
+from lsqverify.readers.table import BLOCK_CELLS, Block, Table, block_rows, reading
 
 _NO_PICKLES = "Save arrays of numbers with numpy.save or numpy.savez; objects are never unpickled."
 
@@ -52,7 +55,19 @@ def read_matrix_market(path: Path, request: Request) -> Table:
         rows, columns, entries, *_ = mminfo(path)
         _require_expandable(path, max(rows * columns, rows, entries))
         matrix = mmread(path)
-    return _table_of(path, "Matrix Market file", {"x": matrix}, typed=True)
+    # One program wrote the whole matrix, so all its columns get the same reading.
+    values = matrix.data if hasattr(matrix, "tocsr") else matrix.ravel()
+    typed = request.reading == DECIMAL or not _is_a_dump(values)
+    table = _table_of(path, "Matrix Market file", {"x": matrix}, typed)
+    return replace(table, holds_target=False)
+
+
+def _is_a_dump(values: NDArray[Any]) -> bool:
+    if values.dtype != np.float64:
+        return False
+    finite = values[np.isfinite(values)]
+    parts = np.array_split(finite, len(finite) // BLOCK_CELLS + 1)
+    return any(survey(from_numpy(p).cast(pa.string()), p).reading == DOUBLE for p in parts)
 
 
 def read_parquet(path: Path, request: Request) -> Table:
@@ -60,6 +75,7 @@ def read_parquet(path: Path, request: Request) -> Table:
 
     with reading(path, "a Parquet file"), ParquetFile(path) as file:
         names, total = file.schema_arrow.names, file.metadata.num_rows
+        labels = (file.schema_arrow.pandas_metadata or {}).get("index_columns", [])
 
     def blocks() -> Iterator[Block]:
         done = 0
@@ -68,7 +84,7 @@ def read_parquet(path: Path, request: Request) -> Table:
                 rows = np.arange(done, done := done + len(batch)) + 1
                 yield Block([_cells(column) for column in batch.columns], rows, done / total)
 
-    index = frozenset(j for j, name in enumerate(names) if re.match(r"__\w*index\w*__$", name))
+    index = frozenset(j for j, name in enumerate(names) if name in labels)
     return Table(path, "Parquet file", [tidy(name) for name in names], blocks, unnamed=index)
 
 
@@ -81,9 +97,9 @@ def _cells(column: Cells) -> Cells:
     if pa.types.is_boolean(column.type):
         column = column.cast(pa.int8())
     try:
-        return column.cast(pa.string()).fill_null("")
+        return pc.coalesce(column.cast(pa.string()), from_strings([""])[0])
     except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
-        return pa.repeat(f"<{column.type}>", len(column))
+        return from_strings([f"<{column.type}>"] * len(column))
 
 
 def _require_expandable(path: Path, entries: int) -> None:
@@ -132,8 +148,13 @@ def _table_of(path: Path, kind: str, arrays: Mapping[str, Any], typed: bool = Fa
             stop = min(start + block_rows(width), height)
             parts = [matrix[start:stop] for matrix in matrices.values()]
             dense = [part.toarray() if hasattr(part, "toarray") else part for part in parts]
-            native = [part.T.astype(part.dtype.newbyteorder("="), order="C") for part in dense]
-            columns = [_cells(pa.array(column)) for part in native for column in part]
+            columns = [
+                from_strings(column.tolist())
+                if part.dtype.kind == "U"
+                else _cells(from_numpy(column))
+                for part in dense
+                for column in np.ascontiguousarray(part.T)
+            ]
             if typed:
                 columns = [column.cast(pa.string()) for column in columns]
             yield Block(columns, np.arange(start, stop) + 1, stop / height)

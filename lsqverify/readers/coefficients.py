@@ -14,16 +14,17 @@ from lsqverify import limits
 from lsqverify.errors import InputError
 from lsqverify.model.names import coefficient_order, listed
 from lsqverify.readers import sheets
+from lsqverify.readers.cells import from_strings
 from lsqverify.readers.formats import ARRAY_READERS, ending, read_vector, require_file
 from lsqverify.readers.listing import Listing, from_cells, from_text, is_value
-from lsqverify.readers.numerals import decimal_mark, parse
+from lsqverify.readers.numerals import NO_NUMBER, decimal_mark, parse
 from lsqverify.readers.request import Request
 from lsqverify.readers.text import open_text
 
 ALIASED = "NA"
 """R's mark for a column that it left out as dependent on the others."""
 _MARK_REMEDY = "Write the values with a decimal point and no thousands mark."
-_FILE_NAME = re.compile(r"[^,=\n]*\.[A-Za-z][A-Za-z0-9]{1,6}|[^0-9]*|.*/.*")
+_FILE_NAME = re.compile(r"[^,=\n]*\.[A-Za-z][A-Za-z0-9]{1,6}|[^0-9,]*|[^=\n]*/[^=\n]*")
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m|\0")
 
 
@@ -100,7 +101,8 @@ def _plain(listing: Listing, mark: str | None) -> Listing:
     rows = listing.rows or range(1, len(listing.values) + 1)
     pairs = [(row, cell) for row, cell in zip([*rows, *rows], cells, strict=False) if cell]
     mark = mark or decimal_mark(pairs, listing.place, _MARK_REMEDY)
-    numerals = parse(pa.array(cells, pa.string()), mark)[0].to_pylist()
+    parsed = parse(from_strings(cells), mark)[0].to_pylist()
+    numerals = [None if numeral == NO_NUMBER else numeral for numeral in parsed]
     values = []
     for k, (cell, numeral) in enumerate(zip(listing.values, numerals, strict=False)):
         if numeral is None and not is_value(cell):

@@ -1,7 +1,9 @@
 """Files in, a Problem out: with its rows if they are few, and as moments if they are not."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
+from operator import or_
 from pathlib import Path
 
 from lsqverify.errors import InputError
@@ -13,7 +15,7 @@ from lsqverify.readers.request import Request
 from lsqverify.readers.rows import TEXT_REMEDY, Counts, RowReader, Rows
 from lsqverify.readers.scan import Progress, Scan, Tally
 from lsqverify.readers.selection import Selection, select
-from lsqverify.readers.source import Source, fingerprint
+from lsqverify.readers.source import Source, file_hash, joint_hash
 from lsqverify.readers.table import Table
 
 KEPT_CELLS = 300_000
@@ -49,41 +51,34 @@ def load(
         yield first
         yield from (open_table(path, request) for path in paths[1:])
 
+    def scan(plan: Plan, settled: bool) -> Tally:
+        if scheduler is None:
+            return Scan(plan, request, settled).here(tables(), len(paths), progress)
+        return Scan(plan, request, settled).on_cluster(paths, scheduler, progress)
+
     held, complete = _first_rows(tables(), selection, request)
     counts = sum((rows.counts for rows in held), Counts())
     _require_rows(counts, selection, paths[0])
-    evidence = Evidence()
-    for rows in held:
-        evidence |= Evidence.of(rows)
+    evidence = reduce(or_, map(Evidence.of, held))
     plan = Plan.of(selection, evidence, request.reading)
     # Rows are joined as Arrow arrays, which must be of one type.
     uniform = len({tuple(c.cells.type for c in rows.numbers.values()) for rows in held}) == 1
-    if complete and uniform and scheduler is None:
+    if complete and uniform and counts.used <= plan.most_rows and scheduler is None:
         design = Design(Rows.joined(held), evidence, plan)
-        problem = design.problem()
+        problem, hashes = design.problem(), tuple(map(file_hash, paths))
         differs = plan.fits_doubles and design.rounding_matters
         rounded = design.problem(rounded=True) if differs else problem
     else:
-        del held, rows
-
-        def scan(plan: Plan, settled: bool) -> Tally:
-            if scheduler is None:
-                return Scan(plan, request, settled).here(tables(), len(paths), progress)
-            return Scan(plan, request, settled).on_cluster(paths, scheduler, progress)
-
-        # The first rows nearly always tell how to read the rest. If not, read it all again.
-        tally = scan(plan, settled=False)
-        guess, plan = plan, Plan.of(selection, tally.evidence, request.reading)
-        if plan != guess or tally.moments is None or tally.moments.rows != tally.counts.used:
-            tally = scan(plan, settled=True)
+        held.clear()
+        plan, tally = _streamed(scan, plan, request)
         assert tally.moments is not None
-        counts, problem = tally.counts, Problem.from_moments(tally.moments)
-        differs = tally.rounded is not None and tally.rounded != tally.moments
-        rounded = Problem.from_moments(tally.rounded) if differs and tally.rounded else problem
-    inputs = [*paths, *([Path(request.rhs)] if request.rhs else [])]
+        problem, counts, hashes = Problem.from_moments(tally.moments), tally.counts, tally.hashes
+        other = None if tally.rounded == tally.moments else tally.rounded
+        rounded = Problem.from_moments(other) if other else problem
+    side = [] if request.rhs is None else [Path(request.rhs)]
     source = Source(
-        paths=tuple(map(str, inputs)),
-        sha256=fingerprint(inputs),
+        paths=tuple(map(str, [*paths, *side])),
+        sha256=joint_hash([*hashes, *map(file_hash, side)]),
         format=first.description,
         rows_used=counts.used,
         rows_dropped=counts.dropped,
@@ -99,6 +94,17 @@ def load(
         notes=first.notes + selection.notes,
     )
     return Dataset(problem, rounded if plan.fits_doubles else None, source)
+
+
+def _streamed(
+    scan: Callable[[Plan, bool], Tally], guess: Plan, request: Request
+) -> tuple[Plan, Tally]:
+    """The first rows nearly always tell how to read the rest. If not, read it all again."""
+    tally = scan(guess, False)
+    plan = Plan.of(guess.selection, tally.evidence, request.reading)
+    if plan == guess and tally.moments is not None and tally.moments.rows == tally.counts.used:
+        return plan, tally
+    return plan, scan(plan, True)
 
 
 def _first_rows(
@@ -148,7 +154,7 @@ def _saved_moments(paths: Sequence[Path], request: Request) -> Dataset:
         problem = problem.replace(intercept=request.intercept)
     source = Source(
         tuple(map(str, paths)),
-        fingerprint(paths),
+        joint_hash([file_hash(path) for path in paths]),
         "saved moments",
         moments.rows,
         features=moments.schema.features,

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from lsqverify.exact.matrix import PAIR, ExactMatrix
 from lsqverify.exact.numbers import Floats, objects
 from lsqverify.model.values import exact_value
+from lsqverify.readers.cells import Cells, to_numpy
 from lsqverify.readers.readings import SAFE_DIGITS
-from lsqverify.readers.table import Cells
 
 _ORIGIN = 308
 _POWERS = np.array([float(f"1e{k}") for k in range(-_ORIGIN, _ORIGIN + 1)])
@@ -45,7 +45,7 @@ def from_doubles(values: Floats) -> ExactMatrix:
 def from_numerals(cells: Cells, name: str) -> ExactMatrix:
     """Numerals of any length."""
     try:
-        return ExactMatrix.scaled(cells.cast(pa.int64()).to_numpy().astype(object)[:, None])
+        return ExactMatrix.scaled(to_numpy(cells.cast(pa.int64())).astype(object)[:, None])
     except pa.ArrowInvalid:
         values = [
             exact_value(cell, f"{cell[:30]} in column {name!r}") for cell in cells.to_pylist()

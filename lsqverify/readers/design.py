@@ -10,16 +10,18 @@ import numpy as np
 from lsqverify import limits
 from lsqverify.errors import InputError
 from lsqverify.exact.matrix import ExactMatrix
+from lsqverify.exact.numbers import Floats
 from lsqverify.model.moments import Moments
 from lsqverify.model.names import Names
 from lsqverify.model.problem import Problem
 from lsqverify.readers import decimals
 from lsqverify.readers.numerals import is_number
-from lsqverify.readers.readings import DECIMAL, DOUBLE, Numerals, survey
-from lsqverify.readers.rows import Rows
+from lsqverify.readers.readings import DECIMAL, DOUBLE, SAFE_DIGITS, Numerals, survey
+from lsqverify.readers.rows import Column, Rows
 from lsqverify.readers.selection import Selection
 
 T = TypeVar("T")
+_INDICATOR_CELLS = 8_000_000
 
 
 def merged(first: dict[str, T], second: dict[str, T], join: Callable[[T, T], T]) -> dict[str, T]:
@@ -76,6 +78,11 @@ class Plan:
         levels = {name: _in_order(seen) for name, seen in evidence.levels.items()}
         return Plan(selection, evidence.binary | typed, levels, not beyond)
 
+    @property
+    def most_rows(self) -> int:
+        """How many rows to expand into indicator columns at a time."""
+        return _INDICATOR_CELLS // max(sum(map(len, self.levels.values())), 1)
+
     def admits(self, evidence: Evidence, forced: str | None) -> bool:
         """False if these rows are likely to overturn a plan that was made without them."""
         longer = (name for name, seen in evidence.numerals.items() if seen.reading == DOUBLE)
@@ -117,41 +124,32 @@ class Design:
     """The arrays of some rows under a plan: exact, and as a program would hold them in float64."""
 
     def __init__(self, rows: Rows, evidence: Evidence, plan: Plan) -> None:
-        self._plan, selection = plan, plan.selection
+        self._plan = plan
         self._rounded = {n: ExactMatrix.scaled(c.values[:, None]) for n, c in rows.numbers.items()}
-        self._exact = dict(self._rounded)
-        self.rounding_matters = False
-        for name, seen in evidence.numerals.items():
-            if plan.readings[name] == DECIMAL:
-                cells, values = rows.numbers[name]
-                whole = seen.recoverable and np.abs(values).max() < 1e15 and (values % 1 == 0).all()
-                if not whole:
-                    self._exact[name] = (
-                        decimals.from_doubles(values)
-                        if seen.recoverable
-                        else decimals.from_numerals(cells, name)
-                    )
-                    self.rounding_matters = True
-        baselines = plan.baselines
+        self._decimals = {
+            name: _decimals(rows.numbers[name], seen, name)
+            for name, seen in evidence.numerals.items()
+            if plan.readings[name] == DECIMAL
+            and not (seen.recoverable and _are_small_integers(rows.numbers[name].values))
+        }
+        self.rounding_matters = bool(self._decimals)
         self._names: list[str] = []
         self._is_indicator: list[bool] = []
-        for name in selection.features:
+        baselines = plan.baselines
+        for name in plan.selection.features:
             columns = [name]
             if name in plan.levels:
                 levels = [level for level in plan.levels[name] if level != baselines.get(name)]
                 if not levels:
                     raise InputError(f"Column {name!r} has only one level. Leave it out.")
-                indicators = np.stack([rows.labels[name] == level for level in levels]).T
-                self._exact[name] = self._rounded[name] = ExactMatrix.scaled(
-                    indicators.astype(float)
-                )
+                self._rounded[name] = _indicators(rows.labels[name], levels)
                 columns = [f"{name}[{level}]" for level in levels]
             self._names += columns
             self._is_indicator += [name in plan.levels] * len(columns)
 
     def _arguments(self, rounded: bool) -> dict[str, Any]:
         selection = self._plan.selection
-        columns = self._rounded if rounded else self._exact
+        columns = self._rounded if rounded else self._rounded | self._decimals
         X: Any = _side_by_side([columns[name] for name in selection.features])
         y: Any = columns[selection.target]
         stored = (self._plan.readings.get(name) for name in (*selection.features, selection.target))
@@ -183,6 +181,22 @@ class Design:
         if any(self._is_indicator):
             return Problem.from_moments(self.moments(rounded))
         return Problem.polynomial(arguments.pop("X"), degree=degree, **arguments)
+
+
+def _decimals(column: Column, seen: Numerals, name: str) -> ExactMatrix:
+    if seen.recoverable:
+        return decimals.from_doubles(column.values)
+    return decimals.from_numerals(column.cells, name)
+
+
+def _indicators(labels: Iterable[str], levels: list[str]) -> ExactMatrix:
+    places = {level: place for place, level in enumerate(levels)}
+    codes = np.array([places.get(label, -1) for label in labels])
+    return ExactMatrix.scaled((np.arange(len(levels))[:, None] == codes).T.astype(np.float64))
+
+
+def _are_small_integers(values: Floats) -> bool:
+    return bool((np.rint(values) == values).all() and np.abs(values).max() < 10**SAFE_DIGITS)
 
 
 def _side_by_side(columns: list[ExactMatrix]) -> ExactMatrix:

@@ -10,9 +10,10 @@ import pyarrow.compute as pc
 
 from lsqverify.errors import InputError
 from lsqverify.readers import arrays, nist, sheets
-from lsqverify.readers.numerals import flags, parse, trimmed
+from lsqverify.readers.cells import Cells, from_numpy, lengths
+from lsqverify.readers.numerals import parse, trimmed
 from lsqverify.readers.request import Request
-from lsqverify.readers.table import Block, Cells, Table
+from lsqverify.readers.table import Block, Table
 from lsqverify.readers.text import COMPRESSIONS, open_text, read_text
 
 ARRAY_READERS = {
@@ -82,7 +83,7 @@ def _without_blank_rows(table: Table) -> Table:
         for block in table.blocks():
             filled = np.zeros(len(block.rows), dtype=bool)
             for cells in block.columns:
-                filled |= flags(pc.not_equal(trimmed(cells), ""))
+                filled |= lengths(trimmed(cells)) > 0
                 if filled.all():
                     break
             yield block.keep(filled)
@@ -99,11 +100,10 @@ def read_vector(path: Path, request: Request) -> Cells:
     if len(used) > 1 and rows > 1:
         raise InputError(f"{path} has {rows:,} rows and {len(used):,} columns. Give one column.")
     cells = pa.concat_arrays([block.columns[j] for j in used for block in blocks])
-    return (
-        cells
-        if pa.types.is_floating(cells.type)
-        else pc.coalesce(parse(cells, table.mark)[0], cells)
-    )
+    if pa.types.is_floating(cells.type):
+        return cells
+    numerals, values = parse(cells, table.mark)
+    return pc.if_else(from_numpy(np.isnan(values)), cells, numerals)
 
 
 def _with_right_side(table: Table, path: Path, request: Request) -> Table:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -16,9 +16,10 @@ Record = tuple[int, list[str]]
 """A row's number and its cells."""
 
 HEAD_ROWS = 200
+_HEAD_CELLS = 10_000
 DECIMAL_REMEDY = "Say which mark the decimals have: --decimal point or --decimal comma."
 _LABEL_NAMES = re.compile(r"|#|no\.?|nr\.?|id|index|obs\.?|row|row\.?names?|unnamed: 0", re.I)
-_FIRST_YEAR = 1800
+_YEARS = range(1800, 2200)
 
 
 @dataclass(frozen=True)
@@ -36,13 +37,27 @@ class Layout:
         return [(row, _cell(cells, j)) for row, cells in self.data for j in self.numeric]
 
 
+def _head(records: Iterable[Record], request: Request) -> list[Record]:
+    """The top of the file, and the first of the rows asked for."""
+    head, cells = [], 0
+    first = max(request.first_row, request.header_row or 0)
+    for row, record in records:
+        if row >= first or row <= HEAD_ROWS or row == request.header_row:
+            head.append((row, record))
+        cells += len(record) * (row >= first)
+        if row >= first + (HEAD_ROWS if cells < _HEAD_CELLS else HEAD_ROWS // 10):
+            break
+    return head
+
+
 def is_comment(cells: Sequence[str]) -> bool:
-    """A remark or a code fence. Only a row that does not fit the table is asked."""
-    return cells[0] == "#" or cells[0].startswith(("# ", "##", "```", "%"))
+    """A remark or a code fence."""
+    return cells[0] == "#" or cells[0].startswith(("# ", "##", "```"))
 
 
-def find_layout(head: Sequence[Record], request: Request, place: str, remedy: str) -> Layout:
+def find_layout(rows: Iterable[Record], request: Request, place: str, remedy: str) -> Layout:
     """The header is the fullest row above the first row of numbers; rows above it are titles."""
+    head = _head(rows, request)
     stripped = ((row, [cell.strip(PADDING) for cell in cells]) for row, cells in head)
     records = [(row, cells) for row, cells in stripped if any(cells)]
     counted = [
@@ -86,43 +101,38 @@ def _mostly_numbers(column: Sequence[str]) -> bool:
 def _find_header(
     records: Sequence[Record], numeric: Sequence[int], width: int, place: str
 ) -> tuple[list[str] | None, int]:
+    """The header, if there is one, and the first row that may hold data."""
     above: list[Record] = []
-    gappy: list[int] = []
+    start = None
     for row, cells in records:
-        if is_comment(cells) and len(cells) != width:
-            above.append((row, cells))
-            continue
-        values = [_cell(cells, j) for j in numeric]
-        numbers = sum(map(is_number, values))
-        if 2 * numbers > len(numeric) and not any(cells[width:]):
-            break
-        if numbers and numbers + sum(map(is_missing, values)) == len(numeric):
-            gappy.append(row)
+        values = [] if is_comment(cells) else [_cell(cells, j) for j in numeric]
+        numbers, gaps = sum(map(is_number, values)), sum(map(is_missing, values))
+        if numbers and (2 * numbers > len(numeric) or numbers + gaps == len(numeric)):
+            start = start or row
         else:
             above.append((row, cells))
+        if 2 * numbers > len(numeric):
+            break
     filled = sum(any(_cell(cells, j) for _, cells in records) for j in range(width))
-    best: tuple[tuple[bool, int], int, list[str]] | None = None
-    for (number, cells), before in zip(above, [(0, []), *above], strict=False):
+    best: tuple[tuple[bool, int, bool], int, list[str]] | None = None
+    for (row, cells), (previous, _) in zip(above, [(0, []), *above], strict=False):
         remark = is_comment(cells) and not (cells[0] == "#" and len(cells) == width)
         if remark:  # numpy.savetxt writes the header as a comment
-            cells = list(filter(None, [cells[0].lstrip("#% "), *cells[1:]]))
-        names = sum(map(bool, cells[:width]))
-        if (len(cells) == width if remark else 2 * names > filled) and _fits(cells, width):
-            score = (not remark, names)
-            # Of equals, take the first of the last paragraph: units follow it, titles precede it.
-            apart = remark or before[0] != number - 1
-            if best is None or score > best[0] or (score == best[0] and apart):
-                best = score, number, cells
+            cells = list(filter(None, [cells[0].lstrip("# "), *cells[1:]]))
+        # A title split at its spaces can have any length.
+        extra = sum(map(bool, cells[width:]))
+        fits = len(cells) == width if remark else 2 * sum(map(bool, cells)) > filled and extra < 2
+        words = sum(not (is_missing(_cell(cells, j)) or is_number(cells[j])) for j in numeric)
+        score = (not remark, words, not extra)
+        # Of equals, take the first of the last paragraph: units follow it, titles precede it.
+        apart = remark or previous != row - 1
+        if fits and words and (best is None or score > best[0] or (score == best[0] and apart)):
+            best = score, row, cells
     if best is not None:
         return best[2], best[1] + 1
-    start = min([row, *gappy])
-    _refuse_numbered_header([record for record in records if record[0] >= start], numeric, place)
-    return None, start
-
-
-def _fits(header: Sequence[str], width: int) -> bool:
-    """A title split at its spaces can have any length; a header may only add optional columns."""
-    return len(header) <= width + 1 or not any(header[width:])
+    first = start or records[0][0]
+    _refuse_numbered_header([record for record in records if record[0] >= first], numeric, place)
+    return None, first
 
 
 def _refuse_numbered_header(data: Sequence[Record], numeric: Sequence[int], place: str) -> None:
@@ -131,7 +141,7 @@ def _refuse_numbered_header(data: Sequence[Record], numeric: Sequence[int], plac
     names = [_cell(first, j) for j in numeric]
     if len(names) < 2 or not _counts_up(names) or int(names[-1]) - int(names[0]) >= len(names):
         return
-    customary = len(names) > 2 and (names[0] == "0" or int(names[0]) > _FIRST_YEAR)
+    customary = (len(names) > 2 and names[0] == "0") or int(names[0]) in _YEARS
     unlike_rest = not any(_cell(cells, j).isdecimal() for _, cells in rest for j in numeric)
     if customary or unlike_rest:
         raise InputError(

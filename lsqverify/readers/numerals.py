@@ -9,9 +9,10 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from lsqverify.errors import InputError
-from lsqverify.readers.table import Cells
+from lsqverify.readers.cells import Cells, doubles, from_strings
 
 PADDING = ' \t\n"\u00a0\u202f'
+NO_NUMBER = "nan"
 _THIN = "\u00a0\u202f\u2009'’"  # between thousands under either mark
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "?", ".", "-", "inf", "-inf"}
 
@@ -71,7 +72,7 @@ def trimmed(cells: Cells) -> Cells:
 
 
 def parse(cells: Cells, mark: str | None) -> tuple[Cells, NDArray[np.float64]]:
-    """The cells as plain numerals, and their nearest doubles: NaN where a cell is no number."""
+    """The cells as plain numerals, and their nearest doubles: NO_NUMBER and NaN for others."""
     if mark != ",":
         for trim in (False, True):  # Arrow's own parser is ten times as fast as the grammar
             text = trimmed(cells) if trim else cells
@@ -82,22 +83,12 @@ def parse(cells: Cells, mark: str | None) -> tuple[Cells, NDArray[np.float64]]:
             if np.isfinite(values).all():
                 return text, values
     text = trimmed(cells)
-    text = pc.if_else(pc.match_substring_regex(text, _GRAMMARS[mark]), text, None)
+    valid = pc.match_substring_regex(text, _GRAMMARS[mark])
     present = text.buffers()[2].to_pybytes()
     changes = dict.fromkeys(_THIN + ("." if mark == "," else ","), "")
     changes |= {"−": "-", "d": "e", "D": "e"} | ({",": "."} if mark == "," else {})
     for old, new in changes.items():
         if old.encode() in present:
             text = pc.replace_substring(text, old, new)
+    text = pc.if_else(valid, text, from_strings([NO_NUMBER])[0])
     return text, doubles(text)
-
-
-def doubles(cells: Cells) -> NDArray[np.float64]:
-    values: NDArray[np.float64] = cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
-    return values
-
-
-def flags(mask: Cells) -> NDArray[np.bool_]:
-    """An Arrow mask as a NumPy one, with nulls false."""
-    values: NDArray[np.bool_] = mask.fill_null(False).to_numpy(zero_copy_only=False)
-    return values

@@ -8,12 +8,10 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from lsqverify.readers.numerals import flags
-from lsqverify.readers.table import Cells
+from lsqverify.readers.cells import Cells, chosen, flags, from_numpy, lengths
 
 DECIMAL, DOUBLE = "decimal", "double"
 SAFE_DIGITS = 15
@@ -22,6 +20,7 @@ DUMP_DIGITS = 17
 """This many digits name any double."""
 SMALLEST, LARGEST = 1e-290, 1e290
 """Within these, a double holds 15 digits and the powers of ten that scale it are finite."""
+_GLANCE = 100
 
 
 @dataclass(frozen=True)
@@ -29,7 +28,7 @@ class Numerals:
     """What some cells of one column show of how it was written."""
 
     longest: tuple[int, str] = (0, "")
-    """The digits and text of the longest numeral past 15 digits, whole numbers aside."""
+    """The digits (17 at least) and text of the longest numeral past 15, whole numbers aside."""
     beyond_doubles: bool = False
     """Some value overflows a double, or underflows to zero."""
     recoverable: bool = True
@@ -58,18 +57,31 @@ def survey(text: Cells, values: NDArray[np.float64]) -> Numerals:
     size = np.abs(values)
     extreme = (size < SMALLEST) | (size > LARGEST)
     if extreme.any():
-        extreme[extreme] = _digits(text.filter(pa.array(extreme))) > 0  # zeros are not extreme
+        extreme[extreme] = _digits(chosen(text, extreme)) > 0  # zeros are not extreme
     beyond = bool(((size[extreme] == 0) | np.isinf(size[extreme])).any())
-    long = text.filter(pc.greater(pc.binary_length(text), SAFE_DIGITS))
-    digits = _digits(long)
+    seen = Numerals(beyond_doubles=beyond, recoverable=not extreme.any())
+    if lengths(text).max(initial=0) <= SAFE_DIGITS:
+        return seen
+    # Counting digits is slow, so bound them first. A fraction above 1 has a point or an exponent.
+    bounds = lengths(pc.ascii_ltrim(text, "+-0.")) - ((size > 1) & (np.rint(size) != size))
+    seen |= _longest(chosen(text, bounds > DUMP_DIGITS))
+    doubtful = (bounds > SAFE_DIGITS) & (bounds <= DUMP_DIGITS)
+    # In a dump, the first few settle it.
+    for rows in (slice(_GLANCE), slice(_GLANCE, None)):
+        if not seen.longest[0]:
+            seen |= _longest(chosen(text[rows], doubtful[rows]))
+    return seen
+
+
+def _longest(text: Cells) -> Numerals:
+    digits = _digits(text)
     if digits.max(initial=0) <= SAFE_DIGITS:
-        return Numerals(beyond_doubles=beyond, recoverable=not extreme.any())
-    digits = np.where(flags(pc.ascii_is_decimal(pc.ascii_ltrim(long, "+-"))), 0, digits)
+        return Numerals()
+    digits = np.where(flags(pc.ascii_is_decimal(pc.ascii_ltrim(text, "+-"))), 0, digits)
     most = int(digits.max())
-    if most <= SAFE_DIGITS:
-        return Numerals(beyond_doubles=beyond, recoverable=False)
-    witness = pc.max(long.filter(pa.array(digits == most))).as_py()
-    return Numerals((most, witness), beyond, recoverable=False)
+    if most <= DUMP_DIGITS:
+        return Numerals((DUMP_DIGITS if most > SAFE_DIGITS else 0, ""), recoverable=False)
+    return Numerals((most, pc.max(chosen(text, digits == most)).as_py()), recoverable=False)
 
 
 def _digits(text: Cells) -> NDArray[np.int32]:
@@ -78,9 +90,7 @@ def _digits(text: Cells) -> NDArray[np.int32]:
         return np.zeros(0, dtype=np.int32)
     before_exponent = pc.ascii_rtrim(text, "0123456789+-")
     mantissa = pc.ascii_rtrim(before_exponent, "eE")
-    has_exponent = pc.not_equal(pc.binary_length(mantissa), pc.binary_length(before_exponent))
+    has_exponent = from_numpy(lengths(mantissa) != lengths(before_exponent))
     core = pc.ascii_trim(pc.if_else(has_exponent, mantissa, text), "+-0.")
     # Digits trimmed from the left leave something only if there is a point inside.
-    has_point = pc.binary_length(pc.ascii_ltrim(core, "0123456789")).to_numpy() > 0
-    digits: NDArray[np.int32] = pc.binary_length(core).to_numpy() - has_point
-    return digits
+    return lengths(core) - (lengths(pc.ascii_ltrim(core, "0123456789")) > 0).astype(np.int32)

@@ -13,11 +13,12 @@ from numpy.typing import NDArray
 
 from lsqverify.errors import InputError
 from lsqverify.model.names import Names, tidy
+from lsqverify.readers.cells import Cells, chosen, doubles, flags, to_numpy
 from lsqverify.readers.layout import DECIMAL_REMEDY
-from lsqverify.readers.numerals import PADDING, doubles, flags, is_missing, is_number, parse
+from lsqverify.readers.numerals import PADDING, is_missing, is_number, parse
 from lsqverify.readers.request import Request
 from lsqverify.readers.selection import Selection
-from lsqverify.readers.table import Block, Cells, Table
+from lsqverify.readers.table import Block, Table
 
 _TOTAL = r'^[\s"]*(grand |sub-?)?(totals?|sum)[\s:"]*$'
 _AVERAGE = re.compile(r"(average|mean):?", re.I)
@@ -99,8 +100,7 @@ class RowReader:
         bad = np.logical_or.reduce(list(faults.values()))
         if bad.any():
             self._refuse(block, faults, int(bad.argmax()))
-            good = pa.array(~bad)
-            numbers = {n: Column(c.cells.filter(good), c.values[~bad]) for n, c in numbers.items()}
+            numbers = {n: Column(chosen(c.cells, ~bad), c.values[~bad]) for n, c in numbers.items()}
             labels = {name: column[~bad] for name, column in labels.items()}
         self._refuse_bad_weights(numbers, block.rows[~bad])
         dropped = int(bad.sum())
@@ -117,10 +117,12 @@ class RowReader:
         return Column(*parse(cells, self._table.mark))
 
     def _labels(self, block: Block, name: str) -> NDArray[np.object_]:
-        cells = block.columns[self._places[name]].cast(pa.string()).fill_null("")
-        coded = cells.dictionary_encode()
-        levels = np.array([_level(cell) for cell in coded.dictionary.to_pylist()], dtype=object)
-        labels: NDArray[np.object_] = levels[coded.indices.to_numpy()]
+        cells = block.columns[self._places[name]].cast(pa.string())
+        coded = cells.dictionary_encode(null_encoding="encode")
+        levels = np.array(
+            [_level(cell or "") for cell in coded.dictionary.to_pylist()], dtype=object
+        )
+        labels: NDArray[np.object_] = levels[to_numpy(coded.indices)]
         return labels
 
     def _refuse(self, block: Block, faults: dict[str, NDArray[np.bool_]], first: int) -> None:
@@ -129,10 +131,10 @@ class RowReader:
             cells = block.columns[self._places[name]]
             if not faults[name].any() or pa.types.is_floating(cells.type):
                 continue
-            spoilt = pc.unique(cells.filter(pa.array(faults[name]))).to_pylist()
+            spoilt = pc.unique(chosen(cells, faults[name])).to_pylist()
             for cell in spoilt:
                 if is_number(cell.strip(PADDING)):
-                    row = block.rows[pc.index(cells, cell).as_py()]
+                    row = block.rows[cells.to_pylist().index(cell)]
                     raise InputError(
                         f"{self._place(row, name)}: {cell!r} is not written like the numbers at "
                         f"the top of the file. {DECIMAL_REMEDY}"
@@ -140,7 +142,7 @@ class RowReader:
             words = [cell for cell in spoilt if not is_missing(cell.strip(PADDING))]
             # With --drop-missing this is judged on the whole table, whatever its blocks.
             if words and faults[name].all() and not self._request.drop_missing:
-                row = block.rows[pc.index(cells, words[0]).as_py()]
+                row = block.rows[cells.to_pylist().index(words[0])]
                 raise InputError(
                     f"{self._place(row, name)}: the column holds text ({words[0][:40]!r}), not "
                     f"numbers. {TEXT_REMEDY}"
@@ -155,7 +157,7 @@ class RowReader:
             what = f"{text!r} marks a missing value"
         raise InputError(
             f"{self._place(block.rows[first], name)}: {what}. Correct it, leave such rows out "
-            "with --drop-missing, or give the rows of data with --rows FIRST-LAST."
+            "with --drop-missing, or place the table with --header-row N and --rows FIRST-LAST."
         )
 
     def _refuse_bad_weights(self, numbers: dict[str, Column], rows: NDArray[np.int64]) -> None:

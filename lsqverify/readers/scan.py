@@ -14,6 +14,7 @@ from lsqverify.readers.design import Design, Evidence, Plan
 from lsqverify.readers.formats import open_table
 from lsqverify.readers.request import Request
 from lsqverify.readers.rows import Counts, RowReader, Rows
+from lsqverify.readers.source import file_hash
 from lsqverify.readers.table import Block, Table
 
 T = TypeVar("T")
@@ -34,6 +35,7 @@ class Tally:
     moments: Moments | None = None
     rounded: Moments | None = None
     """Of the same rows rounded to float64."""
+    hashes: tuple[str, ...] = ()
 
     def __add__(self, other: "Tally") -> "Tally":
         return Tally(
@@ -41,6 +43,7 @@ class Tally:
             self.counts + other.counts,
             _plus(self.moments, other.moments),
             _plus(self.rounded, other.rounded),
+            self.hashes + other.hashes,
         )
 
 
@@ -75,8 +78,9 @@ class Scan:
         def work(block: Block) -> tuple[Tally, float]:
             return self.of_rows(reader.read(block)), block.progress
 
-        total = Tally()
-        for tally, share in _in_parallel(work, table.blocks(), threads):
+        total = Tally(hashes=(file_hash(table.path),))
+        pieces = (piece for block in table.blocks() for piece in block.pieces(self.plan.most_rows))
+        for tally, share in _in_parallel(work, pieces, threads):
             total += tally
             progress(share)
         return total

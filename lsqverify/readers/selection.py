@@ -95,7 +95,7 @@ def select(table: Table, request: Request) -> Selection:
 
 def _default_target(table: Table, free: Sequence[int]) -> int:
     """The column called y (or b, beside a matrix), or else the last."""
-    if not free or table.description.startswith("Matrix Market"):
+    if not free or not table.holds_target:
         raise InputError(f"{table.path} has no column left for the target. Give --target or --rhs.")
     customary = ("y", "b") if table.groups else ("y",)
     named = [j for name in customary for j in free if table.names[j].casefold() == name]

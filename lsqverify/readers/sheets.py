@@ -66,9 +66,7 @@ def read_sheet(path: Path, request: Request) -> Table:
     sheet = open_sheet(path, request.sheet)
     place = f"{path} (sheet {sheet.name!r})"
     mark = request.decimal or text_mark(sheet, place, DECIMAL_REMEDY)
-    depth = max(request.first_row, request.header_row or 0) + HEAD_ROWS
-    head = list(islice(records(sheet, mark), depth))
-    layout = find_layout(head, request, place, "Choose another sheet with --sheet.")
+    layout = find_layout(records(sheet, mark), request, place, "Choose another with --sheet.")
 
     def blocks() -> Iterator[Block]:
         rows = islice(records(sheet, mark), layout.start - 1, None)

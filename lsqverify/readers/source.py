@@ -82,11 +82,12 @@ class Source:
             yield "Note", note
 
 
-def fingerprint(paths: Sequence[Path]) -> str:
-    hashes = []
-    for path in paths:
-        with reading(path, "a file"), path.open("rb") as file:
-            hashes.append(hashlib.file_digest(file, "sha256").hexdigest())
+def file_hash(path: Path) -> str:
+    with reading(path, "a file"), path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def joint_hash(hashes: Sequence[str]) -> str:
     if len(hashes) == 1:
         return hashes[0]
     return hashlib.sha256("".join(f"{line}\n" for line in sorted(hashes)).encode()).hexdigest()

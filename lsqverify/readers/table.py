@@ -4,16 +4,13 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from lsqverify.errors import InputError, LsqverifyError
-
-Cells = Any
-"""An Arrow array: strings for numbers as they were typed, floats for binary numbers."""
+from lsqverify.readers.cells import Cells, chosen, from_strings
 
 BLOCK_CELLS = 500_000
 
@@ -28,10 +25,13 @@ class Block(NamedTuple):
     def keep(self, wanted: NDArray[np.bool_]) -> "Block":
         if wanted.all():
             return self
-        mask = pa.array(wanted)
-        return Block(
-            [cells.filter(mask) for cells in self.columns], self.rows[wanted], self.progress
-        )
+        columns = [chosen(cells, wanted) for cells in self.columns]
+        return Block(columns, self.rows[wanted], self.progress)
+
+    def pieces(self, size: int) -> Iterator["Block"]:
+        for start in range(0, len(self.rows), size):
+            rows = slice(start, start + size)
+            yield Block([cells[rows] for cells in self.columns], self.rows[rows], self.progress)
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,7 @@ class Table:
     groups: Mapping[str, Sequence[int]] = field(default_factory=dict)
     """The columns of each matrix in a file of several arrays."""
     target: int | None = None
+    holds_target: bool = True
     intercept: bool = True
     degree: int | None = None
     notes: tuple[str, ...] = ()
@@ -60,7 +61,7 @@ def block_of(records: Sequence[tuple[int, Sequence[str]]], progress: float = 0.0
     """A block of numbered rows of text, all of one length."""
     columns = zip(*(cells for _, cells in records), strict=True)
     rows = np.array([row for row, _ in records], dtype=np.int64)
-    return Block([pa.array(cells, pa.string()) for cells in columns], rows, progress)
+    return Block([from_strings(cells) for cells in columns], rows, progress)
 
 
 @contextmanager

@@ -15,13 +15,15 @@ from typing import Any, TextIO
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from lsqverify.errors import InputError
-from lsqverify.readers.layout import DECIMAL_REMEDY, HEAD_ROWS, Record, find_layout, is_comment
+from lsqverify.readers.cells import from_numpy, from_strings
+from lsqverify.readers.layout import DECIMAL_REMEDY, Record, find_layout, is_comment
 from lsqverify.readers.numerals import PADDING, decimal_mark
 from lsqverify.readers.request import Request
-from lsqverify.readers.table import Block, Table, block_of, block_rows, reading
+from lsqverify.readers.table import Block, Table, block_of, reading
 
 COMPRESSIONS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 BLOCK_CHARACTERS = 8_000_000
@@ -70,19 +72,7 @@ def read_text(path: Path, request: Request) -> Table:
     with open_text(path, request.encoding) as (text, _):
         separator = request.separator or find_separator(text)
     with open_text(path, request.encoding) as (text, _):
-        head, cells = [], 0
-        for row, record in split(text, separator):
-            if row < request.first_row and row > HEAD_ROWS and row != request.header_row:
-                continue
-            head.append((row, record))
-            cells += (
-                max(len(record), 20)
-                if row >= max(request.first_row, request.header_row or 0)
-                else 0
-            )
-            if cells > 20 * HEAD_ROWS and len(head) > 20:
-                break
-    layout = find_layout(head, request, str(path), _REMEDY)
+        layout = find_layout(split(text, separator), request, str(path), _REMEDY)
     mark = request.decimal or decimal_mark(
         layout.numbers(), path, DECIMAL_REMEDY, suspect_points=separator == ";"
     )
@@ -107,31 +97,24 @@ class _Body:
 
     def blocks(self) -> Iterator[Block]:
         with open_text(self.path, self.request.encoding) as (text, progress):
-            records = split(text, self.separator)
-            for _ in islice(records, self.start - 1):
+            for _ in islice(split(text, self.separator), self.start - 1):
                 pass
-            if self.separator == " ":
-                while batch := list(islice(records, block_rows(2 * self.width))):
-                    if fitted := self._fitted(batch):
-                        yield block_of(fitted, progress())
-                return
             row = self.start
-            while lines := _whole_records(text):
+            # Summing a block has a fixed cost that grows with the square of the width.
+            size = BLOCK_CHARACTERS * min(1 + self.width**2 // 200_000, 8)
+            while lines := _whole_records(text, size):
                 block, row = self._delimited(lines, row)
                 yield block._replace(progress=progress())
 
     def _fitted(self, records: Iterable[Record]) -> list[tuple[int, Sequence[str]]]:
-        """The rows at the table's width, without blank lines and comments."""
+        """Ragged rows at the table's width, without blank lines and comments."""
         fitted: list[tuple[int, Sequence[str]]] = []
         for row, cells in records:
-            if len(cells) == self.width and cells[0] != "#":
-                fitted.append((row, cells))
-                continue
             cells = [cell.strip(PADDING) for cell in cells]
             if not any(cells) or is_comment(cells) or not self.request.wants_row(row):
                 continue
             # Without separators, nothing shows which cell of a short row is the absent one.
-            if any(cells[self.width :]) or self.separator == " ":
+            if any(cells[self.width :]) or (self.separator == " " and len(cells) < self.width):
                 raise InputError(
                     f"{self.path}, row {row}: there are {len(cells)} cells in a table of "
                     f"{self.width} columns. Quote cells that hold the separator, give the right "
@@ -150,7 +133,7 @@ class _Body:
             return "skip"
 
         names = [str(column) for column in range(self.width)]
-        data = lines.encode()
+        data = _single_spaced(lines) if self.separator == " " else lines.encode()
         table = pyarrow.csv.read_csv(
             pa.py_buffer(data),
             pyarrow.csv.ReadOptions(
@@ -172,18 +155,29 @@ class _Body:
             extra = block_of(fitted)
             rows = np.concatenate([rows, extra.rows])
             order = np.argsort(rows)
-            table = pa.concat_tables([table, pa.table(extra.columns, names)]).take(order)
+            table = pa.concat_tables([table, pa.Table.from_arrays(extra.columns, names)])
+            table = table.take(from_numpy(order))
             rows = rows[order]
         return Block([_in_one_piece(cells) for cells in table.columns], rows), end
+
+
+def _single_spaced(text: str) -> bytes:
+    """Arrow splits at single characters, so each run of blanks becomes one space."""
+    lines = pc.split_pattern(from_strings([text]), "\n")
+    words = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines.values))
+    space, line_break = from_strings([" ", "\n"])
+    spaced = pa.ListArray.from_arrays(lines.offsets, pc.binary_join(words, space))
+    joined: bytes = pc.binary_join(spaced, line_break)[0].as_buffer().to_pybytes()
+    return joined or b"\n"
 
 
 def _in_one_piece(cells: Any) -> Any:
     return cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks()
 
 
-def _whole_records(text: TextIO) -> str:
+def _whole_records(text: TextIO, size: int) -> str:
     """The next block of text, ending at a line break outside quotes."""
-    parts = [text.read(BLOCK_CHARACTERS), text.readline()]
+    parts = [text.read(size), text.readline()]
     quotes = sum(part.count('"') for part in parts if '"' in part)
     # A lone inch mark never closes, hence the bound.
     while quotes % 2 and parts[-1] and len(parts) < _LINES_IN_A_CELL:
