@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from lsqverify.errors import InputError, LimitError, LsqverifyError, UndefinedError
 
 if TYPE_CHECKING:
-    from lsqverify import solvers, strategies, testing
+    from lsqverify import audits, solvers, strategies, testing
     from lsqverify.audits import Audit, audit
     from lsqverify.model.moments import Moments
     from lsqverify.model.problem import Problem
@@ -28,6 +28,7 @@ __all__ = [
     "UndefinedError",
     "Verdict",
     "audit",
+    "audits",
     "check",
     "derive",
     "lambda_max",

@@ -63,9 +63,10 @@ def active_set(A: Array, b: Array, up: Array, down: Array) -> Array:
             slopes = np.where(signs > 0, up, -down)[active]
             Q, R = linalg.qr(A[:, active], mode="economic")
             tilt = back_substitute(R, slopes, transposed=True)
-            step = np.zeros_like(x)
-            step[active] = back_substitute(R, Q.T @ b - tilt) - x[active]
-            if not _advance(x, signs, bounded, step, 1):
+            target = np.zeros_like(x)
+            target[active] = back_substitute(R, Q.T @ b - tilt)
+            if not _drop_first(x, signs, bounded & (signs * target < 0), target - x):
+                x = target
                 break
         # Projecting both factors keeps the digits of a gradient that is small by collinearity.
         inside = Q.T @ A
@@ -86,7 +87,7 @@ def active_set(A: Array, b: Array, up: Array, down: Array) -> Array:
             # The column adds no direction, so it can only take the place of a dearer one.
             step = np.zeros_like(x)
             step[j], step[active] = signs[j], -signs[j] * back_substitute(R, inside[:, j])
-            if not _advance(x, signs, bounded, step, np.inf):
+            if not _drop_first(x, signs, bounded & (signs * step < 0), step):
                 break
     return np.asarray(np.ldexp(x, np.frexp(size)[1] - np.frexp(scales)[1]))
 
@@ -101,13 +102,12 @@ def _project_out(Q: Array, M: Array) -> Array:
     return np.asarray(once - Q @ (Q.T @ once))
 
 
-def _advance(x: Array, signs: Array, bounded: Array, step: Array, most: float) -> bool:
-    """Move x by up to `most` steps. Say whether a coefficient reached zero first, and left."""
-    falling = np.flatnonzero(bounded & (signs * step < 0))
-    distances = -x[falling] / step[falling]
-    if not falling.size or distances.min() > most:
-        x += step if most == 1 else 0
+def _drop_first(x: Array, signs: Array, crossing: Array, step: Array) -> bool:
+    """Move x along `step` until the first of the crossing coefficients, if any, is zero."""
+    falling = np.flatnonzero(crossing)
+    if not falling.size:
         return False
+    distances = -x[falling] / step[falling]
     x += distances.min() * step
     leaving = falling[np.argmin(distances)]
     x[leaving] = signs[leaving] = 0
