@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import cached_property
 from typing import Any
 
 from lsqverify import files
@@ -34,10 +35,6 @@ STATISTICS = {
 class Fit:
     source: Source
     reference: Reference
-    statistics: dict[str, Entry]
-    """By the keys of STATISTICS."""
-    std_errors: tuple[Entry, ...]
-    t_statistics: tuple[Entry, ...]
     float64_digits: float | None
     """Of the worst coefficient, once the data are rounded to float64. None if that changes
     nothing."""
@@ -51,6 +48,23 @@ class Fit:
     @property
     def problem(self) -> Problem:
         return self.reference.problem
+
+    @cached_property
+    def statistics(self) -> dict[str, Entry]:
+        """By the keys of STATISTICS."""
+        return {name: _statistic(self.reference, name) for name in STATISTICS}
+
+    @cached_property
+    def std_errors(self) -> tuple[Entry, ...]:
+        return self._per_coefficient("std_errors")
+
+    @cached_property
+    def t_statistics(self) -> tuple[Entry, ...]:
+        return self._per_coefficient("t_statistics")
+
+    def _per_coefficient(self, name: str) -> tuple[Entry, ...]:
+        entries = _statistic(self.reference, name)
+        return entries if isinstance(entries, tuple) else (entries,) * self.problem.columns
 
     def to_dict(self) -> dict[str, Any]:
         ref, problem = self.reference, self.problem
@@ -95,17 +109,9 @@ def solve(
             "out, or try it on a part of the file with --rows."
         )
     ref = reference(problem, digits=digits, method=method)
-
-    def per_coefficient(name: str) -> tuple[Entry, ...]:
-        entries = _statistic(ref, name)
-        return entries if isinstance(entries, tuple) else (entries,) * problem.columns
-
     return Fit(
         data.source,
         ref,
-        {name: _statistic(ref, name) for name in STATISTICS},
-        per_coefficient("std_errors"),
-        per_coefficient("t_statistics"),
         *_surviving_digits(data, ref, penalties),
         lambda_max(problem) if problem.lasso or path else None,
         lasso_path(problem) if path else None,
