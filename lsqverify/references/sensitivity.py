@@ -17,6 +17,7 @@ from lsqverify.exact.numbers import (
     Indices,
     Rational,
     Rationals,
+    log2,
     objects,
     root,
     rough_root,
@@ -39,18 +40,23 @@ def norm(vector: Floats) -> float:
 class ScaledSolution:
     def __init__(self, problem: Problem) -> None:
         self.problem, self.objective = problem, (objective := objective_of(problem))
-        self.coef = objects([c.rational() for c in solution_of(problem).rounded(bits_for(50))])
-        self.rounded = to_floats(self.coef)
-        self.unique = solution_of(problem).minimiser.unique
-        self.gradient = objective.gradient(self.coef)
-        self.smooth_value = objective.value(self.coef, self.gradient)
         self.y_square = objective.yy or ONE
         self.y_norm = float(objective.yy != 0)
         self.scales = objects([rough_root(square / self.y_square) for square in objective.squares])
         self.present = self.scales != 0
-        self.x = to_floats(self.coef * self.scales)
+        self.coef = self._reference(bits_for(50))
+        # Coefficients far larger than y cancel, and their rounding would swamp the residual.
+        if (cancelled := log2(abs(self.coef * self.scales).max())) > 60:
+            self.coef = self._reference(bits_for(50) + int(cancelled))
+        self.x, self.rounded = to_floats(self.coef * self.scales), to_floats(self.coef)
+        self.unique = solution_of(problem).minimiser.unique
+        self.gradient = objective.gradient(self.coef)
+        self.smooth_value = objective.value(self.coef, self.gradient)
         self.residual = root(self.smooth_value / self.y_square)
         self._bounds: dict[bytes, Bounds] = {}
+
+    def _reference(self, bits: int) -> Rationals:
+        return objects([entry.rational() for entry in solution_of(self.problem).rounded(bits)])
 
     def scaled_gradient(self, gradient: Rationals) -> Floats:
         return to_floats(gradient / (np.where(self.present, self.scales, ONE) * self.y_square))
