@@ -1,4 +1,4 @@
-"""Pick out the kernel's built-in equations that bear on some terms. Untrusted."""
+"""Pick out the kernel's built-in facts that bear on some terms. Untrusted."""
 
 from collections.abc import Iterator
 
@@ -17,12 +17,14 @@ def _vector_of(entry: Letter) -> Term | None:
 
 
 def sums_as_products(term: Term) -> Iterator[Fact]:
-    """For each Σ uᵢvᵢ or Σ wᵢuᵢvᵢ in the normal form, its matrix form."""
+    """For each Σ vᵢ, Σ uᵢvᵢ or Σ wᵢuᵢvᵢ in the normal form, its matrix form."""
     for letter in sorted({letter for bag, _ in normal(term) for letter in bag}):
         if letter.term.op == "sum":
             ((entries, _),) = normal(letter.term.args[0])
             vectors = [vector for vector in map(_vector_of, entries) if vector]
-            if len(vectors) == len(entries) and len(vectors) in (2, 3):
+            if len(vectors) == len(entries) == 1:
+                yield rules.dot(Term("ones", shape=vectors[0].shape), vectors[0])
+            elif len(vectors) == len(entries) <= 3:
                 yield rules.dot(*sorted(vectors, key=lambda v: v.label.startswith("w")))
 
 
@@ -36,6 +38,9 @@ def axioms_for(*terms: Term) -> list[Fact]:
             facts.append(rules.count(part.rows))
         elif part.op == "peak":
             facts += rules.peak(inner)
+        elif part.op == "mul" and [arg.op for arg in part.args] == ["norminf", "norm1"]:
+            if inner.args[0].shape == part.args[1].args[0].shape:
+                facts.append(rules.holder(inner.args[0], part.args[1].args[0]))
         elif part.op == "sum":
             facts += sums_as_products(part)
         elif part.op in ("E", "cov") and len(normal(inner)) == 1:

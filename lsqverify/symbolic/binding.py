@@ -46,9 +46,10 @@ def evaluate(
 def _check(form: ClosedForm, world: World) -> None:
     for hypothesis in form.hypotheses:
         if world.values.keys() >= set(symbols_in(hypothesis.gap)) and not world.holds(hypothesis):
+            remedy = " For dependent columns, lv.reference gives a minimiser at any rank."
             raise UndefinedError(
-                f"The closed form needs the hypothesis '{formula(hypothesis)}', which these values"
-                " break. For dependent columns, lv.reference gives a minimiser at any rank."
+                f"The closed form needs the hypothesis '{formula(hypothesis)}', which these values "
+                "break." + remedy * (hypothesis.relation == "invertible")
             )
 
 
@@ -65,12 +66,12 @@ def _matrix(value: Any, symbol: Term) -> Matrix | Diagonal:
 
 def _require_match(form: ClosedForm, problem: Problem, letters: set[str]) -> None:
     """Refuse a problem that is not the formula's: the answer would be to another question."""
-    restricted = problem.ridge or problem.lasso or problem.nonnegative
+    restricted = problem.ridge or form.lasso or form.nonnegative
     powers = problem.columns == form.degree + 1 and (problem.degree or 1) == form.degree
     gaps = {
         "has no weights": problem.weighted and not letters & {"W", "V", "w"},
         "has no ridge penalty": problem.ridge and form.ridge not in letters,
-        "has no lasso penalty": problem.lasso and form.lasso not in letters,
+        "has no lasso penalty": problem.lasso and not form.lasso,
         "differs over non-negativity": problem.nonnegative != form.nonnegative,
         "would penalise the intercept": restricted and problem.intercept > form.free_intercept,
         "needs an intercept": not problem.intercept
@@ -109,7 +110,7 @@ def _from_problem(form: ClosedForm, problem: Problem, letters: set[str]) -> dict
             values[letter] = column([rational(penalty)])
     if form.free_intercept:
         values["D"] = _selection(problem.columns, range(1, problem.columns)).transpose()
-    return values | (_signed_support(problem, values) if form.lasso or form.nonnegative else {})
+    return values | (_signed_support(problem, values) if form.unknown else {})
 
 
 def _selection(order: int, chosen: range | list[int]) -> Matrix:

@@ -32,11 +32,15 @@ def _chain(varying: list[Letter], unknown: Term) -> Word:
     words = [letter.inside or (letter,) for letter in varying]
     holders = [letter for word in words for letter in word if _involves(letter, unknown)]
     for letter in holders:
+        if letter.term.op == "sum":
+            raise InputError(
+                f"A sum over the rows holds {name} in a term that is not quadratic, or has more "
+                "than three factors. Write it with matrices, as in r'*diag(w)*r."
+            )
         if letter.term not in (unknown, unknown.T):
             hint = " For an L1 penalty see `lsqverify derive lasso`." * (letter.term.op == "norm1")
-            raise InputError(
-                f"The objective is not quadratic in {name}: it contains {formula(letter.term)}.{hint}"
-            )
+            part = formula(letter.term)
+            raise InputError(f"The objective is not quadratic in {name}: it contains {part}.{hint}")
     if len(holders) > 2:
         raise InputError(
             f"The objective is not quadratic in {name}: a term has degree {len(holders)}."
@@ -50,22 +54,25 @@ def _chain(varying: list[Letter], unknown: Term) -> Word:
 class _Translation:
     """SymPy sees only matrix products, the one form that it differentiates reliably."""
 
-    def __init__(self) -> None:
+    def __init__(self, unknown: Term) -> None:
         import sympy  # Slow to load, and only objectives need it.
 
-        self.sympy = sympy
+        self.sympy, self.unknown = sympy, unknown
         self.terms: dict[Any, Term] = {}
-        self.atoms: dict[Term, Any] = {}
+        self.variable = self._fresh(unknown)
+
+    def _fresh(self, term: Term) -> Any:
+        shape = (1 if name == "1" else self.sympy.Symbol(name) for name in term.shape)
+        name = f"a{len(self.terms)}"
+        atom = self.sympy.Symbol(name) if term.scalar else self.sympy.MatrixSymbol(name, *shape)
+        self.terms[atom] = term
+        return atom
 
     def atom(self, term: Term) -> Any:
+        """Each occurrence gets its own name, as SymPy would fold WW into a power and then fail."""
         if term.op == "transpose":
             return self.atom(term.args[0]).T
-        if term not in self.atoms:
-            shape = (1 if name == "1" else self.sympy.Symbol(name) for name in term.shape)
-            name = f"a{len(self.atoms)}"
-            atom = self.sympy.Symbol(name) if term.scalar else self.sympy.MatrixSymbol(name, *shape)
-            self.atoms[term], self.terms[atom] = atom, term
-        return self.atoms[term]
+        return self.variable if term == self.unknown else self._fresh(term)
 
     def back(self, expression: Any) -> Term:
         sympy = self.sympy
@@ -75,12 +82,8 @@ class _Translation:
             return number(Fraction(expression.p, expression.q))
         if isinstance(expression, sympy.Identity):
             return identity(str(expression.rows))
-        if isinstance(expression, sympy.ZeroMatrix):
-            return zero((str(expression.rows), str(expression.cols)))
         if isinstance(expression, sympy.Transpose):
             return self.back(expression.arg).T
-        if isinstance(expression, sympy.Pow | sympy.MatPow):
-            return Term("power", self.back(expression.base), label=str(expression.exp))
         parts = map(self.back, expression.args)
         return sum_of(parts) if isinstance(expression, sympy.Add) else product_of(parts)
 
@@ -100,8 +103,8 @@ def derivatives(objective: Term, unknown: Term) -> tuple[Term, Term]:
         "Name parts of the objective by single letters.",
     )
     square = (unknown.rows, unknown.rows)
-    gradient, hessian, translation = zero(unknown.shape), zero(square), _Translation()
-    variable = translation.atom(unknown)
+    gradient, hessian, translation = zero(unknown.shape), zero(square), _Translation(unknown)
+    variable = translation.variable
     for coefficient, word in pieces:
         slope = reduce(mul, (translation.atom(letter.term) for letter in word)).diff(variable)
         gradient += coefficient * translation.back(slope)

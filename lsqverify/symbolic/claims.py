@@ -1,34 +1,44 @@
 """Settle a user's claim: proved by the kernel, refuted by exact values, or unknown."""
 
+from contextlib import suppress
 from dataclasses import replace
-from itertools import combinations
 
+from lsqverify.errors import InputError
 from lsqverify.symbolic.closed_form import ClosedForm
 from lsqverify.symbolic.derivation import Derivation
+from lsqverify.symbolic.forms import symbols_in
 from lsqverify.symbolic.kernel.algebra import normal
-from lsqverify.symbolic.kernel.values import World
+from lsqverify.symbolic.kernel.rules import Fact
+from lsqverify.symbolic.kernel.terms import Statement
+from lsqverify.symbolic.objectives import completed_square
 from lsqverify.symbolic.printing import formula
 from lsqverify.symbolic.proof import Proof, counterexample
-from lsqverify.symbolic.sampling import worlds
+from lsqverify.symbolic.sampling import narrowness, worlds
 from lsqverify.symbolic.scope import Texts
 
+_SQUARES = 3
 _SUMMARY = "The claim is about all sizes and all real values that satisfy the hypotheses."
 
 
-def _narrowness(examples: list[World]) -> str:
-    """Hypotheses can quietly force n = p, as X'X and XX' both invertible do."""
-    pairs = combinations([name for name in "npqm1" if name in examples[0].sizes], 2)
-    forced = [f"{a} = {b}" for a, b in pairs if all(w.sizes[a] == w.sizes[b] for w in examples)]
-    if not forced:
-        return ""
-    return f" Examples were found only with {' and '.join(forced)}, which the hypotheses may force."
+def _prove(proof: Proof, claim: Statement) -> Fact | None:
+    """Directly, or for an inequality by completing the square in one of the letters."""
+    if (fact := proof.attempt(claim)) or claim.relation not in (">=", ">") or not claim.gap.scalar:
+        return fact
+    for letter in [each for each in symbols_in(claim.gap) if each.cols == "1"][:_SQUARES]:
+        with suppress(InputError):  # Not quadratic in this letter, or too large.
+            square, rest = completed_square(claim.gap, letter)
+            if fact := proof.attempt(claim, form=square) or proof.attempt(
+                claim, form=square + rest
+            ):
+                return fact
+    return None
 
 
 def settle(text: str, declare: Texts, assume: Texts) -> Derivation:
     proof = Proof("claim", "Your claim", _SUMMARY, declare, assume)
     claim = proof.statement(text)
+    normal(claim.gap)  # Refuses at once what is too large.
     for statement in [*proof.scope.hypotheses, claim]:
-        normal(statement.gap)  # Refuses what is too large before any time goes into it.
         proof.assume_defined(statement.gap)
     hypotheses, tried = proof.scope.hypotheses, 0
     for world in worlds(hypotheses, [claim.gap], each=12):
@@ -37,7 +47,7 @@ def settle(text: str, declare: Texts, assume: Texts) -> Derivation:
             case = counterexample("Counterexample", claim, hypotheses, world)
             verdict = "The claim is false: the values above satisfy every hypothesis, and break it."
             return proof.unproved("refuted", verdict, hypotheses, [case])
-    if fact := proof.attempt(claim):
+    if fact := _prove(proof, claim):
         reason = (
             "The two sides differ by a combination of the hypotheses and the laws of the operations"
             if claim.relation == "="
@@ -48,7 +58,7 @@ def settle(text: str, declare: Texts, assume: Texts) -> Derivation:
             sides = [t for t in (claim.left, claim.right) if t.op != "zero" and not t.indices]
             value = claim.right if claim.relation == "=" and claim.right in sides else claim.left
             return proof.finish(
-                "The claim holds." + _narrowness(examples),
+                "The claim holds." + narrowness(examples),
                 [fact],
                 examples[0],
                 sides,

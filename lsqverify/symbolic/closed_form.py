@@ -11,7 +11,7 @@ class ClosedForm:
     term: Term
     hypotheses: tuple[Statement, ...] = ()
     unknown: Term | None = None
-    """The symbol that the formula gives, where the hypotheses mention it."""
+    """The candidate of the KKT hypotheses, which the formula gives on a signed support."""
     ridge: str = ""
     """The letter for a Problem's ridge penalty; empty if the formula has none."""
     lasso: str = ""

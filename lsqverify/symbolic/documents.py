@@ -3,6 +3,7 @@
 import re
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
 from typing import TYPE_CHECKING, Literal
 
 from lsqverify.symbolic.printing import Formula
@@ -33,6 +34,11 @@ def _listed(formulas: Sequence[Formula], between: str = ", ") -> Line:
     return parts[1:]
 
 
+def _displays(formulas: Sequence[Formula]) -> Iterator[Block]:
+    for item in formulas:
+        yield "display", [item]
+
+
 def _step(step: "Step") -> Iterator[Block]:
     if step.heading:
         yield "heading", [step.heading]
@@ -51,10 +57,11 @@ def outline(derivation: "Derivation") -> Iterator[Block]:
     if derivation.symbols:
         yield "heading", ["Notation"]
         yield "paragraph", [*_listed(derivation.symbols, "; "), "."]
-        yield from (("display", [definition]) for definition in derivation.definitions)
+        yield from _displays(derivation.definitions)
     if derivation.hypotheses:
         yield "heading", ["Hypotheses"]
-        yield from (("item", [f"{h.label}: ", h.statement]) for h in derivation.hypotheses)
+        for hypothesis in derivation.hypotheses:
+            yield "item", [f"{hypothesis.label}: ", hypothesis.statement]
     for step in derivation.steps:
         yield from _step(step)
     for case in derivation.counterexamples:
@@ -65,18 +72,20 @@ def outline(derivation: "Derivation") -> Iterator[Block]:
         yield "paragraph", [*granted, " claim is"]
         yield "display", [case.statement]
         yield "paragraph", ["It fails for ", *_listed(case.values), ", where"]
-        yield from (("display", [result]) for result in case.results)
+        yield from _displays(case.results)
         if case.comment:
             yield "paragraph", [case.comment]
     yield "heading", [f"Conclusion: {derivation.status}"]
     yield "paragraph", [derivation.conclusion]
-    yield from (("display", [result]) for result in derivation.results)
+    yield from _displays(derivation.results)
     if example := derivation.example:
         yield "heading", ["Worked example"]
-        checked = "These exact values satisfy every hypothesis" if derivation.hypotheses else "Take"
+        checked = (
+            "These exact values satisfy every hypothesis:" if derivation.hypotheses else "Take"
+        )
         if example.values:
-            yield "paragraph", [f"{checked}: ", *_listed(example.values), ". Then"]
-        yield from (("display", [result]) for result in example.results)
+            yield "paragraph", [f"{checked} ", *_listed(example.values), ". Then"]
+        yield from _displays(example.results)
 
 
 def _lines(
@@ -89,10 +98,7 @@ def _lines(
 def _joined(blocks: list[tuple[Kind, str]], tight: tuple[Kind, ...]) -> str:
     """Blank lines go between blocks, except within a run of one of the tight kinds."""
     kinds = [None, *(kind for kind, _ in blocks)]
-    gaps = (
-        "\n" if kind == last and kind in tight else "\n\n"
-        for last, kind in zip(kinds, kinds[1:], strict=False)
-    )
+    gaps = ("\n" if kind == last and kind in tight else "\n\n" for last, kind in pairwise(kinds))
     return "".join(gap + body for gap, (_, body) in zip(gaps, blocks, strict=True)).strip("\n")
 
 

@@ -1,6 +1,7 @@
 """`derive`: the way in to the library, to a Problem's model, and to a user's own text."""
 
 from difflib import get_close_matches
+from functools import cache
 from typing import TYPE_CHECKING
 
 from lsqverify.errors import InputError
@@ -15,6 +16,14 @@ from lsqverify.symbolic.scope import Texts
 
 if TYPE_CHECKING:
     from lsqverify.model.problem import Problem
+
+# Derivations cannot change, so each is checked once in a process.
+_of_model = cache(derive_model)
+
+
+@cache
+def _named(name: str) -> Derivation:
+    return LIBRARY[name].build()
 
 
 def derive(
@@ -44,17 +53,15 @@ def derive(
     if degree is not None and name != "polynomial":
         raise InputError("degree goes with the name 'polynomial'.")
     if objective is not None:
-        summary = "The minimum is taken over all real values of the unknown, for every size."
-        return minimise(
-            Proof("objective", "Your objective", summary, declare, assume), objective, unknown
-        )
+        proof = Proof("objective", "Your objective", "", declare, assume)
+        return minimise(proof, objective, unknown)
     if claim is not None:
         return settle(claim, declare, assume)
     if not isinstance(name, str):
         from lsqverify.model.problem import as_problem  # This alone needs NumPy.
 
         assert name is not None
-        return derive_model(Model.of(as_problem(name)))
+        return _of_model(Model.of(as_problem(name)))
     if name not in LIBRARY:
         guess = "".join(
             f" Did you mean {close}?" for close in get_close_matches(name[:40], LIBRARY, 1)
@@ -62,4 +69,4 @@ def derive(
         raise InputError(
             f"There is no result called {name!r:.60}.{guess} The names: {', '.join(LIBRARY)}."
         )
-    return LIBRARY[name].build() if degree is None else polynomial(degree)
+    return _named(name) if degree is None else polynomial(degree)

@@ -23,7 +23,7 @@ from lsqverify.symbolic.kernel.terms import (
 )
 from lsqverify.symbolic.printing import formula, valued
 from lsqverify.symbolic.proof import Proof, Values
-from lsqverify.symbolic.sampling import worlds
+from lsqverify.symbolic.sampling import narrowness, worlds
 
 _USUAL_UNKNOWNS = ("b", "beta", "theta", "x", "t")
 
@@ -76,14 +76,19 @@ def _curvature(objective: Term, unknown: Term, hessian: Term) -> Term:
 
 def _unknown_of(objective: Term, name: str | None) -> Term:
     symbols = {each.label: each for each in symbols_in(objective)}
-    name = name or next((usual for usual in _USUAL_UNKNOWNS if usual in symbols), "b")
+    # In Ax - b the unknown is the letter that is multiplied.
+    factors = {arg.label for part in objective.walk() if part.op == "mul" for arg in part.args}
+    usual = sorted(symbols.keys() & _USUAL_UNKNOWNS, key=_USUAL_UNKNOWNS.index)
+    name = name or min(usual, key=lambda each: each not in factors or each == "t", default="b")
     if name not in symbols:
         raise InputError(
             f"The objective does not contain {name!r:.40}. Name the letter to minimise over with "
             f"unknown= (--unknown); its letters are {', '.join(symbols) or 'none'}."
         )
-    if symbols[name].cols != "1" or symbols[name].kind == "random":
-        raise InputError(f"The unknown {name} must be a column vector or a scalar, and not random.")
+    if symbols[name].cols != "1":
+        raise InputError(f"The unknown {name} is a matrix. It must be a column vector or a scalar.")
+    if any(each.kind == "random" for each in symbols.values()):
+        raise InputError("An objective cannot hold a random vector. Declare it as a plain one.")
     return symbols[name]
 
 
@@ -101,6 +106,20 @@ def _not_convex(proof: Proof, curvature: Term) -> InputError:
         f"Could not prove the objective convex: {hessian} is not visibly a sum of squares. Write "
         "the objective as one, or assume that this matrix is positive semidefinite (--assume)."
     )
+
+
+def completed_square(term: Term, unknown: Term) -> tuple[Term, Term]:
+    """Propose the square that a quadratic is built round, and what is left at its centre."""
+    gradient, hessian = derivatives(term, unknown)
+    curvature = _curvature(term, unknown, hessian)
+    centre = Term("inv", curvature) * _right_side(gradient, unknown)
+    square = transpose_of(unknown - centre) * curvature * (unknown - centre)
+    return square, to_term(normal(term.replace(unknown, centre)), term.shape)
+
+
+def _right_side(gradient: Term, unknown: Term) -> Term:
+    at_zero = gradient.replace(unknown, zero(unknown.shape))
+    return to_term(normal(number(Fraction(-1, 2)) * at_zero), unknown.shape)
 
 
 def minimise(
@@ -125,10 +144,10 @@ def minimise(
             f"The objective is not quadratic in {b.label}: it has no term of degree 2."
         )
     proof.assume_defined(objective)
+    proof.summary = proof.summary or f"Minimise over all real values of {b.label}, for every size."
     curvature = _curvature(objective, b, hessian)
     if not proof.attempt(that(curvature, "semidefinite")):
         raise _not_convex(proof, curvature)
-    at_zero = number(Fraction(-1, 2)) * gradient.replace(b, zero(b.shape))
 
     def vector(*names: str) -> Term:
         name = scope.fresh(*names)
@@ -137,7 +156,7 @@ def minimise(
     cost = scope.define(scope.fresh("J", "F"), objective, b)
     g = scope.define(scope.fresh("g", "h"), gradient, b)
     A = scope.define(scope.fresh("A", "G"), curvature)
-    c = scope.define(scope.fresh("c", "a"), to_term(normal(at_zero), b.shape))
+    c = scope.define(scope.fresh("c", "a"), _right_side(gradient, b))
     stem = b.label if b.label.isalpha() else "b"
     d, solution = vector("d", "e"), vector(stem + "tilde")
     best = scope.define(scope.fresh(stem + "hat"), Term("inv", curvature) * c.args[0])
@@ -164,8 +183,8 @@ def minimise(
     proof.part("The gradient and the Hessian")
     proof.step(
         Statement("=", J(b + d), cost + transpose_of(d) * g + form(d)),
-        f"SymPy proposes the gradient {g.label} and the Hessian 2{A.label}. Multiplying out confirms"
-        " them: this expansion is exact for every step.",
+        f"SymPy proposes the gradient {g.label} and the Hessian 2{A.label}. Multiplying out "
+        "confirms them: this expansion is exact, however long the move.",
     )
     proof.step(
         Statement("=", g, number(2) * (A * b - c)),
@@ -173,8 +192,8 @@ def minimise(
     )
     convex = proof.step(
         that(A, "semidefinite"),
-        "It is symmetric, and it is assumed semidefinite or is built from squares with weights that"
-        " are not negative. So the objective is convex.",
+        "Half the Hessian is built from squares and from matrices assumed semidefinite, with "
+        "weights that are not negative. So the objective is convex.",
     )
     proof.part("Every solution of the normal equations is a global minimum")
     normal_equations = Statement("=", A * solution, c)
@@ -188,7 +207,7 @@ def minimise(
     if not regular:
         proof.step(
             Statement("=", J(solution + d), J(solution)),
-            "The objective is flat along a null direction, so a singular matrix has many minima.",
+            "The objective is flat along a null direction: with a singular Hessian, minima tie.",
             [normal_equations, that(A * d, "=")],
             case=solved | {d.label: f"0*{b.label}"},
         )
@@ -196,7 +215,7 @@ def minimise(
     proof.part("The closed form, and its uniqueness")
     strict = proof.step(
         that(A, "definite"),
-        "The hypotheses make it positive definite, and so invertible, whatever the rank of the data."
+        "The hypotheses are enough to make it positive definite, and so invertible."
         if regular
         else "A semidefinite matrix that is invertible is positive definite.",
     )
@@ -217,18 +236,19 @@ def minimise(
         case={b.label: best.label},
     )
     shown = [A, c, best, J(best)]
-    world = proof.world(example) if example else next(worlds(proof.used, shown), None)
-    if world is None:
+    examples = [proof.world(example)] if example else list(worlds(proof.used, shown))
+    if not examples:
         raise InputError(
-            "No example was found that satisfies the hypotheses with an invertible Hessian, so a "
-            "closed form could be empty talk. The hypotheses may contradict each other, or the "
-            "minimum may never be unique."
+            "No example was found that satisfies the hypotheses and has an invertible Hessian, so "
+            "no closed form is reported. The hypotheses may contradict each other, or the minimum "
+            "may never be unique."
         )
     penalty = scope.symbols.get("lam")
     return proof.finish(
-        "Under the hypotheses the objective has exactly one global minimiser, for every size.",
+        "Under the hypotheses the objective has exactly one global minimiser."
+        + ("" if example else narrowness(examples)),
         [best, minimum],
-        world,
+        examples[0],
         shown,
         ClosedForm(
             best, ridge="lam" if penalty and penalty.scalar else "", free_intercept=free_intercept

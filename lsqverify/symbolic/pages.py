@@ -4,6 +4,7 @@ from pathlib import Path
 
 from lsqverify.errors import InputError
 from lsqverify.files import PathLike, write_whole
+from lsqverify.symbolic.entry import derive
 from lsqverify.symbolic.library import LIBRARY
 
 _INTRODUCTION = """\
@@ -37,7 +38,7 @@ trusts. The sentences between the formulas are explanation, and are not checked.
 def library_pages() -> dict[str, str]:
     rows = (f"| [{name}]({name}.md) | {result.about} |\n" for name, result in LIBRARY.items())
     closing = "\nThe pages are generated. To regenerate them: `lsqverify derive --write proofs`.\n"
-    pages = {f"{name}.md": result.build().to_markdown() for name, result in LIBRARY.items()}
+    pages = {f"{name}.md": derive(name).to_markdown() for name in LIBRARY}
     return {"README.md": _INTRODUCTION + "".join(rows) + closing} | pages
 
 

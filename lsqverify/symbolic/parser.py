@@ -42,6 +42,7 @@ PROPERTIES = {
     "positive semidefinite": "semidefinite",
     "full column rank": "columns",
 }
+_WORDS = {"is", "has", *(words.split()[0] for words in PROPERTIES)}
 _ANY = identity("?")
 """An `I` whose size its neighbours will settle."""
 _SHORTEN = "Use smaller powers, fewer brackets and shorter products."
@@ -98,10 +99,7 @@ class _Parser:
 
     def unexpected(self, wanted: str) -> InputError:
         found = quote(self.next) if self.next else "the end"
-        implicit = re.fullmatch(rf"{NAME}|{_NUMBER}|\(", self.next)
-        return self.error(
-            f"expected {wanted}, found {found}" + ("; multiply with *" * bool(implicit))
-        )
+        return self.error(f"expected {wanted}, found {found}")
 
     def expect(self, token: str) -> None:
         if not self.take(token):
@@ -132,6 +130,8 @@ class _Parser:
             part = self.product()
             parts.append(part if sign == "+" else -part)
         self.depth -= 1
+        if re.fullmatch(rf"{NAME}|{_NUMBER}|\(", self.next) and self.next not in _WORDS:
+            raise self.error(f"write * before {quote(self.next)} to multiply")
         if len(parts) == 1:
             return self.checked(parts[0])
         order = next((part.rows for part in parts if part.rows != "?"), "?")

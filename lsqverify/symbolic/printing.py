@@ -220,7 +220,7 @@ def declaration(symbol: Term) -> Formula:
             text = p.fill("member", name, f"{rows}-vector" if p.style == _TEXT else rows)
         else:
             text = p.fill("member", name, p.fill("shape", *symbol.shape))
-        return p.fill("is", text, f"({symbol.kind})") if symbol.kind else text
+        return p.fill("is", text, f"({symbol.kind})") if symbol.kind == "random" else text
 
     return _in_every_style(write)
 

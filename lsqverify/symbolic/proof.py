@@ -20,6 +20,7 @@ from lsqverify.symbolic.derivation import (
 )
 from lsqverify.symbolic.forms import inverted_in, symbols_in
 from lsqverify.symbolic.kernel import rules
+from lsqverify.symbolic.kernel.algebra import normal
 from lsqverify.symbolic.kernel.rules import Fact, Rejected
 from lsqverify.symbolic.kernel.terms import Statement, Term, that
 from lsqverify.symbolic.kernel.values import Matrix, World
@@ -129,6 +130,9 @@ class Proof:
             if not (regular := prover.invertible(inverted)):
                 raise Rejected(f"{formula(inverted)} is not known to be invertible.")
             needs |= regular.hypotheses
+        # The algebra reads a symbol's symmetry off its declaration, so name that hypothesis too.
+        letters = symbols_in(fact.gap, *(hypothesis.gap for hypothesis in needs))
+        needs |= {Statement("=", s.T, s) for s in letters if s.kind == "symmetric"}
         if unstated := needs - {*self.scope.hypotheses, *conditions}:
             raise Rejected(f"The step rests on {formula(unstated.pop())}, which is not stated.")
         self.entries.append(
@@ -175,13 +179,14 @@ class Proof:
         self._witness(world, used)
         mentioned = symbols_in(*shown, *(hypothesis.gap for hypothesis in used))
         values = tuple(valued(s, world.values[s]) for s in world.values if s in mentioned)
+        testable = tuple(h for h in used if h.relation != "=" or normal(h.gap))
         return replace(
             self.unproved("proved", conclusion, used),
             results=tuple(
                 formula(r.statement) if isinstance(r, Fact) else _defined(r) for r in results
             ),
             example=Example(values, tuple(valued(term, world.value(term)) for term in shown)),
-            _closed_form=closed_form and replace(closed_form, hypotheses=tuple(used)),
+            _closed_form=closed_form and replace(closed_form, hypotheses=testable),
         )
 
     def unproved(

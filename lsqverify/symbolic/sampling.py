@@ -1,29 +1,35 @@
 """Look for small exact values that satisfy hypotheses. Untrusted: the kernel tests each one."""
 
 import random
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import combinations, cycle, islice
 from typing import Any
 
 from flint import fmpq, fmpq_mat
 
 from lsqverify.errors import UndefinedError
 from lsqverify.symbolic.forms import symbols_in
+from lsqverify.symbolic.kernel.algebra import normal
 from lsqverify.symbolic.kernel.terms import Statement, Term
 from lsqverify.symbolic.kernel.values import Matrix, World
 
 _TRIES = 60
+_LARGEST = 10**6
 _WORK = 20_000
 """Long formulas get fewer tries, so that the time stays bounded."""
 # Unequal sizes come first: an example with n = p can hide a hypothesis that forces it.
-_PLANS = ({"n": 3}, {"n": 4, "q": 1, "m": 3}, {"p": 3}, {}, {"p": 1, "q": 1, "m": 1}, None)
+_PLANS = ((3, 2, 2, 2), (4, 2, 1, 3), (2, 3, 1, 4), (2, 3, 4, 1), (2,) * 4, (2, 1, 1, 1), (1,) * 4)
 
 
-def _sizes(terms: Sequence[Term], plan: dict[str, int] | None) -> dict[str, int]:
+def _in_order(sizes: Iterable[str]) -> list[str]:
+    return sorted(filter(str.isalpha, sizes), key=lambda name: (name not in "np", name))
+
+
+def _sizes(terms: Sequence[Term], plan: tuple[int, ...]) -> dict[str, int]:
     parts = [part for term in terms for part in term.walk()]
-    names = {name for part in parts for name in part.shape if name.isalpha()}
+    names = {name for part in parts for name in part.shape}
     names |= {part.label for part in parts if part.op == "size"}
-    return {name: 1 if plan is None else plan.get(name, 2) for name in sorted(names)} | {"1": 1}
+    return dict(zip(_in_order(names), cycle(plan))) | {"1": 1}
 
 
 def draw(symbol: Term, sizes: dict[str, int], rng: random.Random, relation: str = "") -> Matrix:
@@ -67,7 +73,9 @@ def _solve(
         pivot = next((k for k, entry in enumerate(row[:-1]) if entry), None)
         if pivot is not None:
             start = start - directions[pivot] * row[-1]
-    return start
+    # Long numbers make poor examples, and would grow with each further equation.
+    small = all(abs(entry.p) + entry.q < _LARGEST for entry in start.entries())
+    return start if small else values[unknown]
 
 
 def worlds(
@@ -78,6 +86,7 @@ def worlds(
     symbols = symbols_in(*everything)
     signs = {h.gap: h.relation for h in hypotheses if h.relation != "invertible"}
     equations = [h.gap for h in hypotheses if h.relation == "=" and not h.gap.indices]
+    equations = [gap for gap in equations if normal(gap)]
     unknowns = symbols_in(*equations)
     rng = random.Random(0)
     work = sum(len(set(term.walk())) for term in [*everything, *equations * 20])
@@ -94,8 +103,7 @@ def worlds(
                     unknown = rng.choice(unknowns)
                     values[unknown] = _solve(equations, unknown, values, sizes)
                 world = _world(values, sizes)
-                small = all(abs(x.p) + x.q < 10**6 for v in values.values() for x in v.entries())
-                if small and all(map(world.holds, hypotheses)):
+                if all(map(world.holds, hypotheses)):
                     for term in terms:
                         world.holds(Statement("=", term, term))
                     yield world
@@ -104,3 +112,12 @@ def worlds(
 
     for plan in _PLANS:
         yield from islice(attempts(_sizes(everything, plan)), each)
+
+
+def narrowness(examples: list[World]) -> str:
+    """Hypotheses can quietly force n = p, as X'X and XX' both invertible do."""
+    pairs = combinations([*_in_order(examples[0].sizes.keys() - {"outcomes"})[:4], "1"], 2)
+    forced = [f"{a} = {b}" for a, b in pairs if all(w.sizes[a] == w.sizes[b] for w in examples)]
+    if not forced:
+        return ""
+    return f" Examples were found only with {' and '.join(forced)}, which the hypotheses may force."

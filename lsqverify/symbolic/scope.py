@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from lsqverify.errors import InputError
 from lsqverify.limits import FORMULA_HYPOTHESES, FORMULA_LENGTH, require_at_most
+from lsqverify.symbolic.kernel.algebra import normal
 from lsqverify.symbolic.kernel.terms import ShapeError, Statement, Term, size, symbol, that
 from lsqverify.symbolic.parser import NAME, PROPERTIES, parse_statement, parse_term, quote
 from lsqverify.symbolic.printing import formula
@@ -67,6 +68,7 @@ class Scope:
             raise InputError(f"{min(clash)} is both a size and a symbol. Rename one of them.")
         for text in assumptions:
             self.assume(self.statement(text))
+            normal(self.hypotheses[-1].gap)  # Refuses at once what is too large.
 
     def term(self, text: str) -> Term:
         return parse_term(text, self._lookup)
@@ -92,8 +94,9 @@ class Scope:
         match = _SHAPE.fullmatch(meaning)
         if not match or not re.fullmatch(NAME, name) or name == "I":
             raise InputError(
-                f"Cannot read the declaration {quote(f'{name}: {meaning}')}. Write it as 'A: n x p',"
-                " 'u, v: p', 'c: scalar' or 'S: p x p positive definite'; each size is one letter."
+                f"Cannot read the declaration {quote(f'{name}: {meaning}')}. Write it as "
+                "'A: n x p', 'u, v: p', 'c: scalar' or 'S: p x p positive definite'. Each size "
+                "is one letter."
             )
         said = [quality for subject, quality in self._assumed if subject == name]
         quality = None if default and said else match[3]
@@ -113,6 +116,8 @@ class Scope:
                 )
         self.symbols[name] = term
         self.sizes |= set(shape) - {"1"}
+        if symmetric:
+            self.assume(Statement("=", term.T, term))
         if quality in _SIGNS:
             self.assume(that(term, _SIGNS[quality]))
         elif quality in PROPERTIES and quality != "symmetric":

@@ -128,7 +128,7 @@ def _matches(rule: _Lemma, monomial: Monomial) -> Iterator[_Move]:
     for k, letter in enumerate(rest):
         inside, traced = letter.inside, letter.term.op == "tr"
         if len(inside) >= len(head):
-            outer = {(rest[:k] + rest[k + 1 :], word): one}
+            outer: Polynomial = {(rest[:k] + rest[k + 1 :], word): one}
             for way, turn in product((inside, flip(inside)), range(len(inside) if traced else 1)):
                 for left, right in _places(way[turn:] + way[:turn], head):
                     yield _Move(rule, outer, left, right, traced=traced)
@@ -151,7 +151,7 @@ def _matches_across(rule: _Lemma, bag: Word, word: Word) -> Iterator[_Move]:
     products = [(k, letter.inside) for k, letter in enumerate(bag) if letter.term.op == "mul"]
     ways = [(k, way) for k, inside in products for way in (inside, flip(inside))]
     for k, way in ways:
-        outer = {(bag[:k] + bag[k + 1 :], ()): one}
+        outer: Polynomial = {(bag[:k] + bag[k + 1 :], ()): one}
         if way[-len(u) :] == u and row[: len(v)] == v:
             yield _Move(rule, outer, column + way[: -len(u)], row[len(v) :])
         if way[: len(v)] == v:
@@ -167,7 +167,8 @@ def _overlaps(first: _Lemma, second: _Lemma) -> Iterator[tuple[_Move, _Move, Sha
     """Pairs of multiples whose heads coincide."""
     (bag, word), (other_bag, other) = first.head, second.head
     extra, other_extra, one = _without(other_bag, bag), _without(bag, other_bag), Fraction(1)
-    mine, theirs = {(extra, ()): one}, {(other_extra, ()): one}
+    mine: Polynomial = {(extra, ()): one}
+    theirs: Polynomial = {(other_extra, ()): one}
     if not other:
         if second.shape == SCALAR and set(bag) & set(other_bag):
             yield _Move(first, mine), _Move(second, {(other_extra, word): one}), first.shape
@@ -237,6 +238,8 @@ class _Completion:
         self.rules.append(rule)
         for other in self.rules:
             for a, b, shape in (*_overlaps(rule, other), *_overlaps(other, rule)):
+                if self.work >= self.budget:
+                    return
                 moves = [a.scaled(1 / a.lemma.poly[a.lemma.head])]
                 moves.append(b.scaled(-1 / b.lemma.poly[b.lemma.head]))
                 self.work += 5 * (len(rule.poly) + len(other.poly))

@@ -175,7 +175,7 @@ def dot(u: Term, v: Term, weights: Term | None = None) -> Fact:
     """Σ uᵢvᵢ = u'v and Σ wᵢuᵢvᵢ = u'diag(w)v: the definition of the matrix product."""
     vectors = [u, v] if weights is None else [u, v, weights]
     _require(all(t.shape == (u.rows, "1") and not t.indices for t in vectors), "not like vectors")
-    body, row = Term("row", u) * Term("row", v), u.T
+    body, row = Term("row", v) if u.op == "ones" else Term("row", u) * Term("row", v), u.T
     if weights is not None:
         body, row = Term("row", weights) * body, row * Term("diag", weights)
     return _equation("dot", Term("sum", body), row * v)

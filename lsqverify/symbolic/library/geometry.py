@@ -33,8 +33,8 @@ def orthogonality() -> Derivation:
         "J(bhat) > J(bhat + t*d)",
         "t^2*(sq(X*d) + 2)",
         (
-            "Suppose that r is not perpendicular to some combination Xd of the columns, and choose the "
-            "sign of d that makes t positive. Move by t along d, and multiply out.",
+            "Suppose that r is not perpendicular to some combination Xd of the columns. Choose "
+            "the sign of d that makes t positive. Move by t along d, and multiply out.",
             "The gain is positive, so the old fit was not the best.",
         ),
         ["t > 0"],

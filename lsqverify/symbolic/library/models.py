@@ -1,7 +1,7 @@
 """The derivation for any mix of weights, penalties, sign constraints and a free intercept."""
 
 from fractions import Fraction
-from functools import cache
+from itertools import compress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from lsqverify.symbolic.closed_form import ClosedForm
@@ -13,6 +13,20 @@ from lsqverify.symbolic.proof import Proof
 
 if TYPE_CHECKING:
     from lsqverify.model.problem import Problem
+
+_NOTES = (
+    "X has a row for each observation and a column for each coefficient.",
+    "Its first column is all ones, for the intercept.",
+    "The powers of each feature are columns of X.",
+    "W holds the weights on its diagonal.",
+    "D is the identity without its first row, so Db is b without the intercept.",
+    "The hypotheses include the optimality (Karush-Kuhn-Tucker, KKT) conditions of a candidate. "
+    "They are shown to be enough; that some candidate meets them is not proved here. S picks out "
+    "the coefficients that may be nonzero, and only the closed form needs the hypotheses on it.",
+    "The conditions on s say that it holds the sign of each penalised coefficient that is not "
+    "zero, and lies between -1 and 1 elsewhere.",
+    "Each sign constraint has a multiplier, which is zero unless the constraint binds.",
+)
 
 
 class Model(NamedTuple):
@@ -52,19 +66,8 @@ class Model(NamedTuple):
         ]
         words = ["weighted"] * self.weighted + ["non-negative"] * self.nonnegative
         title = " ".join([*words, *["polynomial"] * self.polynomial, kind]).capitalize()
-        notes = {
-            "X has a row for each observation and a column for each coefficient.": True,
-            "Its first column is all ones, for the intercept.": self.intercept,
-            "The powers of each feature are columns of X.": self.polynomial,
-            "W holds the weights on its diagonal.": self.weighted,
-            "D is the identity without its first row, so Db is b without the intercept.": self.free_intercept,
-            "The hypotheses include the optimality (KKT) conditions of a candidate. They are shown "
-            "to be enough; that some candidate meets them is not proved here.": self.lasso
-            or self.nonnegative,
-            "The conditions on s say that it holds the sign of each penalised coefficient that is "
-            "not zero, and lies between -1 and 1 elsewhere.": self.lasso,
-            "Each sign constraint has a multiplier, which is zero unless the constraint binds.": self.nonnegative,
-        }
+        applies = (True, self.intercept, self.polynomial, self.weighted, self.free_intercept)
+        chosen = (*applies, self.lasso or self.nonnegative, self.lasso, self.nonnegative)
         order = "m" if self.free_intercept else "p"
         declare = ["X: n x p", "y: n", *["D: m x p"] * self.free_intercept]
         declare += [f"s: {order}"] * self.lasso + [f"mu: {order} nonnegative"] * self.nonnegative
@@ -73,7 +76,7 @@ class Model(NamedTuple):
                 "S: p x k",
                 *(f"{name}: scalar nonnegative" for name in self.penalties if name),
             ]
-        summary = " ".join(note for note, applies in notes.items() if applies)
+        summary = " ".join(compress(_NOTES, chosen))
         return Proof(name, title + " with an intercept" * self.intercept, summary, declare)
 
     def example(self) -> dict[str, Any]:
@@ -87,7 +90,7 @@ class Model(NamedTuple):
 
 def _example_with_a_zero(model: Model, p: Proof, gram: str) -> dict[str, Any]:
     """Data whose optimum uses only the first column, with its KKT multipliers."""
-    values = model.example() | {"y": [4, 2, 1], "S": [1, 0]}
+    values: dict[str, Any] = model.example() | {"y": [4, 2, 1], "S": [1, 0]}
     lasso, weights = model.penalties[1], "W*" * model.weighted
     values |= {lasso: 6} if lasso else {}
     shrink = f" - {lasso}/2*ones(p)" if lasso and not model.free_intercept else ""
@@ -110,15 +113,16 @@ def _by_kkt(model: Model, p: Proof) -> Derivation:
     p.assume(f"2*(X'*{weights}y - A*bhat) = {forces}")
     excess = [model.squares("X*(b - bhat)", "(b - bhat)")]
     p.part("The KKT conditions are enough")
+    here, there = (model.squares(f"y - X*{point}", point) for point in ("b", "bhat"))
     p.step(
-        f"{model.squares('y - X*b', 'b')} = {model.squares('y - X*bhat', 'bhat')} + {excess[0]} - ({forces})'*(b - bhat)",
+        f"{here} = {there} + {excess[0]} - ({forces})'*(b - bhat)",
         "Expand the squares about the candidate, and replace their gradient by the KKT condition.",
     )
     if lasso:
         p.assume("norminf(s) <= 1", f"s'*{part('bhat')} = norm1({part('bhat')})")
         size = f"norm1({part('b')})"
         holder = rules.holder(p.term("s"), p.term(part("b")))
-        p.step(holder, "Holder's inequality: bound each term of the sum by the largest entry of s.")
+        p.step(holder, "Hölder's inequality: bound each term of the sum by the largest entry of s.")
         form = f"(norminf(s)*{size} - s'*{part('b')}) + (1 - norminf(s))*{size}"
         p.step(f"{size} - s'*{part('b')} >= 0", "No entry of s exceeds 1 in size.", form=form)
         excess.append(f"{lasso}*({size} - s'*{part('b')})")
@@ -142,8 +146,8 @@ def _by_kkt(model: Model, p: Proof) -> Derivation:
     target = f"S'*(X'*{weights}y - {lasso}*{back}s/2)" if lasso else f"S'*X'*{weights}y"
     p.step(
         f"S'*A*S*(S'*bhat) = {target}",
-        "Let S be the columns of the identity at the k coefficients that may be nonzero. Keep those "
-        "rows of the KKT condition" + (", where s holds the signs." if lasso else "."),
+        "Let S be the columns of the identity at the k coefficients that may be nonzero. Keep "
+        "those rows of the KKT condition" + (", where s holds the signs." if lasso else "."),
     )
     solved = p.step(f"bhat = S*inv(S'*A*S)*{target}", "Solve, and put the zeros back.")
     closed = solved.statement.right
@@ -162,7 +166,6 @@ def _by_kkt(model: Model, p: Proof) -> Derivation:
     )
 
 
-@cache
 def derive_model(model: Model, name: str = "model") -> Derivation:
     proof = model.start(name)
     if model.lasso or model.nonnegative:

@@ -4,8 +4,13 @@ from lsqverify.errors import InputError
 from lsqverify.limits import DERIVED_DEGREE, require_at_most
 from lsqverify.symbolic.closed_form import ClosedForm
 from lsqverify.symbolic.derivation import Derivation
+from lsqverify.symbolic.kernel import rules
+from lsqverify.symbolic.kernel.rules import Use
 from lsqverify.symbolic.library.minimisers import LINE
 from lsqverify.symbolic.proof import Proof
+
+_WIDEST = 5
+"""The highest degree at which the example's G fits across a page."""
 
 
 def rss() -> Derivation:
@@ -44,8 +49,8 @@ def rss() -> Derivation:
             case={"c": "b", "R_c": "R_b"},
         )
     return p.finish(
-        "The forms agree. A factor 1/n keeps the minimisers, if the penalty's multiplier is divided "
-        "by n as well; with no penalty it changes nothing.",
+        "The forms agree. A factor 1/n keeps the minimisers, if the penalty's multiplier is "
+        "divided by n as well; with no penalty it changes nothing.",
         [plain, weighted],
         {**LINE, "b": [1, 2]},
         ["y - X*b", "RSS(b)", "(y - X*b)'*(y - X*b)"],
@@ -120,9 +125,12 @@ def polynomial(degree: int = 2) -> Derivation:
         f"sum(({curve('(b{0} - c{0})')})^2)",
         ("Expand; the equations above remove the cross terms.", "This is a sum of squares."),
     )
-    p.step(f"G*stack({c}) = {right}", "Write the normal equations as one system.")
+    system = p.step(f"G*stack({c}) = {right}", "Write the normal equations as one system.")
     p.assume("G invertible")
-    solved = p.step(f"stack({c}) = inv(G)*{right}", "Multiply by the inverse.")
+    cancel = rules.inverse(p.fact("G invertible"))[0]
+    uses = [Use(system, left=p.term("inv(G)")), Use(cancel, right=p.term(f"-stack({c})"))]
+    claim = p.statement(f"stack({c}) = inv(G)*{right}")
+    solved = p.step(rules.algebra(claim, uses), "Multiply by the inverse.")
     closed = solved.statement.right
     xs = range(-(degree // 2) - 1, degree - degree // 2 + 1)
     example: dict[str, object] = {"x": list(xs), "y": [abs(x) for x in xs]}
@@ -131,6 +139,6 @@ def polynomial(degree: int = 2) -> Derivation:
         "A solution of the normal equations is a global minimum, and an invertible G gives it.",
         [solved, least],
         example,
-        ["G", right, closed],
+        [right, closed] if degree > _WIDEST else ["G", right, closed],
         ClosedForm(closed, layout="powers", degree=degree),
     )

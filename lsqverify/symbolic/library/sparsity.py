@@ -1,5 +1,7 @@
 """Where the lasso's exact zeros come from."""
 
+from typing import NamedTuple
+
 from lsqverify.symbolic.closed_form import ClosedForm
 from lsqverify.symbolic.derivation import Derivation
 from lsqverify.symbolic.kernel import rules
@@ -7,6 +9,49 @@ from lsqverify.symbolic.library.minimisers import LINE
 from lsqverify.symbolic.proof import Proof
 
 _ABOVE, _BELOW = "z >= lam/2", "-lam/2 >= z"
+
+
+class _Case(NamedTuple):
+    heading: str
+    given: list[str]
+    insides: tuple[str, str]
+    """The two absolute values in the formula, each written so that its sign shows."""
+    value: str
+    sign: tuple[str, str]
+    """The sign of the minimiser, and its absolute value."""
+    excess: str
+    example: str
+
+
+_CASES = (
+    _Case(
+        "Above the threshold",
+        [_ABOVE],
+        ("z - lam/2", "(z - lam/2) + lam"),
+        "z - lam/2",
+        ("that >= 0", "z - lam/2"),
+        "(t - that)^2 + lam*(abs(t) - t)",
+        "lam",
+    ),
+    _Case(
+        "Below the threshold",
+        [_BELOW],
+        ("(-lam/2 - z) + lam", "-lam/2 - z"),
+        "z + lam/2",
+        ("-that >= 0", "-lam/2 - z"),
+        "(t - that)^2 + lam*(abs(t) + t)",
+        "-lam",
+    ),
+    _Case(
+        "In between",
+        ["lam/2 >= z", "z >= -lam/2"],
+        ("lam/2 - z", "z + lam/2"),
+        "0",
+        ("that >= 0", "0"),
+        "t^2 + (lam/2 - z)*(abs(t) + t) + (z + lam/2)*(abs(t) - t)",
+        "0",
+    ),
+)
 
 
 def soft_thresholding() -> Derivation:
@@ -20,6 +65,7 @@ def soft_thresholding() -> Derivation:
     )
     p.let("J(t)", "(t - z)^2 + lam*abs(t)")
     best = p.let("that", "z + (abs(z - lam/2) - abs(z + lam/2))/2")
+    p.part("Two facts about absolute values")
     t, signs = p.term("t"), [p.term("1"), p.term("-1")]
     bounds = [
         p.step(f"abs(t) {sign} t >= 0", reason, using=[rules.holder(unit, t)])
@@ -31,14 +77,10 @@ def soft_thresholding() -> Derivation:
         )
     ]
     cases = []
-    for heading, given, above, below, value, size, form, z in (
-        ("Above the threshold", [_ABOVE], "z - lam/2", "(z - lam/2) + lam", "z - lam/2", "that", "(t - that)^2 + lam*(abs(t) - t)", "lam"),
-        ("Below the threshold", [_BELOW], "(-lam/2 - z) + lam", "-lam/2 - z", "z + lam/2", "-that", "(t - that)^2 + lam*(abs(t) + t)", "-lam"),
-        ("In between", ["lam/2 >= z", "z >= -lam/2"], "lam/2 - z", "z + lam/2", "0", "that", "t^2 + (lam/2 - z)*(abs(t) + t) + (z + lam/2)*(abs(t) - t)", "0"),
-    ):  # fmt: skip
+    for heading, given, insides, value, (sign, size), form, z in _CASES:
         p.part(heading)
         case = {"z": z}
-        known = [p.fact(f"{each} >= 0", given) for each in (above, below)]
+        known = [p.fact(f"{each} >= 0", given) for each in insides]
         opened = [rules.scale(fact, unit) for fact in known for unit in signs]
         p.step(
             f"that = {value}",
@@ -47,7 +89,7 @@ def soft_thresholding() -> Derivation:
             opened,
             case=case,
         )
-        magnitude = p.fact(f"{size} >= 0", given, form=value if size == "that" else below)
+        magnitude = p.fact(sign, given, form=size)
         using = [*bounds, *(rules.scale(magnitude, unit) for unit in signs)]
         reasons = ("Substitute and rearrange.", "No term on the right is negative.")
         cases.append(p.bound("J(t) >= J(that)", form, reasons, given, using, case))
@@ -70,8 +112,8 @@ def lambda_max() -> Derivation:
         "lambda-max",
         "The penalty at which the lasso gives zero",
         "Zero minimises the lasso objective exactly when the penalty reaches a threshold. The "
-        "squared error has no factor 1/2 or 1/n, hence the 2. The vector e is zero except for a 1 "
-        "or -1, with the matching sign, where its argument is largest in absolute value.",
+        "squared error has no factor 1/2 or 1/n, hence the 2. The peak of a vector is zero except "
+        "at the entry that is largest in absolute value, where it holds that entry's sign.",
         declare="lam: scalar",
     )
     p.let("J(b)", "sq(y - X*b) + lam*norm1(b)")
@@ -80,7 +122,7 @@ def lambda_max() -> Derivation:
     p.let("t", "(lam_max - lam)/(sq(X*e) + 1)")
     p.part("At or above the threshold")
     holder = rules.holder(p.term("X'*y"), p.term("b"))
-    p.step(holder, "Holder's inequality: bound each term of the sum by the largest entry.")
+    p.step(holder, "Hölder's inequality: bound each term of the sum by the largest entry.")
     p.bound(
         "J(b) >= J(zeros(p))",
         "sq(X*b) + 2*(norminf(X'*y)*norm1(b) - y'*X*b) + (lam - lam_max)*norm1(b)",
@@ -104,5 +146,5 @@ def lambda_max() -> Derivation:
         [threshold],
         {**LINE, "lam": 14},
         ["X'*y", "lam_max", "t*e", "J(zeros(p))", "J(t*e)"],
-        ClosedForm(threshold),
+        ClosedForm(threshold, lasso="lam"),
     )

@@ -74,8 +74,8 @@ def needed_hypotheses() -> Derivation:
             "A linear model includes an intercept",
             "ones(n)'*(y - X*b_ols) = 0",
             {"X": [1, 2], "y": [1, 1]},
-            "Residuals that sum to zero are the mark of an intercept. It takes a column of ones, so "
-            "d features need d + 1 columns.",
+            "Residuals that sum to zero are the mark of an intercept. It takes a column of ones, "
+            "so d features need d + 1 columns.",
             [FULL_RANK],
         ),
         _refute(
@@ -128,7 +128,7 @@ def needed_hypotheses() -> Derivation:
             "Ridge sends no coefficient to zero",
             "u'*b_ridge != 0",
             {"X": [[1, 1], [0, 1]], "y": [1, 2], "lam": 1, "u": [1, 0]},
-            "Here u picks the first coefficient. Such a zero is a coincidence: nearby data lose it.",
+            "Here u picks the first coefficient. The zero is a coincidence: nearby data lose it.",
             ["lam > 0", "u'*b_ols != 0"],
             ["b_ols", "b_ridge"],
         ),
@@ -152,8 +152,8 @@ def needed_hypotheses() -> Derivation:
             "It is best to weight by the inverse of the error",
             f"{variance.replace('w', 'v')} >= {variance}",
             {"sigma": [1, 2], "w": [1, "1/2"], "v": [1, "1/4"]},
-            "Each side is the variance of a weighted mean of independent values with these standard "
-            "deviations. The weights v, the inverse variances, beat the inverse deviations w.",
+            "Each side is the variance of a weighted mean of independent values with these "
+            "standard deviations. The inverse variances v beat the inverse deviations w.",
             ["diag(sigma)*w = ones(n)", "v > 0"],
             declare="sigma, v, w: n",
         ),
