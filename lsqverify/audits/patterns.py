@@ -136,7 +136,21 @@ def patterns_in(passed: Measurements, failed: Measurements, growth: float | None
     if sound_on_ordinary and sum(map(_divided_by_zero, dependent)) > max(len(dependent) / 4, 2):
         detail = "The answers that are not finite come from dependent columns."
         found.append(Pattern(cause("missed-rank", detail), _divided_by_zero))
+    if failing(lambda m: m.unique and _sizes(m).spread < 30) <= 0.03 and failing(_uneven) >= 0.15:
+        detail = (
+            "Columns of like size pass at any condition number, and those in unequal units fail."
+        )
+        found.append(Pattern(cause("unscaled-columns", detail), _stable_but_for_scale))
     return found
+
+
+def _uneven(m: Measurement) -> bool:
+    return m.unique and _sizes(m).spread > 1e3
+
+
+def _stable_but_for_scale(m: Measurement) -> bool:
+    """Rounding errors the size of the largest column are enough to explain the answer."""
+    return _uneven(m) and m.backward_error <= min(30 * m.unit_roundoff * _sizes(m).spread, 1)
 
 
 def _within_normal_equations(m: Measurement) -> bool:

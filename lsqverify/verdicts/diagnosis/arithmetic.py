@@ -61,7 +61,7 @@ def wrapped_integers(case: Case) -> Iterator[Guess]:
     if rows is None or rows.columns > LARGEST_SQUARE:
         return
     X, degree = case.problem.X.reshape(len(rows.y), -1), case.problem.degree
-    if (X % 1).any() or abs(X).max() >= 2.0**63:
+    if (np.rint(X) != X).any() or abs(X).max() >= 2.0**63:
         return
     for bits in (64, 32, 16, 8):
         if abs(X).max() >= 2 ** (bits - 1):

@@ -55,11 +55,13 @@ FIXES = _OTHER_PROBLEMS | _LOST_DIGITS
 
 @dataclass(frozen=True)
 class Cutoff:
-    """The singular values on either side of a cut, and the largest."""
+    """The sizes on either side of a cut, and what they are relative to."""
 
     dropped: float
     kept: float
     largest: float
+    of_columns: bool = False
+    """The sizes are the independent parts of unit columns, and not singular values."""
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from itertools import islice
 import numpy as np
 
 from lsqverify.verdicts.diagnosis.case import Case, Guess
-from lsqverify.verdicts.diagnosis.causes import Cause, cause
+from lsqverify.verdicts.diagnosis.causes import Cause, Cutoff, cause
 from lsqverify.verdicts.diagnosis.model import LARGEST_SQUARE, Array, Model, norm, shrink
 
 _STEPS = 1000
@@ -184,8 +184,11 @@ def never_started(case: Case) -> Iterator[Cause]:
     }
     smallest = min(sizes, key=sizes.__getitem__)
     if exact.any() and sizes[smallest] < 1e-6:
+        # On a tiny X this may be a cut above every singular value.
+        cut_off = model.smooth and not model.ridge and 0 < sizes["X"] < 1e-6
         yield cause(
             "absolute-tolerance",
             f"Every slope is zero, and no entry of {smallest} exceeds {sizes[smallest]:.0e}, which "
             "a fixed tolerance takes for nothing.",
+            Cutoff(sizes["X"], np.inf, sizes["X"]) if cut_off else None,
         )

@@ -19,6 +19,9 @@ LARGEST_SQUARE = 400
 
 def norms(values: Array) -> Array:
     """The 2-norms down the first axis, whether or not the squares are in range."""
+    squares = np.einsum("i...,i...->...", values, values)
+    if ((squares > 1e-250) & (squares < np.inf)).all():
+        return np.asarray(np.sqrt(squares))
     largest = np.abs(values).max(axis=0, initial=np.finfo(np.float64).tiny)
     return np.asarray(largest * np.sqrt(np.square(values / largest).sum(axis=0)))
 
@@ -61,6 +64,8 @@ class Model:
 
     @cached_property
     def matrix(self) -> Array:
+        if (self.weights == 1).all():
+            return self.design
         return np.asarray(self.design * np.sqrt(self.weights)[:, None])
 
     @cached_property
@@ -105,13 +110,14 @@ class Model:
 
     def kkt_residuals(self, x: Array) -> Array:
         """How far each coefficient is from optimal, with unit columns, relative to the data."""
-        unit, scaled = self.matrix / self.scales, x * self.scales
-        descent = unit.T @ (self.target - unit @ scaled)
+        scaled, residuals = x * self.scales, self.target - self.matrix @ x
+        size = norm(residuals) or 1.0
+        descent = residuals / size @ self.matrix / self.scales * size
         descent -= self.ridge / self.scales * self.penalised * x
         thresholds = self.lasso / 2 / self.scales * self.penalised
-        residuals = shrink(scaled + descent, thresholds, self.floor) - scaled
+        steps = shrink(scaled + descent, thresholds, self.floor) - scaled
         frobenius = np.sqrt(self.columns)
-        return np.asarray(residuals / frobenius / (norm(self.target) + frobenius * norm(scaled)))
+        return np.asarray(steps / frobenius / (norm(self.target) + frobenius * norm(scaled)))
 
     def violation(self, x: Array) -> np.float64:
         return norm(self.kkt_residuals(x))

@@ -24,8 +24,9 @@ class _Size:
 def other_penalties(case: Case) -> Iterator[Guess]:
     # A penalty too small to move the gradient cannot be told from rounding in XᵀX.
     if (case.model.ridge or case.model.lasso) and not case.solves_normal_equations:
-        yield from _rearranged(case)
+        yield from _swapped(case)
         yield from _scaled(case)
+        yield from _standardised(case)
 
 
 def _estimate(case: Case, known: Array, terms: list[Array]) -> Array:
@@ -39,12 +40,13 @@ def _estimate(case: Case, known: Array, terms: list[Array]) -> Array:
     scales = model.scales[active]
     U, s, Vt = np.linalg.svd(model.matrix[:, active] / scales, full_matrices=False)
     kept = s > s[0] * 1e3 * case.unit_roundoff
-    pulls = (Vt[kept] / s[kept, None]) @ (np.array([known, *terms])[:, active] / scales).T
-    wanted = U[:, kept].T @ (model.target - model.matrix @ x) - pulls[:, 0]
-    sizes = norms(pulls[:, 1:])
+    whiten, units = Vt[kept] / s[kept, None] / scales, norms(np.array(terms).T)
+    pulls = whiten @ (np.array(terms).T / units)[active]
+    wanted = U[:, kept].T @ (model.target - model.matrix @ x) - whiten @ known[active]
+    sizes = norms(pulls)
     if not (np.isfinite(pulls).all() and np.isfinite(wanted).all() and sizes.all()):
         return np.full(len(terms), np.nan)
-    return np.asarray(np.linalg.lstsq(pulls[:, 1:] / sizes, wanted)[0] / sizes)
+    return np.asarray(np.linalg.lstsq(pulls / sizes, wanted)[0] / sizes / units)
 
 
 def _terms(case: Case) -> dict[str, Array]:
@@ -113,11 +115,15 @@ def _round(value: float) -> float | None:
     return rounded if abs(rounded - value) <= _SNAP * rounded else None
 
 
-def _rearranged(case: Case) -> Iterator[Guess]:
+def _swapped(case: Case) -> Iterator[Guess]:
     model = case.model
     if model.ridge and model.lasso:
         found = cause("penalties-swapped", "The answer is right with the two penalties exchanged.")
         yield from case.suppose(found, replace(model, ridge=model.lasso, lasso=model.ridge))
+
+
+def _standardised(case: Case) -> Iterator[Guess]:
+    model = case.model
     spreads = model.deviations()
     found = cause("penalty-standardised", "The penalty was applied to standardised columns.")
     other = replace(model, design=model.design / spreads)

@@ -53,14 +53,15 @@ def dropped_columns(case: Case) -> Iterator[Guess]:
     if not model.smooth or support.all() or model.columns > LARGEST_SQUARE:
         return
     matrix = model.stacked().matrix / model.scales
-    basis = np.linalg.qr(matrix[:, support])[0]
+    basis, triangle = np.linalg.qr(matrix[:, support])
     remains = norms(matrix - basis @ (basis.T @ matrix))
     worst = int(np.argmax(np.where(support, -1, remains)))
     share = (remains * model.scales)[~support].max() / model.scales.max()
     left_out = f"The answer is the fit without {case.problem.names[worst]}"
     if remains[worst] < _NEGLIGIBLE:
         detail = f"{left_out}, of which a part of {remains[worst]:.2g} is independent of the rest."
-        found = cause("rank-cutoff", f"{detail} The cut-off is at least that.")
+        cutoff = Cutoff(remains[worst], abs(triangle.diagonal()).min(), 1.0, of_columns=True)
+        found = cause("rank-cutoff", f"{detail} The cut-off is at least that.", cutoff)
     elif share < _NEGLIGIBLE:
         detail = f"{left_out}, whose independent part is {share:.2g} of the largest column."
         found = cause("rank-cutoff", f"{detail} The cut-off is at least that.")

@@ -41,7 +41,8 @@ _SIGNATURES = (
 _LOOKALIKES = {
     "rank-cutoff": ("hidden-ridge", "stopped-early"),
     "absolute-tolerance": ("hidden-ridge", "stopped-early"),
-    "penalty-ignored": ("penalty-scaled",),
+    "penalty-ignored": ("penalty-scaled", "penalty-standardised"),
+    "penalties-swapped": ("penalty-scaled",),
 }
 
 
