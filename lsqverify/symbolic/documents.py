@@ -21,6 +21,7 @@ _LATEX_PAGE = r"""\documentclass{article}
 \usepackage[margin=2.2cm]{geometry}
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{0.6em}
+\renewcommand{\arraystretch}{1.3}
 \begin{document}
 %s
 \end{document}
@@ -71,7 +72,8 @@ def outline(derivation: "Derivation") -> Iterator[Block]:
         )
         yield "paragraph", [*granted, " claim is"]
         yield "display", [case.statement]
-        yield "paragraph", ["It fails for ", *_listed(case.values), ", where"]
+        values = [" for ", *_listed(case.values)] if case.values else []
+        yield "paragraph", ["It fails", *values, ", where" if case.results else "."]
         yield from _displays(case.results)
         if case.comment:
             yield "paragraph", [case.comment]

@@ -67,8 +67,9 @@ class Scope:
         ):
             raise InputError(f"{min(clash)} is both a size and a symbol. Rename one of them.")
         for text in assumptions:
-            self.assume(self.statement(text))
-            normal(self.hypotheses[-1].gap)  # Refuses at once what is too large.
+            statement = self.statement(text)
+            normal(statement.gap)  # Refuses at once what is too large.
+            self.assume(statement)
 
     def term(self, text: str) -> Term:
         return parse_term(text, self._lookup)
