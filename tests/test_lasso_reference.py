@@ -120,8 +120,14 @@ def test_duplicates_share_a_coefficient_equally():
     assert "not unique" in str(ref)
 
 
+def test_one_duplicate_among_many_columns_is_shared_too():
+    X = np.eye(80)[:, [0, *range(70)]]
+    ref = lv.reference(lv.Problem(X, np.full(80, 3), lasso=2))
+    assert (ref.exact(), ref.unique, ref.minimum_norm) == ((1, 1) + (2,) * 69, False, True)
+
+
 def test_with_too_many_ties_the_least_norm_is_not_claimed():
-    ref = assert_optimal({"X": np.ones((2, 200)), "y": [3, 1], "lasso": 2})
+    ref = assert_optimal({"X": np.ones((2, 70)), "y": [3, 1], "lasso": 2})
     assert (ref.unique, ref.minimum_norm) == (False, False)
     assert "minimum norm" not in str(ref)
 

@@ -81,6 +81,8 @@ def test_a_multiple_of_the_prime_is_not_taken_for_zero():
 def test_hours_of_work_are_refused():
     with pytest.raises(lv.LimitError, match='method="exact"'):
         lv.reference(lv.Problem(np.eye(400), np.ones(400)), method="mpmath")
+    with pytest.raises(lv.LimitError, match='method="exact"'):
+        lv.reference(lv.Problem(np.ones((1, 400)), [1], nonnegative=True), method="mpmath")
 
 
 def test_it_imports_none_of_the_kernel():

@@ -21,7 +21,7 @@ from lsqverify.exact.numbers import (
 from lsqverify.model.objective import Objective
 
 MOST_TIES = 60
-"""Past this many tied columns the least norm is not sought: the exact projector is too dear."""
+"""Past this many columns that can be traded, the least norm is too dear and is not sought."""
 
 
 class Ties:
@@ -37,7 +37,8 @@ class Ties:
     @cached_property
     def _null_vectors(self) -> Rationals:
         equations = NormalEquations(self._objective.hessian(self._tied), self._bounded)
-        return equations.null_vectors * ONE
+        vectors: Rationals = equations.null_vectors * ONE
+        return vectors
 
     @cached_property
     def unique(self) -> bool:
@@ -57,13 +58,16 @@ class Ties:
         return bool(minimise(program).sum() != 1)  # that objective's minimum is 1 − Σu
 
     def least_norm(self) -> Rationals | None:
-        if len(self._tied) > MOST_TIES:
+        if len(self._tied) > max(MOST_TIES, self._objective.largest_rank):
+            return None  # even the null vectors are dear
+        traded = self._bounded & (self._null_vectors != 0).any(axis=1)
+        if np.count_nonzero(traded) > MOST_TIES:
             return None
         # In z = sign·β: minimise ‖z‖ over z ≥ 0 with z − z₀ in the range of P. Its dual is a
         # signed program in the multipliers μ, and then z = (I − P)z₀ + Pμ.
-        signs = self._signs[self._bounded].astype(object)
-        span = self._null_vectors[self._bounded] * signs[:, None]
-        projector, bounded = _projector(span), self._tied[self._bounded]
+        signs = self._signs[traded].astype(object)
+        span = self._null_vectors[traded] * signs[:, None]
+        projector, bounded = _projector(span), self._tied[traded]
         start = self._coef[bounded] * signs
         fixed = start - projector @ start
         program = ExactProgram.signed(projector, -fixed, np.zeros(len(span), dtype=bool))

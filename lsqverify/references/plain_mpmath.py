@@ -76,7 +76,7 @@ def _require_work(rows: int, columns: int, elastic: bool, bits: int) -> None:
     height = rows + columns * elastic
     # Reading an entry costs a few products; long products follow Karatsuba's exponent.
     products = height * columns * (min(height, columns) + 5) * (1 + (bits / 2000) ** 1.6)
-    what = f'The work for method="mpmath" on {rows:,} × {columns:,} at {bits:,} bits, in products,'
+    what = f'The number of products that method="mpmath" needs here, at {bits:,} bits,'
     remedy = 'Use method="exact", or take the second opinion on fewer rows, columns or digits.'
     limits.require_at_most(int(products), limits.MPMATH_PRODUCTS, what, remedy)
 
@@ -180,6 +180,7 @@ def _can_trade(space: Space, used: list[Vector], spare: list[Vector]) -> bool:
 
 def _least_norm(arithmetic: Arithmetic, columns: list[Vector], fit: Vector) -> Vector:
     """The shortest z ≥ 0 that combines the columns into the fit."""
+    _require_work(len(columns), len(columns), False, arithmetic.context.prec)
     space, rows = Space(arithmetic, [arithmetic.one] * len(columns)), _rows(columns)
     normals = rows + _negated(rows) + _identity(arithmetic, len(columns))
     bounds = fit + [-entry for entry in fit] + [arithmetic.zero] * len(columns)

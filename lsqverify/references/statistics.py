@@ -144,7 +144,7 @@ class Statistics:
             return total(self._leverages(bits).intervals())
         # tr(H⁻¹(H − λE)), where H is regular; a column that it leaves out would be zero.
         diagonal = self._inverse(self._solution.equations, bits, True).intervals()
-        lost = total(diagonal[self.problem.intercept :]) * rational(self.problem.ridge)
+        lost: Interval = total(diagonal[self.problem.intercept :]) * rational(self.problem.ridge)
         return Interval.of(self.problem.columns) - lost
 
     @cached_property
