@@ -1,6 +1,7 @@
 """The lasso, the elastic net and sign constraints, against a search of every sign pattern."""
 
 from fractions import Fraction
+from itertools import pairwise
 
 import hostile
 import numpy as np
@@ -77,6 +78,18 @@ def test_breakpoints_where_the_support_is_only_enclosed(nonnegative):
         assert np.count_nonzero(point.coef) > 12
         for nudge in (0, Fraction(1, 10**120), Fraction(-1, 10**120)):
             assert assert_optimal(arguments | {"lasso": point.lasso + nudge}).unique
+
+
+def test_a_proposal_that_is_wrong_by_less_than_its_enclosure(monkeypatch):
+    """Just above a breakpoint, propose the support that holds just below it."""
+    for seed in range(4):
+        rng = np.random.default_rng(seed)
+        X = rng.integers(-9, 10, (24, 16))
+        arguments = {"X": X, "y": X.sum(axis=1) + rng.integers(-3, 4, 24)}
+        for above, below in pairwise(lv.lasso_path(problem_of(arguments)).breakpoints[-4:]):
+            signs = np.sign(np.add(above.coef, below.coef).astype(float)).astype(np.int64)
+            monkeypatch.setattr(lasso, "propose_signs", lambda *_, signs=signs: signs)
+            assert_optimal(arguments | {"lasso": above.lasso + Fraction(1, 10**120)})
 
 
 def test_no_proposal_can_change_the_answer(monkeypatch):

@@ -101,6 +101,11 @@ def test_a_design_of_zeros(columns, ridge, intercept):
     assert_statistics({"X": X, "y": [1, 2, 4], "ridge": ridge, "intercept": intercept})
 
 
+def test_leverages_that_come_from_heavy_cancellation():
+    X, y = hostile.small_integers(np.random.default_rng(0), 15, 13)
+    assert_statistics({"X": X.astype(object) + 10**40, "y": y})
+
+
 def test_lasso_and_sign_constraints():
     for seed in range(30):
         arguments = draw_small(np.random.default_rng(seed), hostile.small_integers, 6, 3)
