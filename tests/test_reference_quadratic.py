@@ -60,7 +60,7 @@ def test_wide_problems_with_repeated_rows_and_idle_columns(rows, ridge, intercep
 
 def test_wide_problems_with_a_zero_that_comes_from_cancellation():
     rng = np.random.default_rng(0)
-    X, combination = rng.integers(-9, 10, (14, 26)), rng.integers(1, 9, 14)
+    X, combination = rng.integers(-9, 10, (14, 26)), rng.integers(100, 999, 14)
     X[:, 0] = [combination[1], -combination[0]] + [0] * 12
     coef = (combination @ X).astype(object) * Fraction(1, 7)
     assert coef[0] == 0
