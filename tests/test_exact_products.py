@@ -115,6 +115,14 @@ def test_the_largest_digits_do_not_overflow_a_block_or_a_pass(degree):
     assert fractions_of(product(x)) == [[rows * value ** (i + j) for j in powers] for i in powers]
 
 
+@pytest.mark.parametrize("bits", [0, 1, 21, 22, 43, 65, 66, 300, 1000])
+def test_integer_matrices_multiply_exactly(bits):
+    rng = np.random.default_rng(bits)
+    extremes = np.array([2**bits - 1, 1 - 2**bits, 2**bits // 3, -1, 0], dtype=object)
+    left, right = rng.choice(extremes, (20, 17)), rng.choice(extremes, (17, 30))
+    assert products.matmul(left, right).tolist() == (left @ right).tolist()
+
+
 def test_a_blas_that_rounds_is_refused(monkeypatch):
     # Blocks this long pass 2^53, which is how a BLAS in lower precision would look.
     monkeypatch.setattr(blas, "BLOCK_ROWS", 8 * blas.BLOCK_ROWS)

@@ -14,10 +14,10 @@ from lsqverify.exact.numbers import (
     Floats,
     Integers,
     bit_lengths,
-    multiply,
     power_of_two,
     scaled_floats,
 )
+from lsqverify.exact.products import matmul
 
 UNIT_ROUNDOFF = 2.0**-53
 _LARGEST_ALPHA = 2.0**-8
@@ -71,7 +71,7 @@ class Contraction:
             if place < 0:
                 solution, residual, shift = solution << -place, residual << -place, shift - place
             solution = solution + (digits << max(place, 0))
-            residual = residual - (multiply(self.matrix, digits) << max(place, 0))
+            residual = residual - (matmul(self.matrix, digits) << max(place, 0))
         else:
             # Radius 1 rather than 0: whether a result is exact must not depend on luck.
             solution, shift = solution << bits, shift + bits

@@ -12,9 +12,9 @@ from lsqverify.exact.numbers import (
     Integers,
     Rationals,
     from_flint,
-    multiply,
     over_common_denominator,
 )
+from lsqverify.exact.products import matmul
 from lsqverify.exact.scaled import ScaledMatrix
 
 Enclosure = Callable[[Bits], Balls]
@@ -53,7 +53,7 @@ class LinearSystem:
         while not contraction.is_proved and len(factors) < _PRECONDITIONING_ROUNDS:
             factor = contraction.preconditioner()
             factors.append(factor)
-            contraction = Contraction(multiply(factor.T, multiply(contraction.matrix, factor)))
+            contraction = Contraction(matmul(factor.T, matmul(contraction.matrix, factor)))
         return factors, contraction
 
     def _enclose(self, rhs: Integers, bits: Bits) -> Balls:
@@ -61,7 +61,7 @@ class LinearSystem:
             return solve_exactly(self.matrix.integers, rhs)
         factors, contraction = self._preconditioned
         for factor in factors:
-            rhs = multiply(factor.T, rhs)
+            rhs = matmul(factor.T, rhs)
         balls = contraction.enclose(rhs, bits)
         for factor in reversed(factors):
             balls = balls.mapped(factor)

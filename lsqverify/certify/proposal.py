@@ -15,6 +15,7 @@ from lsqverify.model.objective import Objective
 class _FloatProgram(Program):
     def __init__(self, objective: Objective, half_penalty: Rational, nonnegative: bool) -> None:
         self._model = model = FloatModel(objective)
+        self._most_active = objective.size if objective.ridge[-1] else objective.largest_rank
         self.b, self.free, self.nonnegative = model.b, ~objective.penalised, nonnegative
         self.thresholds = np.where(
             self.free, 0, np.minimum(model.gradient_units(half_penalty), 1e9)
@@ -24,6 +25,8 @@ class _FloatProgram(Program):
         return self.b - self._model.times(x)
 
     def solve(self, active: Indices, rhs: Vector) -> Floats | None:
+        if len(active) > self._most_active:  # rounding could let such a block through
+            return None
         block = self._model.block(active)
         try:
             if np.linalg.cholesky(block).diagonal().min(initial=1) < 1e-7:

@@ -6,13 +6,14 @@ axes (place, column, row), least significant place first, in base 2^22.
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from itertools import repeat
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lsqverify.exact.matrix import Block, odd_parts
-from lsqverify.exact.numbers import Floats, Rationals, bit_lengths, objects, power_of_two
+from lsqverify.exact.numbers import Floats, Integers, Rationals, bit_lengths, objects, power_of_two
 
 DIGIT_BITS = 22
 BASE = float(1 << DIGIT_BITS)
@@ -56,6 +57,31 @@ def _peel(rest: Floats, out: Floats) -> None:
     np.rint(rest, out=out[0])
 
 
+def join_places(sums: NDArray[Any]) -> Integers:
+    """Σ sums[k]·2^(22k) along the first of two axes."""
+    if sums.dtype == object or sums.shape[1] < 200:
+        powers = objects([1 << (DIGIT_BITS * place) for place in range(len(sums))])
+        joined: Integers = sums.T.astype(object) @ powers
+        return joined
+    # Carry into plain bit fields, and read those as bytes: far fewer Python objects.
+    places = len(sums) + 2  # enough for the carry out of an int64
+    words = np.zeros((DIGIT_BITS * places // 64 + 1, sums.shape[1]), dtype=np.uint64)
+    carry = np.zeros(sums.shape[1], dtype=np.int64)
+    for place in range(places):
+        if place < len(sums):
+            carry += sums[place]
+        field = (carry & ((1 << DIGIT_BITS) - 1)).view(np.uint64)
+        carry >>= DIGIT_BITS
+        word, bit = divmod(DIGIT_BITS * place, 64)
+        words[word] |= field << bit
+        if bit + DIGIT_BITS > 64:
+            words[word + 1] |= field >> (64 - bit)
+    data = words[::-1].T.astype(">u8", order="C").view(f"V{8 * len(words)}").ravel().tolist()
+    joined = np.fromiter(map(int.from_bytes, data), dtype=object, count=len(data))
+    joined[carry < 0] -= 1 << (DIGIT_BITS * places)
+    return joined
+
+
 class Cutter(ABC):
     """Cuts columns into multiples of `units` of magnitude at most 2^bits."""
 
@@ -80,15 +106,20 @@ class IntegerCutter(Cutter):
         self.bits = max(int(bit_lengths(array).max()) for array in self.arrays)
 
     def cut(self, rows: slice, out: Floats, scratch: Floats) -> Mask:
-        half = 1 << (DIGIT_BITS - 1)
+        # Adding half the base at every place turns balanced digits into plain bit fields.
+        half, places = 1 << (DIGIT_BITS - 1), len(out)
+        offset = sum(half << (DIGIT_BITS * place) for place in range(places))
+        length = DIGIT_BITS * places // 8 + 4
         for array, span in zip(self.arrays, self.spans, strict=True):
-            rest = array[rows].T
-            for place in range(len(out) - 1):
-                rest = rest + half
-                out[place, span] = rest & (2 * half - 1)
-                rest >>= DIGIT_BITS
-            out[-1, span] = rest
-        out[:-1] -= half
+            lifted = (array[rows].T + offset).ravel().tolist()
+            data = b"".join(map(int.to_bytes, lifted, repeat(length), repeat("little")))
+            for place in range(places):
+                byte, bit = divmod(DIGIT_BITS * place, 8)
+                field = np.ndarray(len(lifted), "<u4", data, byte, (length,)) >> bit
+                if place < places - 1:
+                    field &= 2 * half - 1
+                out[place, span] = field.reshape(-1, out.shape[2])
+        out -= half
         return np.zeros(out.shape[2], dtype=bool)
 
 

@@ -16,11 +16,11 @@ from lsqverify.exact.numbers import (
     Rational,
     Rationals,
     binary_exponent,
-    multiply,
     objects,
     over_common_denominator,
     power_of_two,
 )
+from lsqverify.exact.products import matmul
 
 T = TypeVar("T")
 Bits = int | None
@@ -85,7 +85,7 @@ class Balls:
         """matrix @ self, for a matrix of balls whose unit is the same down each column."""
         # Bounding a row by its largest radius spares a second matrix product.
         radius = np.outer(abs(matrix).sum(axis=1), self.radius.max(axis=0, initial=0))
-        return Balls(multiply(matrix, self.mid), radius, self.unit)
+        return Balls(matmul(matrix, self.mid), radius, self.unit)
 
     def in_one_unit(self, factors: Rationals) -> "Balls":
         """Row i times factors[i], over a single unit."""

@@ -30,7 +30,7 @@ from lsqverify.exact.numbers import (
 
 _NO_BITS = 1 << 20
 PAIR = np.dtype([("high", np.float64), ("low", np.float64)])
-"""An integer of up to 106 bits, as the sum of two whole floats: far quicker than a Python int."""
+"""A long integer as the sum of two whole floats: far quicker than a Python int."""
 
 
 def odd_parts(values: NDArray[Any]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:

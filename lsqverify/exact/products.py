@@ -15,15 +15,15 @@ from lsqverify.exact import blas
 from lsqverify.exact.blas import BLOCK_ROWS
 from lsqverify.exact.digits import (
     CUTTERS,
-    DIGIT_BITS,
     MOST_DIGITS,
     Cutter,
     Mask,
+    join_places,
     multiply_digits,
     places_for,
 )
 from lsqverify.exact.matrix import Block, ExactMatrix
-from lsqverify.exact.numbers import ONE, Floats, Indices, Integers, multiply, objects
+from lsqverify.exact.numbers import ONE, Floats, Indices, Integers, multiply
 from lsqverify.exact.scaled import ScaledMatrix
 
 _PASS_ROWS = 1000 * BLOCK_ROWS
@@ -56,6 +56,14 @@ def product(
         return result
     making_progress = len(missed) < 0.9 * left.rows
     return result + (product if making_progress else _integer_product)(*on(missed))
+
+
+def matmul(left: Integers, right: Integers) -> Integers:
+    """The product of two integer matrices, on BLAS where that repays cutting them into digits."""
+    if min(*left.shape, right.shape[1]) < 16:
+        return multiply(left, right)
+    factors = (ExactMatrix.from_integers(matrix, ONE) for matrix in (left.T, right))
+    return product(*factors).integers
 
 
 def _integer_product(
@@ -222,13 +230,7 @@ class _Pass:
         places = np.zeros((first.places + second.places - 1, *shape), dtype=digits.dtype)
         for place, part in enumerate(digits):
             places[place : place + second.places] += part.transpose(1, 0, 2)
-        values = _from_places(places[:, i, j])
+        values = join_places(places[:, i, j])
         out[first.columns[i], second.columns[j]] = values
         if self.symmetric:
             out[second.columns[j], first.columns[i]] = values
-
-
-def _from_places(places: NDArray[Any]) -> Integers:
-    powers = objects([1 << (DIGIT_BITS * place) for place in range(len(places))])
-    values: Integers = places.T.astype(object) @ powers
-    return values

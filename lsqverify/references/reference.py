@@ -137,6 +137,11 @@ class Reference(Statistics):
             lines.append(f"  {name:<{width}}  {' ' * (value[0] != '-')}{value}")
         return "\n".join(lines)
 
+    def _repr_html_(self) -> str:
+        from lsqverify.reporting import notebook_html
+
+        return notebook_html(self)
+
     def __repr__(self) -> str:
         return f"<Reference to {self.digits} digits of {self.problem!r}>"
 
@@ -145,8 +150,9 @@ class SecondOpinion(Reference):
     """`coef`, `rank` and `unique` from plain mpmath, which shares no numerics with the kernel.
 
     That route proves nothing. `radius` is found on demand as the distance to the certified
-    enclosure, so it is a proved bound, and a large one would show a disagreement. Statistics,
-    `exact` and `to_numpy` come from the kernel.
+    enclosure, so it is a proved bound. A large one shows a disagreement, or that the kernel took
+    another minimiser (see `Reference.minimum_norm`). Statistics, `exact` and `to_numpy` come
+    from the kernel.
     """
 
     method = "mpmath"

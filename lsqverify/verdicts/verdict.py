@@ -10,7 +10,7 @@ from lsqverify.model.problem import Problem, as_problem
 from lsqverify.verdicts import diagnosis, grades
 from lsqverify.verdicts.diagnosis import Cause
 from lsqverify.verdicts.explanation import explain, headline
-from lsqverify.verdicts.fitted import unpack
+from lsqverify.verdicts.fitted import in_model_order, unpack
 from lsqverify.verdicts.measure import Measurement, measure
 from lsqverify.verdicts.standard_errors import StandardErrors, grade_standard_errors
 
@@ -118,6 +118,11 @@ class Verdict:
     def __str__(self) -> str:
         return explain(self)
 
+    def _repr_html_(self) -> str:
+        from lsqverify.reporting import notebook_html
+
+        return notebook_html(self)
+
     def __repr__(self) -> str:
         outcome = "passed" if self.passed else "failed"
         return f"<Verdict: {outcome}, {self.grade}, {self.correct_digits:.1f} correct digits>"
@@ -145,7 +150,7 @@ def check(
     grades.require_expectation(expect, promised_digits)
     problem, coef, own_errors = unpack(as_problem(problem), coef)
     measurement = measure(problem, coef, precision)
-    std_errors = own_errors if std_errors is None else std_errors
+    std_errors = own_errors if std_errors is None else in_model_order(problem, std_errors)
     if std_errors is not None:
         std_errors = grade_standard_errors(measurement, std_errors, promised_digits)
     return Verdict(measurement, expect, promised_digits, std_errors=std_errors)
