@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from lsqverify.model.problem import Problem
     from lsqverify.references.path import lambda_max, lasso_path
     from lsqverify.references.reference import Reference, reference
+    from lsqverify.reporting import report
     from lsqverify.symbolic import Derivation, derive
     from lsqverify.verdicts.verdict import Verdict, check
 
@@ -34,6 +35,7 @@ __all__ = [
     "lambda_max",
     "lasso_path",
     "reference",
+    "report",
     "solvers",
     "strategies",
     "testing",
@@ -51,6 +53,7 @@ _HOMES = {
     "reference": "references.reference",
     "lambda_max": "references.path",
     "lasso_path": "references.path",
+    "report": "reporting",
     "Verdict": "verdicts.verdict",
     "check": "verdicts.verdict",
 }

@@ -10,10 +10,12 @@ import numpy as np
 
 from lsqverify.audits.baseline import Before, Stored, normwise_digits
 from lsqverify.audits.findings import Finding, StressResult, Trial
+from lsqverify.audits.nist import NistScore
 from lsqverify.audits.options import Options
 from lsqverify.audits.saved import save_problems
 from lsqverify.files import PathLike, stamped
 from lsqverify.verdicts.diagnosis import Cause
+from lsqverify.verdicts.grades import MATCHES_AS_PRINTED
 
 _SMALL_ENTRIES = 250
 _LARGE_KEPT = 5
@@ -34,6 +36,8 @@ class Audit:
     growth: float | None
     """The fitted exponent of error against κ: near 1 if stable, near 2 for normal equations."""
     replayed: bool = False
+    nist: tuple[NistScore, ...] = ()
+    """Scores on NIST's sets, if they were asked for. They have no say in `passed`."""
 
     @property
     def seed(self) -> int:
@@ -90,6 +94,7 @@ class Audit:
             return f"{subject} answered none of {tried}, so it has not passed."
         caveats = {
             "weak passes": sum(stress.weak_passes for stress in self.stresses),
+            "right only as printed": sum(t.grade == MATCHES_AS_PRINTED for t in self.trials),
             "fair refusals": sum(stress.refusals for stress in self.stresses),
             "expected failures": sum(stress.failures for stress in self.stresses),
         }
@@ -120,8 +125,14 @@ class Audit:
             "digits_lost": self.digits_lost,
             "stresses": [stress.to_dict() for stress in self.stresses],
             "findings": [finding.to_dict() for finding in self.findings],
+            "nist": [asdict(score) for score in self.nist],
             "trials": [trial.to_dict() for trial in self.trials],
         }
+
+    def _repr_html_(self) -> str:
+        from lsqverify.reporting import notebook_html
+
+        return notebook_html(self)
 
     def __repr__(self) -> str:
         return f"<Audit: {self.conclusion}>"
@@ -164,6 +175,11 @@ class Comparison:
     def to_dict(self) -> dict[str, Any]:
         audits = [audit.to_dict() for audit in self.audits]
         return stamped("audit", 1, {"passed": self.passed, "audits": audits})
+
+    def _repr_html_(self) -> str:
+        from lsqverify.reporting import notebook_html
+
+        return notebook_html(self)
 
     def __str__(self) -> str:
         return "\n".join(audit.conclusion for audit in self.audits)

@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from contextlib import closing
+from dataclasses import replace
 from typing import Any
 
+from lsqverify.audits.attempt import Attempt
 from lsqverify.audits.baseline import Stored
-from lsqverify.audits.conclude import Log, Subject, conclude
-from lsqverify.audits.examiner import Examiner, jobs
+from lsqverify.audits.conclude import Subject, conclude
+from lsqverify.audits.examiner import Examiner, Job, in_turn, jobs
+from lsqverify.audits.nist import nist_tests
 from lsqverify.audits.options import Options
 from lsqverify.audits.results import Audit
 from lsqverify.audits.saved import load_problems
@@ -14,15 +17,18 @@ from lsqverify.files import PathLike
 from lsqverify.solvers.resolve import resolve
 
 
-def audit(solver: Any, model: str = "ols", **options: Any) -> Audit:
+def audit(
+    solver: Any, model: str = "ols", *, nist: PathLike | bool = False, **options: Any
+) -> Audit:
     """Search for problems that `solver` gets wrong, shrink them, and name the cause.
 
     `solver` is a callable, an estimator, a known name, "module:function" or "file.py:function".
     The keywords are the fields of `Options`: seed, weights, intercept, precision, examples,
     penalty_scale, expect, promised_digits, full_rank_only, max_condition, layouts, stresses, skip
     and xfail. For a solver that may hang or crash the interpreter, use `survey`.
+    `nist` also scores NIST's reference sets: it is their folder, or True to download them once.
     """
-    return _run(solver, Options.from_keywords({"model": model, **options}), ())
+    return _run(solver, Options.from_keywords({"model": model, **options}), (), nist)
 
 
 def replay(solver: Any, path: PathLike) -> Audit:
@@ -33,10 +39,22 @@ def replay(solver: Any, path: PathLike) -> Audit:
     return _run(solver, *load_problems(path))
 
 
-def _run(spec: Any, options: Options, stored: Sequence[Stored]) -> Audit:
+def _run(
+    spec: Any, options: Options, stored: Sequence[Stored], nist: PathLike | bool = False
+) -> Audit:
     solver = resolve(spec)
+    tests, scores = nist_tests(nist, options.task), []
     with closing(Examiner(solver, options)) as examiner:
-        logs: list[Log] = [(job, []) for job in jobs(examiner.options, stored)]
-        for job, attempts in logs:
+
+        def attempts_at(job: Job) -> list[Attempt]:
+            attempts: list[Attempt] = []
             examiner.run(job, attempts.append)
-    return conclude(Subject(solver.name, solver.version(), examiner.options), logs, bool(stored))
+            return attempts
+
+        logs = in_turn(jobs(examiner.options, stored), attempts_at)
+        for test in tests:
+            answers: list[Attempt] = []
+            examiner.run(test.job, answers.append)
+            scores.append(test.score(answers))
+    result = conclude(Subject(solver.name, solver.version(), examiner.options), logs, bool(stored))
+    return replace(result, nist=tuple(scores))

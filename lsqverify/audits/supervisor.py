@@ -5,14 +5,15 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from math import inf
 from typing import Any
 
 from lsqverify.audits.attempt import Attempt, judge
 from lsqverify.audits.calling import Reply
 from lsqverify.audits.conclude import Subject, conclude
-from lsqverify.audits.examiner import Job, jobs
+from lsqverify.audits.examiner import Job, in_turn, jobs
+from lsqverify.audits.nist import nist_tests
 from lsqverify.audits.options import Options
 from lsqverify.audits.results import Comparison
 from lsqverify.audits.saved import load_problems
@@ -34,6 +35,7 @@ def survey(
     *,
     commands: Sequence[str] = (),
     replay: PathLike | None = None,
+    nist: PathLike | bool = False,
     workers: int | None = None,
     timeout: float = 10.0,
     progress: Callable[[int, int], None] | None = None,
@@ -57,24 +59,29 @@ def survey(
         if replay is None
         else load_problems(replay)
     )
+    tests = nist_tests(nist, options.task)
     crew = _Crew(options, timeout)
     threads = ThreadPoolExecutor(workers)
     try:
         subjects = [subject for subject, _ in threads.map(crew.run, sources)]
         plans = [jobs(subject.options, stored) for subject in subjects]
-        total = sum(job.plan.count for plan in plans for job in plan)
-        pending = [
-            [(job, threads.submit(crew.run, source, job)) for job in plan]
+        futures = {
+            job: threads.submit(crew.run, source, job)
             for source, plan in zip(sources, plans, strict=True)
-        ]
-        audits, done = [], 0
-        for subject, futures in zip(subjects, pending, strict=True):
-            logs = []
-            for job, future in futures:
-                if progress:
-                    progress(done, total)
-                logs.append((job, future.result()[1]))
-                done += job.plan.count
+            for job in plan
+        }
+
+        def attempts_at(job: Job) -> list[Attempt]:
+            while progress and wait([futures[job]], timeout=0.1).not_done:
+                total = sum(each.plan.count for each in futures)
+                progress(min(crew.tried, total), total)
+            return futures[job].result()[1]
+
+        audits = []
+        for subject, plan in zip(subjects, plans, strict=True):
+            logs = in_turn(plan, attempts_at)
+            for job in plan:
+                futures[job].cancel()
             audits.append(conclude(subject, logs, replayed=bool(stored)))
     except BaseException:
         crew.dismiss(grace=0)
@@ -113,6 +120,7 @@ class _Crew:
         self._processes: dict[int, LineProcess] = {}
         self._lock = threading.Lock()
         self._dismissed = False
+        self.tried = 0
 
     def dismiss(self, grace: float) -> None:
         with self._lock:
@@ -152,6 +160,7 @@ class _Crew:
                 subject, deadline = decode(line), inf
             elif line and tag == "attempt":
                 attempts.append(decode(line))
+                self.tried += not attempts[-1].shrunk_for
             elif line and tag == "error":
                 raise decode(line)
             elif subject and tag == "done":

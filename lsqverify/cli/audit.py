@@ -1,6 +1,9 @@
 """`lsqverify audit`."""
 
 import argparse
+import shlex
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -62,6 +65,14 @@ def add_parsers(commands: Any) -> None:
     parser.add_argument(
         "--timeout", type=float, default=10.0, metavar="SECONDS", help="for each call (default 10)"
     )
+    parser.add_argument(
+        "--nist",
+        nargs="?",
+        const=True,
+        default=False,
+        metavar="DIR",
+        help="also score NIST's 11 reference sets, from DIR or else downloaded once",
+    )
     asked = parser.add_argument_group("what to ask of the solver")
     for name, (text, details) in _KEYWORDS.items():
         flag = f"--{name.replace('_', '-')}"
@@ -74,6 +85,20 @@ def add_parsers(commands: Any) -> None:
     instead.add_argument("--export", metavar="DIR", help="write problems for a tool to solve")
     instead.add_argument("--grade", metavar="DIR", help="judge the answers in an exported folder")
     finish_parser(parser, run)
+    parser.set_defaults(inputs=_inputs)
+
+
+def _inputs(args: argparse.Namespace) -> Iterator[Path | str | None]:
+    yield args.replay
+    for place in (solver.rpartition(":")[0] for solver in args.solvers):
+        yield from (place, place.replace(".", "/") + ".py")
+    for command in args.command:
+        with suppress(ValueError):  # The audit refuses a command that cannot be split.
+            yield from (word.rpartition("=")[2] for word in shlex.split(command))
+    for folder in (args.grade, args.nist):
+        if isinstance(folder, str):
+            for pattern in ("problems.json", "*.csv", "answers/*", "*.dat"):
+                yield from Path(folder).glob(pattern)
 
 
 def run(args: argparse.Namespace) -> Outcome:
@@ -110,9 +135,10 @@ def _check_combination(args: argparse.Namespace, named: int, keywords: dict[str,
         raise InputError("--replay needs a solver. Name one, or give --command.")
     if saves and named != 1 and not args.grade:
         raise InputError("A saved file is about one solver. Name exactly one.")
-    for path in saves:
-        if not Path(path).parent.is_dir():
-            raise InputError(f"Cannot write {path}: its folder does not exist.")
+    if args.export and args.report:
+        raise InputError("--export has no result to report. Give --report with --grade.")
+    if args.nist is not False and (args.export or args.grade):
+        raise InputError("--nist needs a solver that can be run, not --export or --grade.")
 
 
 def _export(folder: str, keywords: dict[str, Any]) -> Outcome:
@@ -144,6 +170,7 @@ def _survey(args: argparse.Namespace, named: int, keywords: dict[str, Any]) -> "
             solvers,
             commands=args.command,
             replay=args.replay,
+            nist=args.nist,
             workers=args.workers,
             timeout=args.timeout,
             progress=lambda done, total: bar.update(line, completed=done, total=total),

@@ -6,6 +6,7 @@ from rich.table import Table
 from rich.text import Text
 
 from lsqverify.audits import Audit, Comparison, StressResult
+from lsqverify.audits.nist import EXPLANATION
 
 _COLOURS = {"passed": "green", "failed": "red", "expected": "yellow"}
 
@@ -19,6 +20,13 @@ def show(comparison: Comparison, in_full: bool) -> None:
         console.print(f"{audits[0].options.task}, seed {audits[0].seed}\n")
         console.print(_summary(audits))
         console.print(_grid(comparison, console.width))
+    for audit in (audit for audit in audits if audit.nist):
+        table = _table("NIST set", _plain(audit.solver), "digits", "ceiling", left=2)
+        for score in audit.nist:
+            table.add_row(*score.cells)
+        console.print(table)
+    if audits[0].nist:
+        console.print(EXPLANATION, end="\n\n")
     if not in_full:
         console.print("For one solver's counterexamples and fixes: lsqverify audit NAME")
     for audit in audits if in_full else ():

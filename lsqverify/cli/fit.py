@@ -47,6 +47,8 @@ def add_parsers(commands: Any) -> None:
     add("--promised-digits", type=float, metavar="N", help="pass an answer with N correct digits")
     add_data_options(check)
     finish_parser(check, run_check)
+    for parser in (solve, check):
+        parser.set_defaults(inputs=_inputs)
     # Before Python 3.14, argparse takes the list in "--coef -1.5,2" for an option.
     check._negative_number_matcher = re.compile(r"-\.?\d")
 
@@ -61,7 +63,7 @@ def run_check(args: argparse.Namespace) -> Outcome:
     from lsqverify.verdicts.grades import require_expectation
 
     require_expectation(args.expect, args.promised_digits)
-    paths = _data_files(args, args.coef)
+    paths = _data_files(args)
     listing = read_coefficients(args.coef, request_of(args).encoding)
     fit = with_verdict(
         _solve(args, paths),
@@ -102,8 +104,12 @@ def _print(text: str) -> None:
     print(shown.encode(encoding, "backslashreplace").decode(encoding))
 
 
-def _data_files(args: argparse.Namespace, *other_inputs: str) -> list[Path]:
-    """Expand the patterns, and make sure that no output would replace an input."""
+def _inputs(args: argparse.Namespace) -> list[Path | str | None]:
+    return [*_data_files(args), args.rhs, getattr(args, "coef", None)]
+
+
+def _data_files(args: argparse.Namespace) -> list[Path]:
+    """With the patterns expanded."""
     names: list[str] = []
     for pattern in args.data:
         found = [pattern] if os.path.exists(pattern) else sorted(glob.glob(pattern, recursive=True))
@@ -112,19 +118,6 @@ def _data_files(args: argparse.Namespace, *other_inputs: str) -> list[Path]:
         names += found
     if len(set(map(os.path.realpath, names))) < len(names):
         raise InputError("A data file is given twice, which would double its rows. Give it once.")
-    inputs = [name for name in (*names, args.rhs, *other_inputs) if name and os.path.exists(name)]
-    outputs = {"--report": args.report, "--save-moments": args.save_moments}
-    for option, output in outputs.items():
-        if output and os.path.exists(output) and any(os.path.samefile(output, n) for n in inputs):
-            raise InputError(f"{option} {output} would overwrite an input. Choose another name.")
-        if output and not os.path.isdir(os.path.dirname(output) or "."):
-            raise InputError(
-                f"{option} {output} is in a folder that does not exist. Make it first."
-            )
-    if all(outputs.values()) and len(set(map(os.path.realpath, outputs.values()))) == 1:
-        raise InputError("--report and --save-moments name the same file. Choose two names.")
-    if args.save_moments and not args.save_moments.lower().endswith(".json"):
-        raise InputError("--save-moments needs a name that ends in .json, to be read back by.")
     return [Path(name) for name in names]
 
 

@@ -1,13 +1,19 @@
 """The `lsqverify` entry point. Exit status: 0 passed, 1 failed, 2 bad input."""
 
 import argparse
+import io
 import json
+import os
+import shlex
 import sys
 from collections.abc import Sequence
 
 from lsqverify import __version__
 from lsqverify.cli import audit, derive, fit
+from lsqverify.cli.outcome import Outcome
+from lsqverify.cli.outputs import require_safe_outputs
 from lsqverify.errors import LsqverifyError
+from lsqverify.reporting import report
 
 INTERRUPTED = 130
 
@@ -17,23 +23,42 @@ def build_parser() -> argparse.ArgumentParser:
         prog="lsqverify", description="Tell whether a least-squares answer is right, and why not."
     )
     parser.add_argument("--version", action="version", version=f"lsqverify {__version__}")
-    commands = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
+    parser.set_defaults(inputs=lambda args: [])
+    commands = parser.add_subparsers(
+        title="commands", dest="command_name", required=True, metavar="COMMAND"
+    )
     for module in (audit, fit, derive):
         module.add_parsers(commands)
     return parser
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    args = build_parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    words = list(sys.argv[1:] if argv is None else argv)
+    args = build_parser().parse_args(words)
     try:
+        require_safe_outputs(args)
         outcome = args.run(args)
-        if args.json:
-            print(json.dumps(outcome.to_json(), indent=2, allow_nan=False))
-        else:
-            outcome.show()
+        _show(outcome, args.json)
+        if args.report is not None:
+            report(outcome.result, args.report, command=shlex.join(["lsqverify", *words]))
     except LsqverifyError as error:
         print(f"lsqverify: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return INTERRUPTED
     return 0 if outcome.passed else 1
+
+
+def _show(outcome: Outcome, as_json: bool) -> None:
+    """A reader that stops early, as `head` does, changes neither the status nor the report."""
+    try:
+        if as_json:
+            print(json.dumps(outcome.to_json(), indent=2, allow_nan=False))
+        else:
+            outcome.show()
+        sys.stdout.flush()
+    except (BrokenPipeError, SystemExit):  # rich turns the first into the second.
+        # Python flushes once more on its way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,0 +1,123 @@
+"""An audit's accuracy: error against the condition number, and the map of correct digits."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from math import ceil, isfinite, log10
+from statistics import median
+
+from lsqverify.audits import Audit, Trial
+from lsqverify.reporting.model import (
+    Axis,
+    Block,
+    Figure,
+    Heading,
+    Paragraph,
+    Plot,
+    Series,
+    Table,
+    power_of_ten,
+)
+from lsqverify.verdicts.grades import UNIT_ROUNDOFF
+
+_TOP = 2
+"""Errors above 10² are drawn there, as are answers that are not finite."""
+_GRID = 8
+"""Points to a decade. Nearer ones would hide each other, and only make the file larger."""
+_RESIDUALS = (-12, -8, -4, -1)
+"""The logarithms at which the map's rows part."""
+
+
+def _decades(audit: Audit) -> float:
+    return -log10(UNIT_ROUNDOFF[audit.options.precision])
+
+
+def _answered(audit: Audit) -> list[Trial]:
+    """Those on which the precision leaves a solver something to get right."""
+    most = 10 ** _decades(audit)
+    return [trial for trial in audit.trials if trial.grade and 0 < trial.condition <= most]
+
+
+def _bands(audit: Audit) -> list[int]:
+    """The logarithms of κ at which bands start."""
+    return list(range(0, ceil(_decades(audit)), 2 if _decades(audit) > 10 else 1))
+
+
+def _band(trial: Trial, bands: Sequence[int]) -> int:
+    return sum(log10(trial.condition) >= start for start in bands[1:])
+
+
+def growth_plot(audit: Audit) -> Plot:
+    held = _decades(audit)
+    floor = -ceil(held) - 1
+
+    def points(failed: bool) -> list[tuple[float, float]]:
+        seen = set()
+        for trial in _answered(audit):
+            if (trial.failure is not None) == failed:
+                error = trial.forward_error if isfinite(trial.forward_error) else 10.0**_TOP
+                height = min(log10(max(error, 10.0**floor)), _TOP)
+                seen.add((round(log10(trial.condition) * _GRID), round(height * _GRID)))
+        return [(x / _GRID, y / _GRID) for x, y in sorted(seen)]
+
+    return Plot(
+        audit.solver,
+        Axis("condition number κ, columns scaled", (-0.5, held + 0.5), decades=True),
+        Axis("relative error", (floor - 0.7, _TOP + 0.7), decades=True),
+        [
+            Series("passed", points(False), "dot"),
+            Series("failed", points(True), "cross"),
+            Series("κu", [(0, -held), (held, 0)], "dashed"),
+            Series("κ²u", [(0, -held), ((held + _TOP) / 2, _TOP)], "dotted"),
+        ],
+    )
+
+
+def error_growth(audits: Sequence[Audit]) -> Iterator[Block]:
+    audits = [audit for audit in audits if _answered(audit)]
+    if not audits:
+        return
+    bands, rows = max(map(_bands, audits), key=max), []
+    for audit in audits:
+        errors = defaultdict(list)
+        for trial in _answered(audit):
+            errors[_band(trial, bands)].append(trial.forward_error)
+        medians = (f"{median(errors[b]):.0e}" if errors[b] else "" for b in range(len(bands)))
+        rows.append([audit.solver, *medians])
+    caption = (
+        "With u the unit roundoff, a stable solver's error stays near κu, and that of the normal "
+        "equations near κ²u. A large residual lifts even a stable solver towards κ²u. Problems "
+        "with κ above 1/u are left out."
+    )
+    if len(audits) == 1 and audits[0].growth is not None:
+        caption += f" Here the error grows as κ to the power {audits[0].growth:.1f}."
+    yield Heading("Error against the condition number")
+    header = ("Median error, κ from", *map(power_of_ten, bands))
+    yield Figure(list(map(growth_plot, audits)), caption, Table.of(header, rows))
+
+
+def digit_map(audit: Audit) -> Iterator[Block]:
+    bands, held, cells = _bands(audit), _decades(audit), defaultdict(list)
+    for trial in _answered(audit):
+        level = sum(trial.relative_residual >= 10.0**edge for edge in _RESIDUALS)
+        cells[level, _band(trial, bands)].append(trial)
+    if not cells:
+        return
+    labels = [f"below {power_of_ten(_RESIDUALS[0])}"]
+    labels += [f"from {power_of_ten(edge)}" for edge in _RESIDUALS]
+    rows, shades = [], []
+    for level in reversed(range(len(labels))):
+        groups = [cells[level, band] for band in range(len(bands))]
+        digits = [median(t.correct_digits for t in group) if group else 0.0 for group in groups]
+        texts = [
+            "✗\u00a0" * any(t.failure for t in group) + f"{value:.1f}" * bool(group)
+            for group, value in zip(groups, digits, strict=True)
+        ]
+        rows.append([labels[level], *texts])
+        shades.append([0.0, *(value / held for value in digits)])
+    yield Heading("Correct digits by conditioning and residual size")
+    yield Table.of(("Residual \\ κ from", *map(power_of_ten, bands)), rows, shades=shades)
+    key = (
+        "Each cell is the median, over its problems, of the correct digits of the worst "
+        "coefficient. ✗ marks a cell with a failure. The residual is relative to y."
+    )
+    yield Paragraph([key], note=True)

@@ -1,0 +1,112 @@
+"""An answer beside its reference, with the wrong digits marked."""
+
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from math import ceil, log10
+
+import numpy as np
+
+from lsqverify.reporting.model import (
+    Axis,
+    Block,
+    Figure,
+    Fold,
+    Inline,
+    Line,
+    Paragraph,
+    Plot,
+    Series,
+    Span,
+    Table,
+)
+from lsqverify.verdicts import grades
+from lsqverify.verdicts.verdict import Verdict
+
+SHOWN = 25
+"""Rows of a table of coefficients. With more, the whole table is folded away."""
+
+
+def split_at_error(numeral: str, error: Decimal) -> tuple[str, str, str]:
+    """The right digits, the wrong digits and the exponent.
+
+    A digit is wrong when the error is more than half a unit in its place.
+    """
+    mantissa, e, exponent = numeral.partition("e")
+    place = len(mantissa.lstrip("-").partition(".")[0]) + int(exponent or 0)
+    if error >= abs(Decimal(numeral)) and error:
+        return "", mantissa, e + exponent
+    for index, character in enumerate(mantissa):
+        if character.isdigit():
+            place -= 1
+            if error > Decimal(5).scaleb(place - 1):
+                return mantissa[:index], mantissa[index:], e + exponent
+    return mantissa, "", e + exponent
+
+
+def _given(verdict: Verdict, j: int) -> Line:
+    value, exact = verdict.coef[j], verdict.exact[j]
+    with np.errstate(over="ignore"):
+        if verdict.precision == "float32" and np.float32(value) == value:
+            value, exact = np.float32(value), np.float32(exact)
+    numeral = str(value)
+    if value == exact or verdict.grade == grades.MATCHES_AS_PRINTED:
+        return [Span(numeral, "code")]
+    error = abs(Decimal(numeral) - Decimal(verdict.exact[j]))
+    if not verdict.unique:
+        # Another minimiser is as right as the reference, so only the measured error counts.
+        error = abs(Decimal(numeral)) * Decimal(10.0 ** -verdict.digits[j])
+    right, wrong, exponent = split_at_error(numeral, error)
+    spans = Span(right, "code"), Span(wrong, "wrong"), Span(exponent, "code")
+    return [span for span in spans if span.text]
+
+
+def abridged(
+    header: Sequence[str], rows: Sequence[Sequence[Inline | Line]], first: Sequence[int], which: str
+) -> Iterator[Block]:
+    """The whole table if it is short, and otherwise the rows `first` ahead of it."""
+    whole = Table.of(header, rows, left=3)
+    if len(rows) <= SHOWN:
+        yield whole
+    else:
+        yield Paragraph([f"The {which} {SHOWN} of {len(rows):,} coefficients:"])
+        yield Table.of(header, [rows[j] for j in first[:SHOWN]], left=3)
+        yield Fold(f"All {len(rows):,} coefficients", [whole])
+
+
+def answer_blocks(verdict: Verdict) -> Iterator[Block]:
+    if verdict.coef is None:
+        return
+    rows: list[list[Inline | Line]] = [
+        [
+            name,
+            _given(verdict, j),
+            Span(str(verdict.exact[j]), "code"),
+            f"{verdict.digits[j]:.1f}",
+            f"{verdict.attainable[j]:.1f}",
+        ]
+        for j, name in enumerate(verdict.problem.names)
+    ]
+    worst = sorted(range(len(rows)), key=verdict.digits.__getitem__)
+    yield from abridged(
+        ("Name", "Given", "Reference", "Digits", "Attainable"), rows, worst, "worst"
+    )
+    key: list[Inline] = ["Wrong digits are ", Span("underlined", "wrong"), "."]
+    key.append(" Attainable: the digits that a stable solver can count on.")
+    yield Paragraph(key, note=True)
+
+
+def digits_figure(verdict: Verdict) -> Figure:
+    names = verdict.problem.names
+    digits = Axis("correct digits", (-0.4, ceil(-log10(verdict.unit_roundoff)) + 0.4))
+    got, attainable = (
+        [(value, float(j)) for j, value in enumerate(values)]
+        for values in (verdict.digits, verdict.attainable)
+    )
+    if len(names) <= SHOWN:
+        axes = digits, Axis("", (len(names) - 0.4, -0.6), names=names)
+    else:
+        axes = Axis("coefficient, in order", (0, len(names) + 1)), digits
+        got, attainable = ([(j + 1, value) for value, j in each] for each in (got, attainable))
+    series = [Series("attainable", attainable, "ring"), Series("got", got, "dot")]
+    caption = "A stable solver gets about as many digits as are attainable, or more."
+    return Figure([Plot("Digits got and digits attainable", *axes, series)], caption)

@@ -1,0 +1,40 @@
+"""A report as one HTML page, which needs no script and no network."""
+
+from itertools import islice
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from latex2mathml.converter import convert
+from markupsafe import Markup
+
+from lsqverify.reporting.model import Math, Plot, Report, printable
+
+
+def _mathml(math: Math) -> Markup:
+    # The printers build formulas from a fixed set of forms and from identifiers.
+    return Markup(convert(math.formula.latex))
+
+
+def _svg(plot: Plot) -> Markup:
+    from lsqverify.reporting.plots import svg  # matplotlib loads slowly.
+
+    return Markup(svg([plot]))
+
+
+_TEMPLATES = Environment(
+    loader=PackageLoader("lsqverify.reporting"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.filters |= {"mathml": _mathml, "svg": _svg, "kind": lambda part: type(part).__name__}
+
+
+def render(report: Report) -> str:
+    page = _TEMPLATES.get_template("page.html")
+    return printable(page.render(report=report, sections=report.sections())) + "\n"
+
+
+def fragment(report: Report) -> str:
+    article = _TEMPLATES.get_template("article.html")
+    return printable(article.render(report=report, sections=islice(report.evidence(), 1)))

@@ -1,0 +1,229 @@
+"""The report of an audit, or of several side by side."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from lsqverify.audits import Audit, Comparison, Finding, Options, StressResult
+from lsqverify.audits.nist import EXPLANATION
+from lsqverify.reporting.audit_figures import digit_map, error_growth
+from lsqverify.reporting.coefficients import answer_blocks
+from lsqverify.reporting.model import (
+    Block,
+    Code,
+    Facts,
+    Fold,
+    Heading,
+    Inline,
+    Paragraph,
+    Report,
+    Section,
+    Span,
+    Table,
+    Tone,
+    marked,
+)
+from lsqverify.reporting.provenance import Provenance, call, digest
+from lsqverify.verdicts.explanation import advice
+
+_TONES: dict[str, Tone] = {"passed": "good", "failed": "bad", "expected": "warn"}
+_LONGEST_REPRODUCER = 6_000
+_FINDINGS_EACH = 3
+"""In full, for each of several solvers."""
+_NAMED_COLUMNS = 3
+"""With more solvers than this, columns are headed by number."""
+_EVIDENCE = "A pass is evidence from the problems tried, and no proof about others."
+GRID_KEY = (
+    "✓ every problem passed; ✗ the share of problems that failed; ! failed as expected; "
+    "ref. every problem was fairly refused; – not tried."
+)
+
+
+def build(result: Audit | Comparison, command: str | None) -> Report:
+    comparison = result if isinstance(result, Comparison) else Comparison((result,))
+    audits, first = comparison.audits, comparison.audits[0]
+    if len(audits) == 1:
+        title, conclusion = f"Audit of {first.solver}", first.conclusion
+        conclusion += "".join(f" The leading cause is {name}." for name in first.diagnosis[:1])
+    else:
+        passed = [audit.solver for audit in audits if audit]
+        title = f"Audit of {len(audits)} solvers"
+        conclusion = f"{len(passed) or 'None'} of {len(audits)} solvers passed"
+        conclusion += f" ({', '.join(passed)})." if 0 < len(passed) < len(audits) else "."
+
+    def provenance() -> Provenance:
+        cases = (trial.case for audit in audits for trial in audit.trials)
+        parts = (p for c in cases for p in (c.X, c.y, c.weights, c.ridge, c.lasso, c.degree))
+        line = command or "\n".join(map(_call, audits))
+        return Provenance(line, "the problems", digest(parts), first.seed)
+
+    status = "passed" if comparison else "failed"
+    return Report(
+        "audit",
+        title,
+        status,
+        _TONES[status],
+        conclusion,
+        lambda: _one(first) if len(audits) == 1 else _several(comparison),
+        provenance,
+        comparison.to_dict,
+    )
+
+
+def _call(audit: Audit) -> str:
+    remark = f"  # solver: {audit.solver}"
+    if audit.replayed:
+        return call("lsqverify.audits.replay", "solver", "saved_file") + remark
+    options, defaults = audit.options.to_dict(), Options().to_dict()
+    chosen = {k: v for k, v in options.items() if v != defaults[k] or k in ("model", "seed")}
+    return call("lv.audit", "solver", **chosen, nist=bool(audit.nist) or None) + remark
+
+
+def _one(audit: Audit) -> Iterator[Section]:
+    key = (
+        "A weak pass is on a problem where a stable solver may get no digit. A refusal is an "
+        f"error raised where that is an honest answer. {_EVIDENCE}"
+    )
+    yield Section(
+        "Results by stress",
+        [*_causes(audit), _stress_table(audit), Paragraph([key], note=True), _standard(audit)],
+    )
+    if accuracy := [*error_growth([audit]), *digit_map(audit)]:
+        yield Section("Accuracy", accuracy)
+    yield from _nist([audit])
+    if audit.findings:
+        yield Section("Findings", [finding(f, f is audit.findings[0]) for f in audit.findings])
+
+
+def _several(comparison: Comparison) -> Iterator[Section]:
+    audits = comparison.audits
+    yield Section("Solvers", [summary_table(audits), Paragraph([_EVIDENCE], note=True)])
+    yield Section("Results by stress", [stress_grid(comparison), Paragraph([GRID_KEY], note=True)])
+    if accuracy := list(error_growth(audits)):
+        yield Section("Accuracy", accuracy)
+    yield from _nist(audits)
+    details: list[Block] = []
+    for number, audit in enumerate(audits, 1):
+        details += [Heading(f"{number}. {audit.solver}"), Paragraph([audit.conclusion])]
+        details += _causes(audit)
+        details += map(finding, audit.findings[:_FINDINGS_EACH])
+        if rest := [each.headline for each in audit.findings[_FINDINGS_EACH:]]:
+            also = f"Also: {'; '.join(rest)}. A report on this solver alone has each in full."
+            details.append(Paragraph([also], note=True))
+        details.append(Fold("Standard and map of digits", [_standard(audit), *digit_map(audit)]))
+    yield Section("Each solver", details)
+
+
+def _causes(audit: Audit) -> Iterator[Block]:
+    for cause in audit.causes:
+        yield Paragraph(
+            [
+                *(Span(f"Cause, {cause.name}.", "strong"), f" {cause.detail} "),
+                *(Span("Fix.", "strong"), f" {cause.fix}"),
+            ]
+        )
+
+
+def _standard(audit: Audit) -> Facts:
+    options = audit.options
+    promised = options.promised_digits
+    rows = [
+        ("Solver", audit.solver + f" ({audit.version})" * bool(audit.version)),
+        ("Task", str(options.task)),
+        ("To pass", f"{promised:g} correct digits" if promised else f"{options.expect} or better"),
+    ]
+    if options.domain.max_condition:
+        rows.append(("Condition numbers", f"up to {options.domain.max_condition:.2g}"))
+    rows += [("Not tried", f"{s.name}: {s.skipped}") for s in audit.stresses if s.skipped]
+    return Facts(rows)
+
+
+def _status(status: str) -> Span:
+    return marked(status, _TONES.get(status, "muted"))
+
+
+def _stress_table(audit: Audit) -> Table:
+    def row(stress: StressResult) -> list[Inline]:
+        counts = stress.failures, stress.strong_passes, stress.weak_passes, stress.refusals
+        worst = next(reversed(stress.grades), "")
+        return [stress.name, _status(stress.status), worst, *(f"{n:,}" * bool(n) for n in counts)]
+
+    header = ("Stress", "Result", "Worst grade", "Failed", "Passed", "Weak", "Refused")
+    tried = sorted((s for s in audit.stresses if s.trials), key=lambda s: s.status != "failed")
+    return Table.of(header, list(map(row, tried)), left=3)
+
+
+def summary_table(audits: Sequence[Audit]) -> Table:
+    rows = [
+        [
+            f"{number}. {audit.solver}",
+            _status("passed" if audit else "failed"),
+            audit.version,
+            str(audit.options.task),
+            next(iter(audit.diagnosis), ""),
+            f"{sum(stress.failures for stress in audit.stresses):,} of {len(audit.trials):,}",
+            "" if audit.growth is None else f"{audit.growth:.1f}",
+        ]
+        for number, audit in enumerate(audits, 1)
+    ]
+    header = ("Solver", "Result", "Version", "Task", "Leading cause", "Failed", "Power of κ")
+    return Table.of(header, rows, left=5)
+
+
+def _columns(audits: Sequence[Audit]) -> list[str]:
+    if len(audits) > _NAMED_COLUMNS:
+        return [str(number) for number in range(1, len(audits) + 1)]
+    return [audit.solver for audit in audits]
+
+
+def stress_grid(comparison: Comparison) -> Table:
+    def cell(result: StressResult | None) -> Span:
+        if result is None or not result.trials:
+            return Span("–", "muted")
+        if result.failures:
+            share = max(1, round(100 * result.failures / len(result.trials)))
+            return marked(f"{share}%", _TONES[result.status])
+        return Span("✓", "good") if result.status == "passed" else Span("ref.", "muted")
+
+    rows = [
+        [name, *map(cell, results)]
+        for name, results in comparison.table.items()
+        if any(result and result.trials for result in results)
+    ]
+    return Table.of(("Stress", *_columns(comparison.audits)), rows)
+
+
+def _nist(audits: Sequence[Audit]) -> Iterator[Section]:
+    if not any(audit.nist for audit in audits):
+        return
+    if len(audits) == 1:
+        rows = [score.cells for score in audits[0].nist]
+        table = Table.of(("Set", "Grade", "Correct digits", "Ceiling"), rows, left=2)
+    else:
+        # Solvers of different tasks have different ceilings, so each score carries its own.
+        scored = [audit for audit in audits if audit.nist]
+        columns = [name for name, a in zip(_columns(audits), audits, strict=True) if a.nist]
+        cells = [
+            [s[0].name, *(f"{c[2]} / {c[3]}" if c[2] else c[1] for c in (e.cells for e in s))]
+            for s in zip(*(audit.nist for audit in scored), strict=True)
+        ]
+        table = Table.of(("Set: digits / ceiling", *columns), cells)
+    yield Section("NIST's reference sets", [table, Paragraph([EXPLANATION], note=True)])
+
+
+def finding(found: Finding, opened: bool = False) -> Fold:
+    size = f"The smallest problem found is {found.case.rows:,} × {found.case.columns:,}."
+    verdict = found.verdict
+    if found.kind == "wrong-answer":
+        said = [f"{size} {verdict.summary()}", *advice(verdict)]
+        blocks = [*(Paragraph([text]) for text in said), *answer_blocks(verdict)]
+    else:
+        blocks = [
+            Paragraph([found.message]),
+            *(Paragraph([f"{c.detail} {c.fix}"]) for c in verdict.causes),
+        ]
+    if found.warning and found.kind != "warned":
+        blocks.append(Paragraph([f"The solver warned: {found.warning}"]))
+    script = Code(found.reproducer.rstrip(), "python")
+    if len(script.text) > _LONGEST_REPRODUCER:
+        script = replace(script, text="# Too long to print: it is in the report's .json form.")
+    return Fold(f"{'✗' if found.fails else '!'} {found.headline}", [*blocks, script], opened)

@@ -1,0 +1,74 @@
+"""The report of a derivation, from the outline that its text and its pages share."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from lsqverify.reporting.model import (
+    Block,
+    Display,
+    Heading,
+    Inline,
+    Math,
+    Paragraph,
+    Report,
+    Section,
+    Span,
+    Tone,
+)
+from lsqverify.reporting.provenance import Provenance, digest
+from lsqverify.symbolic import Derivation, Formula
+from lsqverify.symbolic.documents import outline
+
+_TONES: dict[str, Tone] = {"proved": "good", "refuted": "bad", "unknown": "warn"}
+_LABEL = re.compile(r"(Step \d+\.|H\d+:)(.*)", re.DOTALL)
+CHECKED = (
+    "A small kernel checked every numbered formula, for any number of rows and columns. The "
+    "sentences between them are explanation, and are not checked."
+)
+
+
+def build(derivation: Derivation, command: str | None) -> Report:
+    def evidence() -> Iterator[Section]:
+        if derivation.results:
+            yield Section("Result", results(derivation))
+        yield Section("Derivation", steps(derivation))
+
+    def provenance() -> Provenance:
+        stated = (derivation.symbols, derivation.definitions, derivation.hypotheses)
+        shown = (derivation.steps, derivation.counterexamples, derivation.summary)
+        line = command or f"lv.derive(…)  # {derivation.title}"
+        return Provenance(line, "the statements", digest((*stated, *shown)))
+
+    status = derivation.status
+    opening = f"{status.capitalize()}. {derivation.summary}"
+    return Report(
+        "derivation",
+        derivation.title,
+        status,
+        _TONES[status],
+        derivation.conclusion,
+        evidence,
+        provenance,
+        derivation.to_dict,
+        replace(derivation, summary=opening).to_latex,
+    )
+
+
+def results(derivation: Derivation) -> list[Block]:
+    return [Display(Math(formula)) for formula in derivation.results]
+
+
+def steps(derivation: Derivation) -> list[Block]:
+    blocks: list[Block] = []
+    for kind, (first, *rest) in outline(derivation):
+        line: list[Inline] = [Math(p) if isinstance(p, Formula) else p for p in (first, *rest)]
+        if kind == "heading":
+            blocks.append(Heading(str(first)))
+        elif kind == "display" and isinstance(first, Formula):
+            blocks.append(Display(Math(first)))
+        elif kind != "title" and any(line):
+            if isinstance(first, str) and (labelled := _LABEL.fullmatch(first)):
+                line[:1] = Span(labelled[1], "strong"), labelled[2]
+            blocks.append(Paragraph(line))
+    return [*blocks, Paragraph([CHECKED], note=True)] if derivation.steps else blocks

@@ -1,0 +1,196 @@
+"""The report of a fit: the command line's Fit, a Verdict or a Reference."""
+
+from collections.abc import Iterator
+from decimal import Decimal
+from math import ceil, floor
+
+from mpmath import mp
+
+from lsqverify.exact.numbers import decimal_string, rational
+from lsqverify.fits.fit import STATISTICS, Fit
+from lsqverify.model.problem import Problem
+from lsqverify.readers.source import Source
+from lsqverify.references.conditioning import Conditioning, conditioning_of
+from lsqverify.references.path import LassoPath
+from lsqverify.references.reference import Reference
+from lsqverify.references.statistics import Entry, Undefined
+from lsqverify.reporting.coefficients import SHOWN, abridged, answer_blocks, digits_figure
+from lsqverify.reporting.model import (
+    Axis,
+    Block,
+    Facts,
+    Figure,
+    Fold,
+    Inline,
+    Paragraph,
+    Plot,
+    Report,
+    Section,
+    Series,
+    Span,
+    Table,
+    Tone,
+)
+from lsqverify.reporting.provenance import Provenance, call, digest
+from lsqverify.verdicts.explanation import advice, figures
+from lsqverify.verdicts.verdict import Verdict
+
+_DIGITS = 17
+
+
+def build(result: Fit | Verdict | Reference, command: str | None) -> Report:
+    fit = result if isinstance(result, Fit) else None
+    verdict = result if isinstance(result, Verdict) else fit.verdict if fit else None
+    ref = result if isinstance(result, Reference) else fit.reference if fit else None
+    problem = result.problem
+    subject = f" to {fit.source.paths[0]}" if fit and len(fit.source.paths) == 1 else ""
+    tone: Tone
+    if verdict is not None:
+        title, conclusion = f"Check of a fit{subject}", verdict.summary()
+        status, tone = ("passed", "good") if verdict else ("failed", "bad")
+        tone = "warn" if verdict and verdict.weak else tone
+        conclusion += " The pass is weak." * (tone == "warn")
+    else:
+        assert ref is not None
+        title, conclusion = f"Least-squares fit{subject}", ref.summary()
+        status, tone = ("certified", "good") if ref.certified else ("not certified", "warn")
+
+    def evidence() -> Iterator[Section]:
+        if verdict is not None:
+            said = [Paragraph([text]) for text in advice(verdict)]
+            yield Section("The answer", [*said, *answer_blocks(verdict)])
+            plotted = [] if verdict.coef is None else [digits_figure(verdict)]
+            yield Section("Accuracy", [*plotted, Facts(figures(verdict))])
+        elif ref is not None:
+            solved = fit or Fit(Source((), "", "arrays", problem.rows), ref, None, "")
+            yield Section("Coefficients", list(_coefficients(solved)))
+            yield Section("Statistics", [_statistics(solved)])
+        rank = f"{result.reference.rank if isinstance(result, Fit) else result.rank:,}"
+        facts = [("Model", problem.describe()), ("Rank", f"{rank} of {problem.columns:,}")]
+        if fit:
+            facts += [*fit.source.facts(), ("Rounding", fit.float64_note)]
+        else:
+            facts.append(("Rows", f"{problem.rows:,}"))
+        yield Section("Model and data", [Facts(facts)])
+        yield Section("Conditioning", list(_conditioning(conditioning_of(problem))))
+        if fit and fit.path is not None:
+            yield Section("Lasso path", [_path(fit.path)])
+        yield _derivation(problem)
+
+    def provenance() -> Provenance:
+        line = command or _call(verdict, ref)
+        if fit:
+            return Provenance(line, "the data files", fit.source.sha256)
+        if problem.has_rows and problem.columns > problem.rows:  # Its moments would be huge.
+            parts = (problem.X, problem.y, problem.weights)
+            return Provenance(line, "the data as float64", digest(parts))
+        return Provenance(line, "the exact moments", problem.moments.digest())
+
+    return Report(
+        "fit" if fit else "reference" if verdict is None else "verdict",
+        title,
+        status,
+        tone,
+        conclusion,
+        evidence,
+        provenance,
+        result.to_dict,
+    )
+
+
+def _call(verdict: Verdict | None, ref: Reference | None) -> str:
+    if verdict is None:
+        assert ref is not None
+        return call("lv.reference", "problem", digits=ref.digits, method=ref.method)
+    keywords = {key: getattr(verdict, key) for key in ("precision", "expect", "promised_digits")}
+    return call("lv.check", "problem", "coef", **keywords)
+
+
+def _short(entry: Entry | str, digits: int) -> str:
+    if isinstance(entry, Undefined):
+        return "-"
+    return decimal_string(rational(Decimal(str(entry))), digits, trimmed=True)
+
+
+def _coefficients(fit: Fit) -> Iterator[Block]:
+    ref, errors = fit.reference, fit.std_errors
+    digits, count = min(_DIGITS, ref.digits), len(ref.names)
+    columns = zip(ref.names, ref.decimals(), errors, fit.t_statistics, strict=True)
+    rows: list[list[Inline]] = [
+        [
+            name,
+            *(Span(_short(v, digits), "code") for v in (value, error)),
+            _short(t, min(5, digits)),
+        ]
+        for name, value, error, t in columns
+    ]
+    yield from abridged(("Name", "Value", "Standard error", "t"), rows, range(count), "first")
+    for reason in dict.fromkeys(e.reason for e in errors if isinstance(e, Undefined)):
+        yield Paragraph([f"-: {reason}"], note=True)
+    if ref.digits > digits:
+        whole = [[n, Span(v, "code")] for n, v in zip(ref.names, ref.decimals(), strict=True)]
+        yield Fold(f"All {ref.digits} digits", [Table.of(("Name", "Value"), whole, left=2)])
+
+
+def _statistics(fit: Fit) -> Facts:
+    def shown(name: str) -> Inline:
+        entry = fit.statistics[name]
+        if isinstance(entry, Undefined):
+            return Span(entry.reason, "muted")
+        return Span(_short(entry, min(_DIGITS, fit.reference.digits)), "code")
+
+    return Facts([(label, shown(name)) for name, label in STATISTICS.items()])
+
+
+def _conditioning(conditioning: Conditioning) -> Iterator[Block]:
+    yield from (Paragraph([line]) for line in str(conditioning).split("\n"))
+    raw, scaled = (
+        [(k, float(mp.log10(value / values[0]))) for k, value in enumerate(values, 1) if value]
+        for values in (conditioning.singular_values, conditioning.scaled_singular_values)
+    )
+    if len(raw) < 2:
+        return
+    count, low = len(conditioning.singular_values), min(-1, floor(min(raw[-1][1], scaled[-1][1])))
+    plot = Plot(
+        "Singular values",
+        Axis("largest to smallest", (0.5, len(raw) + 0.5)),
+        Axis("relative to the largest", (1.05 * low, -0.05 * low), decades=True),
+        [Series("as given", raw, "ring"), Series("columns scaled", scaled, "dot")],
+    )
+    listed = conditioning.to_dict()
+    pairs = zip(listed["singular_values"], listed["scaled_singular_values"], strict=True)
+    rows = [[str(k), *pair] for k, pair in enumerate(pairs, 1)]
+    if count > SHOWN:
+        rows[ceil(SHOWN / 2) : -(SHOWN // 2)] = [["…"] * 3]
+    caption = "A solver may lose a digit for each decade that the singular values span."
+    if zeros := count - len(raw):
+        caption += f" Exactly zero, and not drawn: {zeros:,}."
+    yield Figure([plot], caption, Table.of(("Singular value", "As given", "Columns scaled"), rows))
+
+
+def _path(path: LassoPath) -> Table:
+    rows = [
+        [
+            ", ".join(point["entering"]),
+            ", ".join(point["leaving"]),
+            point["lasso"],
+            point["l1_norm"],
+        ]
+        for point in path.to_dict(10)["breakpoints"]
+    ]
+    return Table.of(("Enters", "Leaves", "Penalty", "L1 norm"), rows, left=2)
+
+
+def _derivation(problem: Problem) -> Section:
+    from lsqverify.reporting.of_derivation import results, steps  # SymPy loads slowly.
+    from lsqverify.symbolic import derive
+
+    derivation = derive(problem)
+    return Section(
+        "Derivation of the model",
+        [
+            Paragraph([Span(f"{derivation.title}.", "strong"), f" {derivation.conclusion}"]),
+            *results(derivation),
+            Fold(f"The {len(derivation.steps)} checked steps", steps(derivation)),
+        ],
+    )
