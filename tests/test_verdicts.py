@@ -146,6 +146,24 @@ def test_wide_problems(ridge):
     assert not lv.check(lv.Problem(X, y, ridge=ridge), answer * (1 + 1e-9))
 
 
+@pytest.mark.parametrize(("ridge", "units"), [(1, 0), (1e-9, 0), (1e4, 0), (1, 4)])
+@pytest.mark.parametrize("intercept", [False, True])
+def test_wide_ridge_is_judged_alike_without_its_square_matrix(monkeypatch, ridge, units, intercept):
+    rng = np.random.default_rng(1)
+    X, y = (3 + rng.normal(size=(8, 50))) * np.logspace(-units, units, 50), rng.normal(size=8)
+
+    def verdict():
+        problem = lv.Problem(X, y, np.arange(8), ridge=ridge, intercept=intercept)
+        answer = lv.reference(problem).to_numpy() * (1 + 1e-9 * np.cos(np.arange(problem.columns)))
+        found = lv.check(problem, answer)
+        return found.backward_error, found.condition_raw, found.condition_scaled, *found.attainable
+
+    dense = verdict()
+    monkeypatch.setattr("lsqverify.references.decompose._DENSE_RIDGE_COLUMNS", 0)
+    monkeypatch.setattr("lsqverify.references.decompose.whole_hessian", None)
+    assert verdict() == pytest.approx(dense, rel=0.01, abs=0)
+
+
 def test_zero_y_and_zero_design():
     X, y = conditioned(10)
     assert lv.check(lv.Problem(X, 0 * y), np.zeros(5)).grade == "exact"

@@ -12,14 +12,9 @@ from lsqverify.exact.numbers import decimal_string, log2, power_of_two, rational
 from lsqverify.exact.rounding import Mpf, from_mpf, to_mpf
 from lsqverify.exact.scaled import ScaledMatrix
 from lsqverify.model.problem import Problem
+from lsqverify.references.decompose import matrix_spectrum, problem_spectrum, whole_hessian
 from lsqverify.references.sensitivity import coefficient_conditions
-from lsqverify.references.spectrum import (
-    FULL_DIGITS,
-    Spectrum,
-    matrix_spectrum,
-    problem_spectrum,
-    whole_hessian,
-)
+from lsqverify.references.spectrum import FULL_DIGITS, Spectrum
 
 NEARLY_DEPENDENT = 1e3
 """A direction counts as nearly dependent from this scaled condition index."""
@@ -50,6 +45,8 @@ class Conditioning:
 
     def _values(self, spectrum: Spectrum) -> tuple[Mpf, ...]:
         problem = self.problem
+        if not spectrum.is_complete:
+            return ()
         count = problem.columns if problem.ridge else min(problem.rows, problem.columns)
         values = tuple(map(_from_log, spectrum.log_values.tolist()))
         return values + (to_mpf(rational(0)),) * (count - len(values))
@@ -60,7 +57,7 @@ class Conditioning:
 
     @property
     def scaled_singular_values(self) -> tuple[Mpf, ...]:
-        """With every column scaled to unit norm."""
+        """With every column scaled to unit norm. Empty for a ridge on hundreds of wide columns."""
         return self._values(self._scaled)
 
     @property

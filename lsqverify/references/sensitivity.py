@@ -26,11 +26,10 @@ from lsqverify.exact.numbers import (
 from lsqverify.exact.rounding import bits_for
 from lsqverify.model.objective import objective_of
 from lsqverify.model.problem import Problem
-from lsqverify.references.spectrum import Spectrum, matrix_spectrum, problem_spectrum
+from lsqverify.references.decompose import matrix_spectrum, problem_spectrum
+from lsqverify.references.spectrum import Spectrum
 
 _SPECTRUM_DIGITS = 4
-_SMALLEST_EXPONENT = -240
-"""Keeps σ⁻⁴ finite. No digit survives long before that."""
 
 
 def norm(vector: Floats) -> float:
@@ -84,23 +83,20 @@ class Bounds:
             hessian = objective.hessian(columns)
             self.equations = NormalEquations(hessian, objective.penalised[columns])
             spectrum = matrix_spectrum(hessian, self.equations.rank, True, _SPECTRUM_DIGITS)
+            vectors = np.zeros((objective.size, spectrum.rank))
+            vectors[columns] = spectrum.vectors
+            spectrum = Spectrum(spectrum.log_values, vectors)
         else:
-            spectrum = Spectrum(np.zeros(0), np.zeros((0, 0)))
-        self.values = np.exp2(np.maximum(spectrum.log_values, _SMALLEST_EXPONENT))
-        self.vectors = np.zeros((objective.size, len(self.values)))
-        self.vectors[columns] = spectrum.vectors
-        self.independent = len(self.values) == len(columns)
+            spectrum = Spectrum(np.zeros(0), np.zeros((objective.size, 0)))
+        self.spectrum, self.independent = spectrum, spectrum.rank == len(columns)
         self.condition = 2.0**spectrum.log_condition if spectrum.log_condition < 1024 else math.inf
         self.frobenius = math.sqrt(max(1, solution.present[columns].sum()))
-        self.inverse_norm = float(1 / self.values.min(initial=1))
+        self.inverse_norm = float(1 / spectrum.values.min(initial=1))
         with np.errstate(all="ignore"):
             self.size = norm(solution.x if self.independent else self.in_range(solution.x))
             self.data_term = solution.y_norm + self.frobenius * self.size
             self.residual_term = self.frobenius * solution.residual
-            spread = self.vectors / self.values
-            self.roots = np.sqrt((spread**2).sum(axis=1))
-            """√Cⱼⱼ, where C = (AᵀA)⁺."""
-            self.row_norms = np.sqrt(((spread / self.values) ** 2).sum(axis=1))
+            self.roots, self.row_norms = spectrum.inverse_rows()
             self.each = self.roots * self.data_term + self.row_norms * self.residual_term
         largest = self.inverse_norm
         self.forward = largest * (self.data_term + largest * self.residual_term)
@@ -112,13 +108,13 @@ class Bounds:
 
     def in_range(self, vector: Floats) -> Floats:
         """The part of a vector that changes the fit."""
-        return self.vectors @ (vector @ self.vectors)
+        return self.spectrum.vectors @ (vector @ self.spectrum.vectors)
 
     @cached_property
     def aliased(self) -> np.ndarray:
         """The coefficients that can move without changing the fit."""
         solution = solution_of(self._solution.problem)
-        marks = np.zeros(len(self.vectors), dtype=bool)
+        marks = np.zeros(self._solution.objective.size, dtype=bool)
         if self.independent:
             return marks
         if self.equations is None and solution.row_space:

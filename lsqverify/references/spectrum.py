@@ -1,234 +1,117 @@
-"""Singular values and right singular vectors, from the exact Gram matrix, at any condition number.
+"""What the error bounds need to know of a matrix A. With C = (AᵀA)⁺."""
 
-These are accurate measurements, not enclosures: nothing that is certified depends on them.
-"""
-
-import math
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cache
+from functools import cached_property
 
 import numpy as np
 
-from lsqverify import limits
-from lsqverify.certify.solution import solution_of
-from lsqverify.exact.numbers import (
-    ONE,
-    Floats,
-    Integers,
-    Rationals,
-    filled,
-    log2,
-    multiply,
-    objects,
-    power_of_two,
-    rough_root,
-)
-from lsqverify.exact.scaled import ScaledMatrix
-from lsqverify.model.floats import ridge_exponents, unit_gram, unit_rows
-from lsqverify.model.objective import objective_of
-from lsqverify.model.problem import Problem
+from lsqverify.exact.numbers import Floats
 
 FULL_DIGITS = 11
-_QUICK_WORK = 1_000_000
-"""Up to this rank² × columns the high-precision factorisation takes well under a second."""
+_SMALLEST_EXPONENT = -240
+"""Keeps σ⁻⁴ finite. No digit survives long before that."""
 
 
-@dataclass(frozen=True, eq=False)
 class Spectrum:
-    log_values: Floats
-    """log₂ of the nonzero singular values, largest first: they may lie outside the float range."""
-    vectors: Floats
-    """One column for each."""
-    digits: float = FULL_DIGITS
-    """About how many digits the least value has."""
+    is_complete = True
+
+    def __init__(self, log_values: Floats, vectors: Floats, digits: float = FULL_DIGITS) -> None:
+        self.log_values = log_values
+        """log₂ of the nonzero singular values, largest first; they may pass the float range."""
+        self.vectors = vectors
+        """The right singular vectors, as columns."""
+        self.digits = digits
+        """About how many digits the least value has."""
+
+    @property
+    def rank(self) -> int:
+        return len(self.log_values)
 
     @property
     def log_condition(self) -> float:
-        return float(self.log_values[0] - self.log_values[-1]) if len(self.log_values) else 0.0
+        return float(self.log_values[0] - self.log_values[-1]) if self.rank else 0.0
 
+    @cached_property
+    def values(self) -> Floats:
+        """As floats, for a matrix with unit columns."""
+        values: Floats = np.exp2(np.maximum(self.log_values, _SMALLEST_EXPONENT))
+        return values
 
-def whole_hessian(problem: Problem) -> ScaledMatrix:
-    what, remedy = "The number of columns", "Conditioning is not available for so wide a ridge."
-    limits.require_at_most(problem.columns - 1, limits.SYSTEM_SIZE, what, remedy)
-    objective = objective_of(problem)
-    return objective.hessian(objective.everything)
+    def inverse_rows(self) -> tuple[Floats, Floats]:
+        """Each √Cⱼⱼ, and each ‖Cⱼ‖."""
+        spread = (self.vectors / self.values) ** 2
+        return np.sqrt(spread.sum(axis=1)), np.sqrt(spread @ self.values**-2)
 
-
-def problem_spectrum(problem: Problem, scaled: bool, digits: int) -> Spectrum:
-    """Of the weighted design with the ridge rows stacked under it.
-
-    A large problem gets fewer digits than were asked for, if floats give a few.
-    """
-    objective, solution = objective_of(problem), solution_of(problem)
-    rank = problem.columns if problem.ridge else solution.rank
-    if not rank:
-        return _nothing(problem.columns)
-    quick = _is_quick(rank, problem.columns)
-    if solution.row_space and not problem.ridge:
-
-        def column(j: int) -> Rationals:
-            unit_vector = filled(problem.columns)
-            unit_vector[j] = ONE
-            entries: Rationals = objective.b - objective.gradient(unit_vector)
-            return entries
-
-        found = _from_rows(problem, rank, scaled, digits if quick else 2)
-        return found or _from_factor(objective.squares, column, rank, scaled)
-    hessian = problem.derived(whole_hessian)
-    if quick or not problem.has_rows:
-        return matrix_spectrum(hessian, rank, scaled, digits)
-    return (
-        _from_floats(hessian, rank, scaled, min(digits, 7))
-        or _from_rows(problem, rank, scaled, 2)
-        or _from_factor(objective.squares, hessian.column, rank, scaled)
-    )
-
-
-def matrix_spectrum(gram: ScaledMatrix, rank: int, scaled: bool, digits: int) -> Spectrum:
-    """`rank` is exact. With `scaled`, the columns are scaled to unit norm first."""
-    if not rank:
-        return _nothing(len(gram.integers))
-    quick = _is_quick(rank, len(gram.integers))
-    found = _from_floats(gram, rank, scaled, digits if quick else min(digits, 4))
-    return found or _from_factor(gram.diagonal(), gram.column, rank, scaled)
-
-
-def _nothing(columns: int) -> Spectrum:
-    return Spectrum(np.zeros(0), np.zeros((columns, 0)))
-
-
-def _is_quick(rank: int, columns: int) -> bool:
-    return rank * rank * columns <= _QUICK_WORK
-
-
-def _log_norms(squares: Rationals) -> Floats:
-    return np.array([log2(square) / 2 for square in squares])
-
-
-def _float_digits(largest: float, least: float) -> float:
-    """Of the least value of a decomposition in floats."""
-    return 15 + math.log10(least / largest) if least > 0 else 0
-
-
-def _from_floats(gram: ScaledMatrix, rank: int, scaled: bool, digits: int) -> Spectrum | None:
-    floats, top = unit_gram(gram), 0.0
-    if not scaled:
-        log_norms = _log_norms(gram.diagonal())
-        top = log_norms.max()
-        floats *= np.exp2(np.add.outer(log_norms - top, log_norms - top))
-    values, vectors = np.linalg.eigh(floats)
-    if (reached := _float_digits(values[-1], values[-rank])) < digits:
-        return None
-    return Spectrum(np.log2(values[::-1][:rank]) / 2 + top, vectors[:, ::-1][:, :rank], reached)
-
-
-def _from_rows(problem: Problem, rank: int, scaled: bool, digits: int) -> Spectrum | None:
-    data, objective = problem.observations, objective_of(problem)
-    design, log_norms = data.design(problem.intercept), _log_norms(objective.squares)
-    rows, diagonal, rounded = unit_rows(design, data.weights, ridge_exponents(objective))
-    if (abs(rounded - log_norms) > 1e-11)[np.isfinite(log_norms)].any():
-        return None  # weights so far apart that a column underflowed
-    if problem.ridge:
-        rows = np.vstack([rows, np.diag(diagonal)])
-    top = 0.0 if scaled else log_norms.max()
-    if not scaled:
-        rows *= np.exp2(log_norms - top)
-    _, values, vectors = np.linalg.svd(np.linalg.qr(rows, mode="r"), full_matrices=False)
-    if (reached := _float_digits(values[0], values[rank - 1])) < digits:
-        return None
-    return Spectrum(np.log2(values[:rank]) + top, vectors[:rank].T, reached)
-
-
-def _from_factor(
-    squares: Rationals, column: Callable[[int], Rationals], rank: int, scaled: bool
-) -> Spectrum:
-    """Pivoted Cholesky in long fixed point leaves a graded factor that floats can hold.
-
-    It needs the Gram matrix's diagonal, and only `rank` of its columns.
-    """
-    # Scaling a column by a rounded factor moves no singular value by more than that rounding.
-    factors = objects([1 / rough_root(s) if scaled and s else ONE for s in squares])
-    levels = np.sort(_log_norms(squares * factors * factors))
-    gram_column = cache(lambda j: column(j) * factors * factors[j])
-
-    def attempt(shift: int) -> Spectrum | None:
-        def fixed(values: Rationals) -> Integers:
-            return objects([int(value.floor()) for value in values * power_of_two(2 * shift)])
-
-        diagonal = fixed(squares * factors * factors)
-        return _fixed_point_spectrum(diagonal, lambda j: fixed(gram_column(j)), rank)
-
-    bits = 150 + int(levels[-1] - levels[-rank])
-    while True:
-        shift = bits - int(levels[-1])
-        found = attempt(shift)
-        if found and found.log_values[-1] > 50:  # far above the unit that the factorisation lost
-            return Spectrum(found.log_values - shift, found.vectors)
-        bits *= 2
-
-
-def _fixed_point_spectrum(
-    diagonal: Integers, column: Callable[[int], Integers], rank: int
-) -> Spectrum | None:
-    vectors = None
-    for _ in range(8):
-        factor = _pivoted_cholesky(diagonal, column, rank)
-        if factor is None:
-            return None
-        pivots = abs(factor).max(axis=1)
-        basis, triangle = np.linalg.qr((factor / pivots[:, None]).astype(np.float64).T)
-        found = _graded_svd(np.array([math.log2(pivot) for pivot in pivots]), triangle)
-        vectors = basis @ found.vectors if vectors is None else vectors
-        if rank < 5 or np.linalg.cond(triangle) < 1e4:
-            break
-        # Pivoting hid a small singular value, as on Kahan's matrix. RRᵀ has the same ones.
-        gram = multiply(factor, factor.T)
-        diagonal, column = gram.diagonal(), gram.__getitem__
-    assert vectors is not None
-    return Spectrum(found.log_values, vectors)
-
-
-def _pivoted_cholesky(
-    diagonal: Integers, column: Callable[[int], Integers], rank: int
-) -> Integers | None:
-    rows, pivots = np.zeros((rank, len(diagonal)), dtype=object), np.zeros(rank, dtype=object)
-    remaining = np.arange(len(diagonal))
-    # Multipliers are as long as the entries, so that each step loses about one unit of the Gram.
-    spare = diagonal.max().bit_length()
-    for k in range(rank):
-        place = int(diagonal.argmax())
-        j = int(remaining[place])
-        multipliers = (rows[:k, j] << spare) // pivots[:k]
-        row = column(j)[remaining] - (multipliers @ rows[:k, remaining] >> spare)
-        if row[place] < 1 << 100:
-            return None
-        rows[k, remaining], pivots[k] = row, row[place]
-        diagonal = np.delete(diagonal - row * row // row[place], place)
-        remaining = np.delete(remaining, place)
-    factor: Integers = rows // objects([math.isqrt(pivot) for pivot in pivots])[:, None]
-    return factor
-
-
-def _graded_svd(log_scales: Floats, triangle: Floats) -> Spectrum:
-    """Of diag(2^log_scales)·triangleᵀ by one-sided Jacobi, a float's range at a time."""
-    from scipy.linalg.lapack import dgejsv
-
-    size = len(log_scales)
-    log_values, vectors, start = np.zeros(size), np.zeros((size, size)), 0
-    while start < size:
-        depth = log_scales[start] - log_scales
-        # Rows that are 2^150 away in size do not affect each other's singular values.
-        near = slice(int((depth < -150).sum()), int((depth <= 450).sum()))
-        stop = max(start + 1, int((depth <= 300).sum()))
-        values, left, _, work, _, _ = dgejsv(
-            triangle[near, near] * np.exp2(-depth[near]), joba=0, jobv=3, jobr=0, jobt=0, jobp=0
-        )
-        taken = slice(start - near.start, stop - near.start)
-        with np.errstate(divide="ignore"):
-            log_values[start:stop] = (
-                np.log2(values[taken] * (work[0] / work[1])) + log_scales[start]
+    def shifted_norm(self, vector: Floats, factor: float, shift: float) -> float:
+        """‖(factor²·AᵀA + shift²·I)^(−½) vector‖, for a vector in the range of Aᵀ."""
+        return float(
+            np.hypot.reduce(
+                vector @ self.vectors / np.hypot(factor * self.values, shift), initial=0
             )
-        vectors[near, start:stop] = left[:, taken]
-        start = stop
-    return Spectrum(log_values, vectors)
+        )
+
+
+class WideRidgeSpectrum(Spectrum):
+    """Of a few rows R over a diagonal D, with no square matrix. Holds the extreme values only.
+
+    (RᵀR + D²)⁻¹ is D⁻¹ΠD⁻¹, where Π is the top left of the projector away from [D⁻¹Rᵀ; I].
+    """
+
+    is_complete = False
+
+    def __init__(self, rows: Floats, diagonal: Floats) -> None:
+        from scipy.sparse.linalg import LinearOperator, eigsh
+
+        # The intercept gets a penalty far too slight to matter, so that D is regular.
+        floor = diagonal[diagonal > 0].min() / (100 * np.sqrt(len(diagonal)))
+        self._rows, self._diagonal = rows, np.maximum(diagonal, floor)
+        self._basis = self._orthogonalised(self._diagonal)
+        start = np.random.default_rng(0).normal(size=len(diagonal))
+        (large, top), (inverse, bottom) = (
+            eigsh(LinearOperator((len(start),) * 2, times, dtype=float), 1, v0=start, tol=1e-3)
+            for times in (
+                lambda x: (rows @ x) @ rows + diagonal**2 * x,
+                lambda x: self._inverse_times(x[:, None])[:, 0],
+            )
+        )
+        super().__init__(np.log2([large[0], 1 / inverse[0]]) / 2, np.hstack([top, bottom]), 2)
+
+    @property
+    def rank(self) -> int:
+        return len(self._diagonal)
+
+    def _orthogonalised(self, diagonal: Floats) -> Floats:
+        stacked = np.vstack([(self._rows / diagonal).T, np.eye(len(self._rows))])
+        return np.linalg.qr(stacked)[0].astype(np.float64, copy=False)
+
+    @staticmethod
+    def _projected(basis: Floats, columns: Floats) -> Floats:
+        """`columns` may leave out the zeros at its foot."""
+        projected = basis @ (basis[: len(columns)].T @ -columns)
+        projected[: len(columns)] += columns
+        return projected
+
+    def _inverse_times(self, columns: Floats) -> Floats:
+        scales = self._diagonal[:, None]
+        # Projecting twice removes the rounding that the first left along the basis.
+        twice = self._projected(self._basis, self._projected(self._basis, columns / scales))
+        return twice[: self.rank] / scales
+
+    def inverse_rows(self) -> tuple[Floats, Floats]:
+        top, squares = self._basis[: self.rank], self._diagonal**2
+        leverages = (top**2).sum(axis=1)
+        others = ((top @ (top.T / squares @ top)) * top).sum(axis=1)
+        diagonal = (1 - leverages) / squares
+        norms = np.sqrt(abs((1 - 2 * leverages) / squares + others) / squares)
+        # Those differences cancel at a high leverage, which at most 2n columns have.
+        high = np.flatnonzero(leverages > 0.5)
+        columns = self._inverse_times((np.arange(self.rank)[:, None] == high).astype(float))
+        diagonal[high], norms[high] = (
+            columns[high, range(len(high))],
+            np.linalg.norm(columns, axis=0),
+        )
+        return np.sqrt(diagonal), norms
+
+    def shifted_norm(self, vector: Floats, factor: float, shift: float) -> float:
+        diagonal = np.hypot(self._diagonal, shift / factor)
+        projected = self._projected(self._orthogonalised(diagonal), (vector / diagonal)[:, None])
+        return float(np.linalg.norm(projected)) / factor

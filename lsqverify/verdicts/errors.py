@@ -70,24 +70,21 @@ class Errors:
         )
 
     @cached_property
-    def backward_weights(self) -> Floats:
-        """Karlson and Waldén's weight on the gradient along each singular vector."""
-        truth, frobenius = self.truth, self.bounds.frobenius
-        size = math.hypot(norm(truth.x + self.error), truth.y_norm / frobenius)
-        residual = root(self.smooth_value / truth.y_square)
-        weights: Floats = 1 / (np.hypot(size * self.bounds.values, residual) * frobenius)
-        return weights
+    def size_and_residual(self) -> tuple[float, float]:
+        """The two terms of Karlson and Waldén's estimate: √s and ‖r‖."""
+        truth = self.truth
+        size = math.hypot(norm(truth.x + self.error), truth.y_norm / self.bounds.frobenius)
+        return size, root(self.smooth_value / truth.y_square)
 
     @cached_property
     def backward(self) -> float:
         if not self.gradient.any():
             return 0.0
-        along = self.truth.scaled_gradient(self.gradient) @ self.bounds.vectors
-        return (
-            ratio(norm(along * self.backward_weights), 1)
-            if np.isfinite(self.error).all()
-            else math.inf
-        )
+        gradient = self.truth.scaled_gradient(self.gradient)
+        if not np.isfinite([*self.size_and_residual, *gradient]).all():
+            return math.inf
+        estimate = self.bounds.spectrum.shifted_norm(gradient, *self.size_and_residual)
+        return ratio(estimate, self.bounds.frobenius)
 
     @cached_property
     def fit(self) -> float:
@@ -119,8 +116,9 @@ class Errors:
         ):
             return self.error
         if bounds.condition < 1e6:  # Hδ is exact, so the null part leaves no rounding behind
-            along = truth.scaled_gradient(truth.gradient - self.gradient) @ bounds.vectors
-            projected = bounds.vectors @ (along / bounds.values**2)
+            values, vectors = bounds.spectrum.values, bounds.spectrum.vectors
+            along = truth.scaled_gradient(truth.gradient - self.gradient) @ vectors
+            projected = vectors @ (along / values**2)
         else:
             projected = bounds.in_range(self.error)
         return np.where(bounds.aliased, projected, self.error)

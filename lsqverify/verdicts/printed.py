@@ -32,13 +32,16 @@ def _most_stable(typed: Errors, half_places: Rationals) -> list[Errors]:
 
     widths = to_floats(half_places * typed.truth.scales)
     loose = np.flatnonzero(widths)
-    if not (len(loose) and len(typed.bounds.values) and np.isfinite([*widths, *typed.error]).all()):
+    bounds, spectrum = typed.bounds, typed.bounds.spectrum
+    usable = len(loose) and spectrum.rank and spectrum.is_complete
+    if not (usable and np.isfinite([*widths, *typed.error]).all()):
         return []
     readings, shift = [typed], half_places * 0
     for _ in range(2):  # the second round is weighted for the residual that the first one left
-        last, bounds = readings[-1], typed.bounds
-        weights = np.maximum(bounds.values**2 * last.backward_weights, bounds.values / bounds.fit)
-        matrix = weights[:, None] * bounds.vectors.T
+        last, values = readings[-1], spectrum.values
+        size, residual = last.size_and_residual
+        backward = values**2 / (np.hypot(size * values, residual) * bounds.frobenius)
+        matrix = np.maximum(backward, values / bounds.fit)[:, None] * spectrum.vectors.T
         scaled = matrix[:, loose] * widths[loose]
         target = -matrix @ last.error
         size = abs(target).max()
