@@ -165,3 +165,13 @@ def test_chance_gets_no_diagnosis(kind):
 def test_every_cause_is_in_the_manual():
     manual = (ROOT / "docs" / "causes.md").read_text(encoding="utf-8")
     assert [name for name in FIXES if f"| `{name}` |" not in manual] == []
+
+
+def test_descent_with_changing_steps_is_known_by_its_slowest_mode():
+    X, y, _ = data()
+    X[:, 3] = X[:, 2] + 0.1 * X[:, 3]
+    x, steps = np.zeros(4), np.random.default_rng(0).uniform(0.2, 1.5, 3000) / np.trace(X.T @ X)
+    for step in steps:
+        x += step * X.T @ (y - X @ x)
+    assert lv.check(lv.Problem(X, y), x).diagnosis == ("stopped-early",)
+    assert lv.check(lv.Problem(X, y), 2 * scaled_svd(X, y) - x).diagnosis == ()

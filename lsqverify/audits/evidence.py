@@ -67,15 +67,19 @@ def _sample(failed: Sequence[Measurement]) -> list[Measurement]:
     """Favours the well-conditioned, where rounding hides least."""
     ordered = sorted(failed, key=lambda m: (_says_little(m), m.condition_scaled))
     # A rare fault that loses every digit must not be crowded out by a common one that loses few.
-    gross = [m for m in ordered if m.forward_error > 1e-3 and not _says_little(m)]
-    chosen = gross[: _SAMPLE // 3]
-    rest, count = [m for m in ordered if m not in chosen], _SAMPLE - len(chosen)
-    skips = np.linspace(0, 1, count, endpoint=False) ** 1.5 * max(len(rest) - count, 0)
-    return chosen + [rest[i + int(skip)] for i, skip in enumerate(skips[: len(rest)])]
+    gross = [m for m in ordered if m.forward_error > 1e-3 and m.condition_scaled < 30]
+    chosen = _spread([m for m in gross if not _says_little(m)], _SAMPLE // 3)
+    return chosen + _spread([m for m in ordered if m not in chosen], _SAMPLE - len(chosen))
+
+
+def _spread(items: list[Measurement], count: int) -> list[Measurement]:
+    """From all through the list, and more thickly from its start."""
+    skips = np.linspace(0, 1, count, endpoint=False) ** 1.5 * max(len(items) - count, 0)
+    return [items[i + int(skip)] for i, skip in enumerate(skips[: len(items)])]
 
 
 def _says_little(m: Measurement) -> bool:
-    return m.coef is None or np.count_nonzero(m.coef[m.problem.intercept :]) < 2
+    return m.coef is None or int(np.count_nonzero(m.coef[m.problem.intercept :])) < 2
 
 
 def _settle_cutoffs(votes: list[list[Cause]]) -> list[list[Cause]]:

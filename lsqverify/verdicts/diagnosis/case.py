@@ -103,6 +103,10 @@ class Case:
         if not whole_miss <= CLOSENESS * min(whole_error, size):
             return 0.0
         noise = 4 * self.unit_roundoff * norm(answer)
+        # Two solvers can share the rounding along flat directions and differ in what fails.
+        _, fit_error, fit_miss = norms(self.model.matrix @ (vectors / self.model.scales).T)
+        if not fit_miss <= 0.1 * fit_error + 10 * noise:
+            return 0.0
         by_axis, by_direction = (
             np.log10(np.clip(abs(errors), noise, size) / np.maximum(abs(misses), noise))
             for _, errors, misses in (vectors, along)

@@ -5,7 +5,7 @@ from itertools import islice
 
 import numpy as np
 
-from lsqverify.verdicts.diagnosis.case import Case, Guess
+from lsqverify.verdicts.diagnosis.case import EVIDENCE, Case, Guess
 from lsqverify.verdicts.diagnosis.causes import Cause, Cutoff, cause
 from lsqverify.verdicts.diagnosis.model import LARGEST_SQUARE, Array, Model, norm, shrink
 
@@ -156,19 +156,18 @@ def slowest_mode(case: Case) -> Iterator[Cause]:
         x, exact = case.answer[-model.columns :], case.exact[-model.columns :]
         support = (x != 0) | (exact != 0)
         matrix = model.keeping(support).stacked().matrix
-        if support.sum() < 2 or not np.isfinite(matrix).all():
+        if not 2 <= support.sum() <= len(matrix) or not np.isfinite(matrix).all():
             continue
         _, s, Vt = np.linalg.svd(matrix, full_matrices=False)
-        error, wanted = Vt @ (exact - x)[support], Vt[-1] @ exact[support]
-        # Rounding and ridges also favour that direction, but not in the gradient.
+        error, wanted = Vt @ (exact - x)[support], Vt @ exact[support]
+        # Rounding and ridges also favour that direction, but their gradients do not: one is
+        # random, and the other points along the answer.
         gradient = error * (s / s[0]) ** 2
-        stray = norm(gradient[:-1]) / abs(gradient[-1])
-        mixed = np.sort(abs(Vt[-1]))[-2] > 0.01
-        if (
-            mixed
-            and stray < min(0.01, 1e-6 ** (1 / max(len(s) - 1, 1)))
-            and 0 < error[-1] / wanted < 1
-        ):
+        stray, spread = (norm(v[:-1]) / abs(v[-1]) for v in (gradient, wanted))
+        aligned = stray < min(0.01, 0.01 * spread, 10 ** (-EVIDENCE / (len(s) - 1)))
+        # Along an axis, the error could be a slip in one coefficient.
+        oblique = np.sort(abs(Vt[-1]))[-2] > 0.01
+        if aligned and oblique and 0 < error[-1] / wanted[-1] < 1:
             detail = "The answer falls short only along the direction that descent finds last."
             yield cause("stopped-early", detail)
 

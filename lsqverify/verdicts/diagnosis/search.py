@@ -65,7 +65,7 @@ def has_no_slopes(measurement: Measurement) -> bool:
 
 
 def explanations(measurement: Measurement) -> list[Cause]:
-    """Every cause that fits as well as the best does, each variant of a name apart."""
+    """Every cause that fits as well as the best does, and then those that imitate it."""
     if measurement.answer is None:
         return []
     case = Case(measurement, np.asarray(measurement.answer, np.float64))
@@ -102,5 +102,8 @@ def _run(case: Case, *hypotheses: Callable[[Case], Iterator[T]]) -> list[T]:
 def _best(case: Case, *hypotheses: Callable[[Case], Iterator[Guess]]) -> list[Cause]:
     weighed = [(case.evidence(guess), guess.cause) for guess in _run(case, *hypotheses)]
     fitting = [(digits, found) for digits, found in weighed if digits >= EVIDENCE]
-    most = max((digits for digits, _ in fitting), default=0)
-    return [found for digits, found in fitting if digits >= 0.9 * most - 1]
+    level = 0.9 * max((digits for digits, _ in fitting), default=0) - 1
+    leaders = [found for digits, found in fitting if digits >= level]
+    # A fitted size costs an imitation some evidence, so keep it for the audit to judge.
+    imitations = _LOOKALIKES.get(leaders[0].name, ()) if leaders else ()
+    return leaders + [f for digits, f in fitting if digits < level and f.name in imitations]
