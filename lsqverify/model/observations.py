@@ -68,10 +68,11 @@ class Observations:
             "The smaller of the numbers of rows and columns",
             "Use fewer columns.",
         )
+        self._gram: ScaledMatrix | None = None
         self._x, self._fingerprint = argument.matrix, None
         if self.rows * width >= _BORROW_ENTRIES and self.rows > columns and _is_hashable(self._x):
             self._fingerprint = _fingerprint(self._x)
-            self.gram = self._gram_of(self._x)
+            self._gram = self._gram_of(self._x)
         else:
             self._x = self._x.copy()
 
@@ -98,13 +99,15 @@ class Observations:
     def _gram_of(self, x: ExactMatrix) -> ScaledMatrix:
         return product(ExactMatrix.hstack([self._design_of(x, True), self.y]), None, self.weights)
 
-    @cached_property
+    @property
     def gram(self) -> ScaledMatrix:
         """[1 X y]ᵀ W [1 X y]."""
-        order = len(self.schema.features)
-        remedy = "Give a wide problem as rows, in a Problem."
-        limits.require_at_most(order, limits.SYSTEM_SIZE, "The order of the moments", remedy)
-        return self._gram_of(self.x)
+        # Not a cached_property: on Python 3.11 that holds one lock for all instances.
+        if self._gram is None:
+            order, remedy = len(self.schema.features), "Give a wide problem as rows, in a Problem."
+            limits.require_at_most(order, limits.SYSTEM_SIZE, "The order of the moments", remedy)
+            self._gram = self._gram_of(self.x)
+        return self._gram
 
     @cached_property
     def count(self) -> int:
