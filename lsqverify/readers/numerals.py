@@ -74,7 +74,7 @@ def trimmed(cells: Cells) -> Cells:
 def parse(cells: Cells, mark: str | None) -> tuple[Cells, NDArray[np.float64]]:
     """The cells as plain numerals, and their nearest doubles: NO_NUMBER and NaN for others."""
     if mark != ",":
-        for trim in (False, True):  # Arrow's own parser is ten times as fast as the grammar
+        for trim in (False, True):  # Arrow's own parser is far quicker than the grammar
             text = trimmed(cells) if trim else cells
             try:
                 values = doubles(text)
