@@ -22,6 +22,8 @@ COEFFICIENT_BYTES = 50_000_000
 """The size of a file of coefficients."""
 AUDIT_EXAMPLES = 100_000
 """Problems in one audit, which keeps them all."""
+SAVED_ENTRIES = 30_000
+"""Rows times coefficients of one problem in a saved audit."""
 FORMULA_LENGTH = 1_000
 """Characters in an objective, a claim or a hypothesis."""
 FORMULA_DEPTH = 60

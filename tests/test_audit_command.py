@@ -1,5 +1,6 @@
 import json
 import os
+import shlex
 import signal
 import subprocess
 import sys
@@ -75,6 +76,17 @@ def test_saving_and_replaying_with_the_solvers_text_kept_as_text(capsys):
     printed = capsys.readouterr().out
     assert r"[/bold] \x1b[2J" in printed and "import numpy as np" in printed
     assert main([*quick, "recommended", "--replay=case.json"]) == 0
+
+
+def test_a_program_is_audited_through_the_line_protocol(folder, capsys):
+    (folder / "zero.py").write_text(
+        "import sys\n"
+        "for line in filter(lambda line: line.startswith('lsq'), sys.stdin):\n"
+        "    print(line.split()[0], 'refuse not today', flush=True)\n"
+    )
+    command = f"--command={shlex.quote(sys.executable)} zero.py"
+    assert main(["audit", command, "--stresses=plain", "--examples=20", "--workers=1"]) == 1
+    assert "not today" in capsys.readouterr().out
 
 
 def test_export_and_grade(capsys):

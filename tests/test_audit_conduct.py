@@ -10,6 +10,7 @@ from scipy import sparse
 
 import lsqverify as lv
 from lsqverify.solvers.quadratic import equilibrated_svd, householder_qr
+from lsqverify.solvers.solver import SolverHung
 
 QUICK = {"stresses": "plain", "examples": 100}
 CALLS = itertools.count()
@@ -55,6 +56,14 @@ def test_misbehaviour_is_a_finding(solver, kind, passes, capsys):
     assert [finding.kind for finding in audit.findings] == [kind]
     assert audit.passed == passes and kind in str(audit)
     assert capsys.readouterr().out == ""
+
+
+def test_a_solver_that_hangs_at_once_is_not_waited_for_again():
+    def hangs(X, y):
+        raise SolverHung("No answer.")
+
+    audit = lv.audit(hangs, examples=20)
+    assert not audit and [trial.failure for trial in audit.trials] == ["hung"]
 
 
 def test_an_answer_that_is_wrong_only_the_second_time_fails():

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from lsqverify.limits import SAVED_ENTRIES
 from lsqverify.solvers.solver import Array, SolverDied, SolverHung
 from lsqverify.strategies.case import Case
 
@@ -18,6 +19,16 @@ from lsqverify.strategies.case import Case
 _CAPTURING = threading.RLock()
 _UNRELATED_WARNINGS = (DeprecationWarning, FutureWarning, ImportWarning, ResourceWarning)
 _EXCERPT = 300
+
+
+class _Excerpt(io.BytesIO):
+    """Keeps only the start, so that a solver which prints for ever does not fill the memory."""
+
+    def write(self, data: Any) -> int:
+        return super().write(data) if self.tell() < _EXCERPT else len(data)
+
+    def close(self) -> None:
+        """The text is still to be read, whatever the solver does to its stream."""
 
 
 @dataclass(frozen=True)
@@ -94,7 +105,8 @@ def _outcome(
         return None, "raised", _describe(error)
     if result is not None:
         try:
-            return _coefficients(result), None, ""
+            if (values := _coefficients(result)).size <= SAVED_ENTRIES:
+                return values, None, ""
         except Exception:  # Conversion runs the result's own code, which may raise anything.
             pass
     kind = type(result).__name__
@@ -104,7 +116,8 @@ def _outcome(
 def call(function: Callable[..., Any], case: Case, penalty_scale: str) -> Reply:
     originals = arguments(case, penalty_scale)
     given = {name: _laid_out(name, value, case.layout) for name, value in originals.items()}
-    output = io.StringIO()
+    excerpt = _Excerpt()
+    output = io.TextIOWrapper(excerpt, "utf-8", "replace", write_through=True)
     with (
         _CAPTURING,
         warnings.catch_warnings(record=True, action="always") as caught,
@@ -123,6 +136,6 @@ def call(function: Callable[..., Any], case: Case, penalty_scale: str) -> Reply:
         failure,
         detail,
         warning=cautions[0] if cautions else "",
-        printed=output.getvalue()[:_EXCERPT],
+        printed=excerpt.getvalue()[:_EXCERPT].decode(errors="replace"),
         changed=tuple(name for name in given if not _intact(given[name], originals[name])),
     )

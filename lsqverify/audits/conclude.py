@@ -6,7 +6,7 @@ from typing import NamedTuple
 from lsqverify.audits.attempt import FAILURES, NOTES, Attempt
 from lsqverify.audits.baseline import tolerated
 from lsqverify.audits.evidence import Evidence, pool
-from lsqverify.audits.examiner import Job, best_example
+from lsqverify.audits.examiner import Job, Log, best_example
 from lsqverify.audits.findings import Finding, StressResult, Trial
 from lsqverify.audits.options import Options
 from lsqverify.audits.results import Audit
@@ -20,9 +20,6 @@ class Subject(NamedTuple):
     name: str
     version: str
     options: Options
-
-
-Log = tuple[Job, list[Attempt]]
 
 
 def conclude(subject: Subject, logs: Sequence[Log], replayed: bool = False) -> Audit:

@@ -27,7 +27,7 @@ _DECISIVE = 50
 """A counterexample misses the limit by this factor if it can, so that it fails on any machine."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Job:
     plan: Planned
     stored: tuple[Stored, ...] = ()
@@ -39,6 +39,22 @@ def jobs(options: Options, stored: Sequence[Stored]) -> list[Job]:
         return [Job(part) for part in options.plan()]
     groups = {name: tuple(item for item in stored if item.stress == name) for name in STRESSES}
     return [Job(Planned(name, len(items)), items) for name, items in groups.items() if items]
+
+
+Log = tuple[Job, list[Attempt]]
+
+
+def in_turn(todo: Sequence[Job], run: Callable[[Job], list[Attempt]]) -> list[Log]:
+    """Stop if the first plain problem hangs: every stress would wait as long, and show the same."""
+    logs: list[Log] = []
+    stuck = False
+    for job in todo:
+        if stuck:
+            logs.append((Job(Planned(job.plan.stress, 0, "the first plain problem hung")), []))
+        else:
+            logs.append((job, attempts := run(job)))
+            stuck = job.plan.stress == "plain" and [each.failure for each in attempts] == ["hung"]
+    return logs
 
 
 class _SolverLost(Exception):

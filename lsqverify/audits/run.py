@@ -43,7 +43,7 @@ def _run(
     spec: Any, options: Options, stored: Sequence[Stored], nist: PathLike | bool = False
 ) -> Audit:
     solver = resolve(spec)
-    tests, scores = nist_tests(nist, options.task), []
+    tests = nist_tests(nist, options.task)
     with closing(Examiner(solver, options)) as examiner:
 
         def attempts_at(job: Job) -> list[Attempt]:
@@ -52,9 +52,6 @@ def _run(
             return attempts
 
         logs = in_turn(jobs(examiner.options, stored), attempts_at)
-        for test in tests:
-            answers: list[Attempt] = []
-            examiner.run(test.job, answers.append)
-            scores.append(test.score(answers))
+        scores = [test.score(attempts_at(test.job)) for test in tests]
     result = conclude(Subject(solver.name, solver.version(), examiner.options), logs, bool(stored))
     return replace(result, nist=tuple(scores))

@@ -10,6 +10,7 @@ from lsqverify.audits.baseline import Before, Stored
 from lsqverify.audits.options import Options
 from lsqverify.errors import InputError
 from lsqverify.files import PathLike, load_json, save_json
+from lsqverify.limits import SAVED_ENTRIES, require_at_most
 from lsqverify.solvers.solver import (
     LASSO_MODELS,
     LAYOUTS,
@@ -98,6 +99,7 @@ def _stored(entry: Any, task: Task) -> Stored:
         require_count("degree", case.degree, 0)
         if case.X.shape[1] != 1 or layout in ("fortran", "sparse"):
             raise InputError('A polynomial has one dense column in "X".')
+    require_at_most(case.rows * case.columns, SAVED_ENTRIES, "Its size", "Use check for it.")
     if layout == "integer" and not all(
         np.all((part == np.rint(part)) & (np.abs(part) < 2.0**63)) for part in (case.X, case.y)
     ):

@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import replace
 from math import inf
 from typing import Any
 
@@ -78,11 +79,14 @@ def survey(
             return futures[job].result()[1]
 
         audits = []
-        for subject, plan in zip(subjects, plans, strict=True):
+        for source, subject, plan in zip(sources, subjects, plans, strict=True):
             logs = in_turn(plan, attempts_at)
             for job in plan:
                 futures[job].cancel()
-            audits.append(conclude(subject, logs, replayed=bool(stored)))
+            runs = [threads.submit(crew.run, source, test.job) for test in tests]
+            scores = [test.score(run.result()[1]) for test, run in zip(tests, runs, strict=True)]
+            result = conclude(subject, logs, replayed=bool(stored))
+            audits.append(replace(result, nist=tuple(scores)))
     except BaseException:
         crew.dismiss(grace=0)
         raise

@@ -6,6 +6,7 @@ import os
 import pickle
 import sys
 import tempfile
+import traceback
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
@@ -94,3 +95,6 @@ def main() -> None:
                 send("done")
             except LsqverifyError as error:
                 send("error", error)
+            except Exception:
+                # Not from a call to the solver, so it must not be reported as the solver's death.
+                send("error", RuntimeError(f"A worker failed.\n{traceback.format_exc()}"))

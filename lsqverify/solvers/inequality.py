@@ -54,9 +54,9 @@ def active_set(A: Array, b: Array, up: Array, down: Array) -> Array:
     up, down = (_in_units(cost, scales, size) / 2 for cost in (up, down))
     bounded = (up > 0) | (down > 0)
     x, signs = np.zeros(A.shape[1], A.dtype), np.zeros(A.shape[1], A.dtype)
-    visited = set()
+    barred, visited = np.zeros(A.shape[1], bool), set()
     # Rounding alone can bring a set of signs back, and there is then nothing left to gain.
-    while (pattern := signs.tobytes()) not in visited:
+    while (pattern := signs.tobytes() + barred.tobytes()) not in visited:
         visited.add(pattern)
         while True:
             active = np.flatnonzero(signs)
@@ -66,7 +66,7 @@ def active_set(A: Array, b: Array, up: Array, down: Array) -> Array:
             target = np.zeros_like(x)
             target[active] = back_substitute(R, Q.T @ b - tilt)
             if not _drop_first(x, signs, bounded & (signs * target < 0), target - x):
-                x = target
+                x, best = target, target.copy()
                 break
         # Projecting both factors keeps the digits of a gradient that is small by collinearity.
         inside = Q.T @ A
@@ -78,7 +78,7 @@ def active_set(A: Array, b: Array, up: Array, down: Array) -> Array:
         eps = np.finfo(A.dtype).eps
         noise = 4 * eps * (lengths * (1 + np.linalg.norm(x)) + residual * reach)
         violation = np.maximum(gradient - up, -gradient - down) - noise
-        violation[active] = 0
+        violation[(signs != 0) | barred] = 0
         j = int(np.argmax(violation))
         if violation[j] <= 0:
             break
@@ -87,9 +87,11 @@ def active_set(A: Array, b: Array, up: Array, down: Array) -> Array:
             # The column adds no direction, so it can only take the place of a dearer one.
             step = np.zeros_like(x)
             step[j], step[active] = signs[j], -signs[j] * back_substitute(R, inside[:, j])
-            if not _drop_first(x, signs, bounded & (signs * step < 0), step):
-                break
-    return np.asarray(np.ldexp(x, np.frexp(size)[1] - np.frexp(scales)[1]))
+            # Going past the least objective along this line would gain nothing.
+            reached = -signs * step * violation[j] >= np.abs(x) * lengths[j] ** 2
+            if not _drop_first(x, signs, bounded & (signs * step < 0) & reached, step):
+                signs[j], barred[j] = 0, True
+    return np.asarray(np.ldexp(best, np.frexp(size)[1] - np.frexp(scales)[1]))
 
 
 def _in_units(cost: Array, scales: Array, size: Array) -> Array:
