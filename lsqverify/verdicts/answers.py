@@ -20,8 +20,8 @@ class Answer:
     defect: str | None = None
     """Why it cannot be graded."""
     values: Rationals | None = None
-    half_places: Rationals | None = None
-    """Half a unit in the last place of each typed value, if any is typed."""
+    print_errors: Rationals | None = None
+    """How far printing may have moved each typed value, if any is typed."""
     single_precision: bool = False
 
 
@@ -33,7 +33,7 @@ def read_answer(coef: Any, count: int, name: str = "coef") -> Answer:
         array = as_array(coef, name)
     except InputError:
         return Answer(None, "it is ragged or has masked entries")
-    flat, half_places = array.ravel(), None
+    flat, print_errors = array.ravel(), None
     if array.dtype.kind == "f" and array.itemsize <= 8:
         floats = flat.astype(np.float64)
         values = (
@@ -53,7 +53,7 @@ def read_answer(coef: Any, count: int, name: str = "coef") -> Answer:
         if any(value is None for value in values):
             values = None
         elif any(isinstance(value, str | Decimal) for value in flat):
-            half_places = objects([_half_place(value) for value in flat])
+            print_errors = objects([_print_error(value) for value in flat])
     single = array.dtype == np.float32
     if len(flat) != count or max(array.shape, default=1) != count:
         found = f"{len(flat)} values" if array.ndim <= 1 else f"the shape {array.shape}"
@@ -62,7 +62,7 @@ def read_answer(coef: Any, count: int, name: str = "coef") -> Answer:
         )
     if values is None:
         return Answer(floats, "it holds NaN or infinity", None, None, single)
-    return Answer(floats, None, values, half_places, single)
+    return Answer(floats, None, values, print_errors, single)
 
 
 def _exact_or_none(value: Any, place: str) -> Rational | None:
@@ -77,10 +77,13 @@ def _exact_or_none(value: Any, place: str) -> Rational | None:
         return None
 
 
-def _half_place(value: Any) -> Rational:
+def _print_error(value: Any) -> Rational:
     if not isinstance(value, str | Decimal):
         return ZERO
     decimal = Decimal(value)
     exponent = int(decimal.as_tuple().exponent)
     # Tools print "0" or "0.0" for a zero. Taken as ±0.5 it would match any small coefficient.
-    return ZERO if not decimal and exponent >= -1 else fmpq(10) ** exponent / 2
+    if not decimal and exponent >= -1:
+        return ZERO
+    # R's tables round twice, which can add a twentieth of a unit: 0.0849149 prints as 8.492e-02.
+    return fmpq(10) ** exponent * fmpq(11, 20)

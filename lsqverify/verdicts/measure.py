@@ -146,10 +146,10 @@ def _precision(problem: Problem, answer: Answer, precision: Any) -> str:
 def _found(errors: Errors, answer: Answer) -> dict[str, Any]:
     truth, bounds = errors.truth, errors.bounds
     grade, graded, printed = errors.grade, errors, None
-    if answer.half_places is not None:
-        grade, graded = best_reading(errors, answer.half_places)
-        pairs = zip(errors.coef, answer.half_places, strict=True)
-        shown = [to_float(half / abs(value)) if value else 1.0 for value, half in pairs if half]
+    if answer.print_errors is not None:
+        grade, graded = best_reading(errors, answer.print_errors)
+        pairs = zip(errors.coef, answer.print_errors, strict=True)
+        shown = [to_float(error / abs(value)) if value else 1.0 for value, error in pairs if error]
         printed = min(to_digits(shown, errors.u), default=None)
     if grades.at_least(grade, grades.MATCHES_AS_PRINTED):
         weak = grade != grades.EXACT and not errors.coef.any()

@@ -60,9 +60,9 @@ def grade_standard_errors(
         error = beyond_print = relative = math.inf
         if answer.values is not None:
             distance = abs(answer.values[0] - true.rational())
-            half_place = (filled(1) if answer.half_places is None else answer.half_places)[0]
+            print_error = (filled(1) if answer.print_errors is None else answer.print_errors)[0]
             error = to_float(distance * truth.scales[j])
-            beyond_print = to_float((distance - half_place) * truth.scales[j])
+            beyond_print = to_float((distance - print_error) * truth.scales[j])
             relative = ratio(error, to_float(true.rational() * truth.scales[j]) or truth.y_norm)
         (digits[j],) = to_digits([relative], u)
         promised = promised_digits is not None and relative <= 10.0**-promised_digits
