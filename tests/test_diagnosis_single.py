@@ -1,14 +1,21 @@
 """The diagnosis of one answer: the right cause where there is one, and otherwise none."""
 
 import json
+import re
+import warnings
+from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from zoo import ZOO, ridged, scaled_svd, with_ones
 
 import lsqverify as lv
+from lsqverify.verdicts.diagnosis import diagnose
 from lsqverify.verdicts.diagnosis.causes import FIXES
+from lsqverify.verdicts.measure import measure
 
 ROOT = Path(__file__).resolve().parents[1]
 FAULTS = {
@@ -38,7 +45,9 @@ def load(path):
 
 
 def without_rows(problem):
-    return lv.Problem.from_moments(problem.moments, problem.ridge, problem.lasso)
+    return lv.Problem.from_moments(
+        problem.moments, problem.ridge, problem.lasso, problem.nonnegative
+    )
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("tests/faults/*.json")), ids=lambda p: p.stem)
@@ -175,3 +184,33 @@ def test_descent_with_changing_steps_is_known_by_its_slowest_mode():
         x += step * X.T @ (y - X @ x)
     assert lv.check(lv.Problem(X, y), x).diagnosis == ("stopped-early",)
     assert lv.check(lv.Problem(X, y), 2 * scaled_svd(X, y) - x).diagnosis == ()
+
+
+HOSTILE = [0, 0, 1, 1, 2, -3, 0.1, 1e-9, 4e9, 1e200, -1e-200, 1.7e308, 5e-324]
+
+
+@settings(max_examples=150)
+@given(st.integers(0, 2**32))
+def test_no_answer_to_any_problem_breaks_the_diagnosis(seed):
+    rng = np.random.default_rng(seed)
+    values = rng.choice(HOSTILE, 4)
+    rows, columns = rng.integers(1, 5, 2)
+    X, y = rng.choice(values, (rows, columns)), rng.choice(values, rows)
+    if rng.random() < 0.1:
+        X = np.vectorize(Fraction)(X) * Fraction(10) ** int(rng.choice([-400, 400]))
+    options = {name: rng.random() < 0.4 for name in ("intercept", "nonnegative")}
+    for name in ("ridge", "lasso"):
+        options[name] = rng.choice([0, 0, 0, 1, abs(values[0]), Fraction(10) ** 400])
+    if rng.random() < 0.4:
+        options["weights"] = np.append(1, abs(rng.choice(values, rows - 1)))
+    polynomial = rng.random() < 0.2
+    problem = (
+        lv.Problem.polynomial(X, y, 2, **options) if polynomial else lv.Problem(X, y, **options)
+    )
+    count = problem.columns + rng.choice([0] * 6 + [-1, 1])
+    answer = rng.choice([*values, 1.5, 0], count) + (np.nan if rng.random() < 0.1 else 0)
+    for form in (problem, without_rows(problem)):
+        measurement = measure(form, answer)
+        with warnings.catch_warnings(action="error"):
+            causes = () if measurement.meets() else diagnose(measurement)
+        assert not any(re.search(r"\b(nan|inf)\b", found.detail) for found in causes)

@@ -72,7 +72,7 @@ def _sizes(m: Measurement) -> _Sizes:
 
 def _benign(m: Measurement) -> bool:
     """Well conditioned, whether or not the solver scales the columns."""
-    return m.unique and m.problem.columns > 1 and m.condition_scaled < 30 and _sizes(m).spread < 30
+    return m.problem.columns > 1 and m.condition_scaled < 30 and _even(m)
 
 
 def _ordinary(m: Measurement) -> bool:
@@ -114,7 +114,7 @@ def patterns_in(passed: Measurements, failed: Measurements, growth: float | None
         detail = "Well-conditioned problems pass at ordinary magnitudes and fail in small units."
         symptoms = ("stopped-early", "stuck-at-zero", "column-dropped")
         found.append(Pattern(cause("absolute-tolerance", detail), _has_small_numbers, symptoms))
-    moderate = [m for m in failed if m.unique and m.condition_scaled <= m.unit_roundoff**-0.5]
+    moderate = [m for m in failed if _even(m) and m.condition_scaled <= m.unit_roundoff**-0.5]
     if (
         growth is not None
         and 1.6 <= growth <= 2.5
@@ -136,12 +136,16 @@ def patterns_in(passed: Measurements, failed: Measurements, growth: float | None
     if sound_on_ordinary and sum(map(_divided_by_zero, dependent)) > max(len(dependent) / 4, 2):
         detail = "The answers that are not finite come from dependent columns."
         found.append(Pattern(cause("missed-rank", detail), _divided_by_zero))
-    if failing(lambda m: m.unique and _sizes(m).spread < 30) <= 0.03 and failing(_uneven) >= 0.15:
+    if failing(_even) <= 0.03 and failing(_uneven) >= 0.15:
         detail = (
             "Columns of like size pass at any condition number, and those in unequal units fail."
         )
         found.append(Pattern(cause("unscaled-columns", detail), _stable_but_for_scale))
     return found
+
+
+def _even(m: Measurement) -> bool:
+    return m.unique and _sizes(m).spread < 30
 
 
 def _uneven(m: Measurement) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 
 from lsqverify.verdicts.diagnosis.case import Case, Guess
 from lsqverify.verdicts.diagnosis.causes import Cause, cause
-from lsqverify.verdicts.diagnosis.model import LARGEST_SQUARE, Array, norm, norms
+from lsqverify.verdicts.diagnosis.model import LARGEST_SQUARE, Array, finite, norm, norms
 
 SINGLE_ROUNDOFF = 2.0**-24
 _PSEUDOINVERSE = cause(
@@ -87,10 +87,10 @@ def out_of_range(case: Case) -> Iterator[Cause]:
     """For an answer that is not finite, or zero."""
     limits = np.finfo(case.measurement.precision)
     sizes = np.append(norms(case.model.matrix), norm(case.model.target))
-    if (largest := sizes.max()) > np.sqrt(limits.max):
-        yield cause("overflow", f"The data reach {largest:.0e}, whose square is out of range.")
-    elif (least := sizes[sizes > 0].min(initial=1)) < np.sqrt(limits.tiny):
-        yield cause("underflow", f"The data go down to {least:.0e}, whose square is out of range.")
+    if sizes.max() > (limit := np.sqrt(limits.max)):
+        yield cause("overflow", f"The data reach past {limit:.0e}, so their squares overflow.")
+    elif sizes[sizes > 0].min(initial=1) < (limit := np.sqrt(limits.tiny)):
+        yield cause("underflow", f"Some data lie below {limit:.0e}, so their squares underflow.")
 
 
 def _squared_condition(case: Case, how: str) -> Cause:
@@ -122,14 +122,13 @@ def familiar_formulas(case: Case) -> Iterator[Guess]:
     )
     for _, frame, restore in rows.frames():
         dtype, stacked = case.measurement.precision, frame.stacked()
-        A, b = stacked.matrix.astype(dtype), stacked.target.astype(dtype)
-        if not (np.isfinite(A).all() and np.isfinite(b).all()):
-            continue
+        A, b = finite(stacked.matrix.astype(dtype)), finite(stacked.target.astype(dtype))
         by_svd = restore(np.linalg.lstsq(A, b)[0])
         scale_to_blame = spread > 10 and rows.violation(by_svd) > 0.01 * case.violation
         if scale_to_blame:
             yield Guess(unscaled, by_svd)
         yield Guess(unscaled if scale_to_blame else _PSEUDOINVERSE, restore(np.linalg.pinv(A) @ b))
-        inverse = np.linalg.inv(A.T @ A)
-        yield Guess(inverted, restore(inverse @ (A.T @ b)))
-        yield Guess(inverted, restore(inverse @ A.T @ b))
+        for invert in (np.linalg.pinv, np.linalg.inv):
+            inverse = invert(finite(A.T @ A))
+            yield Guess(inverted, restore(inverse @ (A.T @ b)))
+            yield Guess(inverted, restore(inverse @ A.T @ b))

@@ -7,7 +7,14 @@ from functools import cached_property
 import numpy as np
 
 from lsqverify.verdicts.diagnosis.causes import Cause
-from lsqverify.verdicts.diagnosis.model import LARGEST_SQUARE, Array, Model, norm, norms
+from lsqverify.verdicts.diagnosis.model import (
+    LARGEST_SQUARE,
+    Array,
+    Model,
+    norm,
+    norms,
+    svd,
+)
 from lsqverify.verdicts.diagnosis.stand_in import rows_of, stand_in_for
 from lsqverify.verdicts.measure import Measurement
 
@@ -61,7 +68,7 @@ class Case:
     def directions(self) -> Array:
         """The right singular vectors of the scaled design, less those that the data leave free."""
         model = self.model.stacked() if self.model.columns <= LARGEST_SQUARE else self.model
-        directions = np.linalg.svd(model.matrix / self.model.scales, full_matrices=False)[2]
+        directions = svd(model.matrix / self.model.scales)[2]
         return directions if self.measurement.unique else directions[: self.measurement.rank]
 
     def suppose(

@@ -7,7 +7,15 @@ import numpy as np
 
 from lsqverify.verdicts.diagnosis.case import EVIDENCE, Case, Guess
 from lsqverify.verdicts.diagnosis.causes import Cause, Cutoff, cause
-from lsqverify.verdicts.diagnosis.model import LARGEST_SQUARE, Array, Model, norm, shrink
+from lsqverify.verdicts.diagnosis.model import (
+    LARGEST_SQUARE,
+    Array,
+    Model,
+    finite,
+    norm,
+    shrink,
+    svd,
+)
 
 _STEPS = 1000
 _COORDINATE_UPDATES = 20_000
@@ -80,10 +88,8 @@ def descent_iterates(case: Case) -> Iterator[Guess]:
     # A sweep leaves the coordinate that it moved last exactly optimal.
     swept = residuals[np.flatnonzero(case.answer)[-1]] <= 1e-3 * residuals.max()
     for _, model, restore in case.model.frames():
-        gram = model.matrix.T @ model.matrix + np.diag(model.ridge * model.penalised)
-        pull = model.matrix.T @ model.target
-        if not (np.isfinite(gram).all() and np.isfinite(pull).all()):
-            continue
+        gram = finite(model.matrix.T @ model.matrix + np.diag(model.ridge * model.penalised))
+        pull = finite(model.matrix.T @ model.target)
         methods = {
             "gradient descent": _gradient_steps(model, gram, pull, accelerated=False),
             "accelerated gradient descent": _gradient_steps(model, gram, pull, accelerated=True),
@@ -137,9 +143,7 @@ def fixed_step_descent(case: Case) -> Iterator[Guess]:
         return
     counts = np.append(np.arange(1, _STEPS), np.arange(1, 101) * _STEPS)[:, None]
     for _, model, restore in case.model.frames():
-        if not np.isfinite(matrix := model.stacked().matrix).all():
-            continue
-        _, s, Vt = np.linalg.svd(matrix, full_matrices=False)
+        _, s, Vt = svd(model.stacked().matrix)
         reached, wanted = Vt @ case.answer[-model.columns :], Vt @ case.exact[-model.columns :]
         if 0 < (done := reached[-1] / wanted[-1]) < 1:
             rates = -np.expm1(np.log1p(-done) / counts) * (s / s[-1]) ** 2
@@ -156,9 +160,9 @@ def slowest_mode(case: Case) -> Iterator[Cause]:
         x, exact = case.answer[-model.columns :], case.exact[-model.columns :]
         support = (x != 0) | (exact != 0)
         matrix = model.keeping(support).stacked().matrix
-        if not 2 <= support.sum() <= len(matrix) or not np.isfinite(matrix).all():
+        if not 2 <= support.sum() <= len(matrix):
             continue
-        _, s, Vt = np.linalg.svd(matrix, full_matrices=False)
+        _, s, Vt = svd(matrix)
         error, wanted = Vt @ (exact - x)[support], Vt @ exact[support]
         # Rounding and ridges also favour that direction, but their gradients do not: one is
         # random, and the other points along the answer.

@@ -30,6 +30,18 @@ def norm(vector: Array) -> np.float64:
     return np.float64(norms(vector))
 
 
+def finite(values: Array) -> Array:
+    """The values, or an error that ends the hypothesis: LAPACK may never return from a NaN."""
+    if not np.isfinite(values).all():
+        raise np.linalg.LinAlgError("out of range")
+    return values
+
+
+def svd(matrix: Array) -> tuple[Array, Array, Array]:
+    U, s, Vt = np.linalg.svd(finite(matrix), full_matrices=False)
+    return U, s, Vt
+
+
 def shrink(values: Array, by: Array, floor: Array) -> Array:
     """Soft thresholding, then the lower bounds: the proximal step of every model."""
     return np.asarray(np.maximum(values - np.clip(values, -by, by), floor))

@@ -8,7 +8,7 @@ import numpy as np
 
 from lsqverify.verdicts.diagnosis.case import Case, Guess
 from lsqverify.verdicts.diagnosis.causes import cause
-from lsqverify.verdicts.diagnosis.model import LARGEST_SQUARE, Array, norms
+from lsqverify.verdicts.diagnosis.model import LARGEST_SQUARE, Array, finite, norms, svd
 
 _SNAP = 0.02
 """An estimate this near to a value with a name makes that value worth an exact test."""
@@ -38,15 +38,13 @@ def _estimate(case: Case, known: Array, terms: list[Array]) -> Array:
     model, x = case.model, case.answer
     active = (x != 0) | ~model.penalised | model.smooth
     scales = model.scales[active]
-    U, s, Vt = np.linalg.svd(model.matrix[:, active] / scales, full_matrices=False)
+    U, s, Vt = svd(model.matrix[:, active] / scales)
     kept = s > s[0] * 1e3 * case.unit_roundoff
     whiten, units = Vt[kept] / s[kept, None] / scales, norms(np.array(terms).T)
     pulls = whiten @ (np.array(terms).T / units)[active]
     wanted = U[:, kept].T @ (model.target - model.matrix @ x) - whiten @ known[active]
     sizes = norms(pulls)
-    if not (np.isfinite(pulls).all() and np.isfinite(wanted).all() and sizes.all()):
-        return np.full(len(terms), np.nan)
-    return np.asarray(np.linalg.lstsq(pulls / sizes, wanted)[0] / sizes / units)
+    return np.asarray(np.linalg.lstsq(finite(pulls / sizes), finite(wanted))[0] / sizes / units)
 
 
 def _terms(case: Case) -> dict[str, Array]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from lsqverify.verdicts.diagnosis.case import Case, Guess
 from lsqverify.verdicts.diagnosis.causes import Cause, Cutoff, cause
-from lsqverify.verdicts.diagnosis.model import LARGEST_SQUARE, norm, norms
+from lsqverify.verdicts.diagnosis.model import LARGEST_SQUARE, norm, norms, svd
 from lsqverify.verdicts.diagnosis.objective import on_support
 
 _NEGLIGIBLE = 1e-3
@@ -21,9 +21,9 @@ def truncations(case: Case) -> Iterator[Guess]:
         rank = model.columns if frame.ridge else case.measurement.rank - bool(label)
         scalings = [(label, np.ones(model.columns)), (f"{label}scaled ", model.scales)]
         for words, scales in scalings:
-            if rank < 2 or not np.isfinite(model.matrix).all():
+            if rank < 2:
                 continue
-            U, s, Vt = np.linalg.svd(model.matrix / scales, full_matrices=False)
+            U, s, Vt = svd(model.matrix / scales)
             terms = (U.T @ model.target / s)[: rank - 1, None] * Vt[: rank - 1]
             answers = restore(np.cumsum(terms, axis=0) / scales)
             last = case.closest(answers)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -99,8 +100,14 @@ def _run(case: Case, *hypotheses: Callable[[Case], Iterator[T]]) -> list[T]:
     return results
 
 
+def _weighed(
+    hypothesis: Callable[[Case], Iterator[Guess]], case: Case
+) -> Iterator[tuple[float, Cause]]:
+    return ((case.evidence(guess), guess.cause) for guess in hypothesis(case))
+
+
 def _best(case: Case, *hypotheses: Callable[[Case], Iterator[Guess]]) -> list[Cause]:
-    weighed = [(case.evidence(guess), guess.cause) for guess in _run(case, *hypotheses)]
+    weighed = _run(case, *(partial(_weighed, hypothesis) for hypothesis in hypotheses))
     fitting = [(digits, found) for digits, found in weighed if digits >= EVIDENCE]
     level = 0.9 * max((digits for digits, _ in fitting), default=0) - 1
     leaders = [found for digits, found in fitting if digits >= level]

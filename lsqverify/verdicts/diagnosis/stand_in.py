@@ -7,6 +7,7 @@ import numpy as np
 from flint import fmpq
 
 from lsqverify.errors import UndefinedError
+from lsqverify.exact.numbers import rational, to_float
 from lsqverify.model.problem import Problem
 from lsqverify.verdicts.diagnosis.model import LARGEST_SQUARE, Array, Model, norm
 
@@ -15,7 +16,7 @@ _BITS = 384
 
 
 def _model(problem: Problem, design: Array, y: Array, weights: Array) -> Model:
-    ridge, lasso = float(problem.ridge), float(problem.lasso)
+    ridge, lasso = (to_float(rational(size)) for size in (problem.ridge, problem.lasso))
     return Model(design, y, weights, ridge, lasso, problem.intercept, problem.nonnegative)
 
 
