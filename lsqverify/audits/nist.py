@@ -21,7 +21,7 @@ from lsqverify.strategies.case import Case
 EXPLANATION = (
     f"Correct digits of the worst coefficient, out of the {CERTIFIED_DIGITS} that NIST certifies. "
     "The ceiling is the score of the exact solution once the input is rounded as the solver "
-    "receives it; only luck beats it. The grade is for that rounded input. These scores do not "
+    "receives it; only luck beats it. A grade is for that rounded input. These scores do not "
     "decide whether the audit passes."
 )
 

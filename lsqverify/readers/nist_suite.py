@@ -79,5 +79,5 @@ def _verified(data: NistSet, name: str, place: str) -> NistSet:
 
 
 def _agrees(ours: str, certified: Decimal) -> bool:
-    half_place = Decimal(5).scaleb(certified.adjusted() - CERTIFIED_DIGITS) if certified else 0
-    return abs(Decimal(ours) - certified) <= half_place
+    print_error = Decimal(5).scaleb(certified.adjusted() - CERTIFIED_DIGITS) if certified else 0
+    return abs(Decimal(ours) - certified) <= print_error

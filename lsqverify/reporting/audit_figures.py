@@ -50,10 +50,10 @@ def growth_plot(audit: Audit) -> Plot:
     held = _decades(audit)
     floor = -ceil(held) - 1
 
-    def points(failed: bool) -> list[tuple[float, float]]:
+    def points(failed: bool, weak: bool = False) -> list[tuple[float, float]]:
         seen = set()
         for trial in _answered(audit):
-            if (trial.failure is not None) == failed:
+            if (trial.failure is not None, trial.weak) == (failed, weak):
                 error = trial.forward_error if isfinite(trial.forward_error) else 10.0**_TOP
                 height = min(log10(max(error, 10.0**floor)), _TOP)
                 seen.add((round(log10(trial.condition) * _GRID), round(height * _GRID)))
@@ -65,6 +65,7 @@ def growth_plot(audit: Audit) -> Plot:
         Axis("relative error", (floor - 0.7, _TOP + 0.7), decades=True),
         [
             Series("passed", points(False), "dot"),
+            Series("weak pass", points(False, weak=True), "faint"),
             Series("failed", points(True), "cross"),
             Series("κu", [(0, -held), (held, 0)], "dashed"),
             Series("κ²u", [(0, -held), ((held + _TOP) / 2, _TOP)], "dotted"),
@@ -85,8 +86,8 @@ def error_growth(audits: Sequence[Audit]) -> Iterator[Block]:
         rows.append([audit.solver, *medians])
     caption = (
         "With u the unit roundoff, a stable solver's error stays near κu, and that of the normal "
-        "equations near κ²u. A large residual lifts even a stable solver towards κ²u. Problems "
-        "with κ above 1/u are left out."
+        "equations near κ²u. A large residual lifts even a stable solver towards κ²u. A weak "
+        "pass is one where no digit is assured. Problems with κ above 1/u are left out."
     )
     if len(audits) == 1 and audits[0].growth is not None:
         caption += f" Here the error grows as κ to the power {audits[0].growth:.1f}."
@@ -102,22 +103,24 @@ def digit_map(audit: Audit) -> Iterator[Block]:
         cells[level, _band(trial, bands)].append(trial)
     if not cells:
         return
-    labels = [f"below {power_of_ten(_RESIDUALS[0])}"]
-    labels += [f"from {power_of_ten(edge)}" for edge in _RESIDUALS]
+    labels = [f"r < {power_of_ten(_RESIDUALS[0])}"]
+    labels += [f"r ≥ {power_of_ten(edge)}" for edge in _RESIDUALS]
     rows, shades = [], []
     for level in reversed(range(len(labels))):
         groups = [cells[level, band] for band in range(len(bands))]
+        if not any(groups):
+            continue
         digits = [median(t.correct_digits for t in group) if group else 0.0 for group in groups]
         texts = [
-            "✗\u00a0" * any(t.failure for t in group) + f"{value:.1f}" * bool(group)
+            "✗" * any(t.failure for t in group) + f"{value:.1f}" * bool(group)
             for group, value in zip(groups, digits, strict=True)
         ]
         rows.append([labels[level], *texts])
         shades.append([0.0, *(value / held for value in digits)])
     yield Heading("Correct digits by conditioning and residual size")
-    yield Table.of(("Residual \\ κ from", *map(power_of_ten, bands)), rows, shades=shades)
+    yield Table.of(("κ from", *map(power_of_ten, bands)), rows, shades=shades)
     key = (
         "Each cell is the median, over its problems, of the correct digits of the worst "
-        "coefficient. ✗ marks a cell with a failure. The residual is relative to y."
+        "coefficient. ✗ marks a cell with a failure. r is the residual's norm over that of y."
     )
     yield Paragraph([key], note=True)

@@ -64,12 +64,12 @@ def abridged(
     header: Sequence[str], rows: Sequence[Sequence[Inline | Line]], first: Sequence[int], which: str
 ) -> Iterator[Block]:
     """The whole table if it is short, and otherwise the rows `first` ahead of it."""
-    whole = Table.of(header, rows, left=3)
+    whole = Table.of(header, rows, left=3, stacks=True)
     if len(rows) <= SHOWN:
         yield whole
     else:
         yield Paragraph([f"The {which} {SHOWN} of {len(rows):,} coefficients:"])
-        yield Table.of(header, [rows[j] for j in first[:SHOWN]], left=3)
+        yield Table.of(header, [rows[j] for j in first[:SHOWN]], left=3, stacks=True)
         yield Fold(f"All {len(rows):,} coefficients", [whole])
 
 

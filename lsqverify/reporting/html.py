@@ -1,5 +1,6 @@
 """A report as one HTML page, which needs no script and no network."""
 
+import re
 from itertools import islice
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -8,10 +9,14 @@ from markupsafe import Markup
 
 from lsqverify.reporting.model import Math, Plot, Report, printable
 
+_STRETCHING = re.compile(r"<mo\b[^>]*>(&#x(?:02016|0007C);)")
+
 
 def _mathml(math: Math) -> Markup:
     # The printers build formulas from a fixed set of forms and from identifiers.
-    return Markup(convert(math.formula.latex))
+    mathml = convert(math.formula.latex).replace("&#x0005E;", "ˆ").replace("&#x0007E;", "˜")
+    # Left to stretch, the bars of a norm come out in uneven sizes.
+    return Markup(_STRETCHING.sub(r'<mo stretchy="false">\1', mathml))
 
 
 def _svg(plot: Plot) -> Markup:

@@ -90,7 +90,8 @@ def blocks(parts: Iterable[Block]) -> str:
 
 def render(report: Report) -> str:
     parts = [f"# {_text(report.title, True)}"]
-    parts.append(f"> **{report.badge.text}**\n>\n> {_line([report.conclusion])}")
+    badge, conclusion = report.opening
+    parts.append(f"> **{badge.text}**\n>\n> {_line([conclusion])}")
     for section in report.sections():
         parts += [f"## {_text(section.title)}", blocks(section.blocks)]
     return "\n\n".join(parts) + "\n"

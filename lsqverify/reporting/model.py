@@ -79,6 +79,8 @@ class Table:
     """So many columns are aligned left, and the rest right."""
     shades: Sequence[Sequence[float]] = ()
     """For each cell, a tint from 0 to 1 that repeats what its text says."""
+    stacks: bool = False
+    """On a narrow screen each row becomes a list, where scrolling would part what is compared."""
 
     @classmethod
     def of(
@@ -87,16 +89,17 @@ class Table:
         rows: Sequence[Sequence[Inline | Line]],
         left: int = 1,
         shades: Sequence[Sequence[float]] = (),
+        stacks: bool = False,
     ) -> "Table":
         lines = [[[c] if isinstance(c, str | Span | Math) else c for c in row] for row in rows]
-        return cls(header, lines, left, shades or [[0.0] * len(header)] * len(rows))
+        return cls(header, lines, left, shades, stacks)
 
 
 @dataclass(frozen=True)
 class Series:
     label: str
     points: Sequence[tuple[float, float]]
-    style: Literal["dot", "cross", "ring", "dashed", "dotted"]
+    style: Literal["dot", "cross", "ring", "faint", "dashed", "dotted"]
 
 
 @dataclass(frozen=True)
@@ -159,8 +162,12 @@ class Report:
     """A derivation prints its own, as a whole document."""
 
     @property
-    def badge(self) -> Span:
-        return marked(self.status.capitalize(), self.tone)
+    def opening(self) -> tuple[Span, str]:
+        """The status and the conclusion, which may itself start with the status."""
+        label, colon, rest = self.conclusion.partition(": ")
+        if self.kind != "audit" and colon and label.lower().startswith(self.status):
+            return marked(label, self.tone), rest[:1].upper() + rest[1:]
+        return marked(self.status.capitalize(), self.tone), self.conclusion
 
     def origin(self) -> tuple[Code, Facts]:
         origin = self.provenance()

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from lsqverify.audits import Audit, Comparison, Finding, Options, StressResult
-from lsqverify.audits.nist import EXPLANATION
+from lsqverify.audits.nist import EXPLANATION, NistScore
 from lsqverify.reporting.audit_figures import digit_map, error_growth
 from lsqverify.reporting.coefficients import answer_blocks
 from lsqverify.reporting.model import (
@@ -32,6 +32,10 @@ _FINDINGS_EACH = 3
 _NAMED_COLUMNS = 3
 """With more solvers than this, columns are headed by number."""
 _EVIDENCE = "A pass is evidence from the problems tried, and no proof about others."
+SUMMARY_KEY = (
+    "The power of κ is how fast the error grows with the condition number: near 1 for a stable "
+    f"solver, and near 2 for the normal equations. {_EVIDENCE}"
+)
 GRID_KEY = (
     "✓ every problem passed; ✗ the share of problems that failed; ! failed as expected; "
     "ref. every problem was fairly refused; – not tried."
@@ -47,7 +51,8 @@ def build(result: Audit | Comparison, command: str | None) -> Report:
     else:
         passed = [audit.solver for audit in audits if audit]
         title = f"Audit of {len(audits)} solvers"
-        conclusion = f"{len(passed) or 'None'} of {len(audits)} solvers passed"
+        tasks = "; ".join(dict.fromkeys(str(audit.options.task) for audit in audits))
+        conclusion = f"{len(passed) or 'None'} of {len(audits)} solvers of {tasks} passed"
         conclusion += f" ({', '.join(passed)})." if 0 < len(passed) < len(audits) else "."
 
     def provenance() -> Provenance:
@@ -96,7 +101,7 @@ def _one(audit: Audit) -> Iterator[Section]:
 
 def _several(comparison: Comparison) -> Iterator[Section]:
     audits = comparison.audits
-    yield Section("Solvers", [summary_table(audits), Paragraph([_EVIDENCE], note=True)])
+    yield Section("Solvers", [summary_table(audits), Paragraph([SUMMARY_KEY], note=True)])
     yield Section("Results by stress", [stress_grid(comparison), Paragraph([GRID_KEY], note=True)])
     if accuracy := list(error_growth(audits)):
         yield Section("Accuracy", accuracy)
@@ -145,28 +150,27 @@ def _stress_table(audit: Audit) -> Table:
     def row(stress: StressResult) -> list[Inline]:
         counts = stress.failures, stress.strong_passes, stress.weak_passes, stress.refusals
         worst = next(reversed(stress.grades), "")
-        return [stress.name, _status(stress.status), worst, *(f"{n:,}" * bool(n) for n in counts)]
+        return [stress.name, _status(stress.status), *(f"{n:,}" * bool(n) for n in counts), worst]
 
-    header = ("Stress", "Result", "Worst grade", "Failed", "Passed", "Weak", "Refused")
+    header = ("Stress", "Result", "Failed", "Passed", "Weak", "Refused", "Worst grade")
     tried = sorted((s for s in audit.stresses if s.trials), key=lambda s: s.status != "failed")
-    return Table.of(header, list(map(row, tried)), left=3)
+    return Table.of(header, list(map(row, tried)), left=2)
 
 
 def summary_table(audits: Sequence[Audit]) -> Table:
-    rows = [
+    rows: list[list[Inline]] = [
         [
             f"{number}. {audit.solver}",
             _status("passed" if audit else "failed"),
             audit.version,
-            str(audit.options.task),
             next(iter(audit.diagnosis), ""),
             f"{sum(stress.failures for stress in audit.stresses):,} of {len(audit.trials):,}",
             "" if audit.growth is None else f"{audit.growth:.1f}",
         ]
         for number, audit in enumerate(audits, 1)
     ]
-    header = ("Solver", "Result", "Version", "Task", "Leading cause", "Failed", "Power of κ")
-    return Table.of(header, rows, left=5)
+    header = ("Solver", "Result", "Version", "Leading cause", "Failed", "Power of κ")
+    return Table.of(header, rows, left=4, stacks=True)
 
 
 def _columns(audits: Sequence[Audit]) -> list[str]:
@@ -184,12 +188,17 @@ def stress_grid(comparison: Comparison) -> Table:
             return marked(f"{share}%", _TONES[result.status])
         return Span("✓", "good") if result.status == "passed" else Span("ref.", "muted")
 
-    rows = [
+    rows: list[list[Inline]] = [
         [name, *map(cell, results)]
         for name, results in comparison.table.items()
         if any(result and result.trials for result in results)
     ]
     return Table.of(("Stress", *_columns(comparison.audits)), rows)
+
+
+def _beside_ceiling(score: NistScore) -> str:
+    _, outcome, digits, ceiling = score.cells
+    return f"{digits} / {ceiling}" if digits else outcome
 
 
 def _nist(audits: Sequence[Audit]) -> Iterator[Section]:
@@ -200,13 +209,10 @@ def _nist(audits: Sequence[Audit]) -> Iterator[Section]:
         table = Table.of(("Set", "Grade", "Correct digits", "Ceiling"), rows, left=2)
     else:
         # Solvers of different tasks have different ceilings, so each score carries its own.
-        scored = [audit for audit in audits if audit.nist]
         columns = [name for name, a in zip(_columns(audits), audits, strict=True) if a.nist]
-        cells = [
-            [s[0].name, *(f"{c[2]} / {c[3]}" if c[2] else c[1] for c in (e.cells for e in s))]
-            for s in zip(*(audit.nist for audit in scored), strict=True)
-        ]
-        table = Table.of(("Set: digits / ceiling", *columns), cells)
+        sets = zip(*(audit.nist for audit in audits if audit.nist), strict=True)
+        cells = [[scores[0].name, *map(_beside_ceiling, scores)] for scores in sets]
+        table = Table.of(("Digits / ceiling", *columns), cells)
     yield Section("NIST's reference sets", [table, Paragraph([EXPLANATION], note=True)])
 
 

@@ -16,15 +16,15 @@ from lsqverify.reporting.model import (
     Span,
     Tone,
 )
-from lsqverify.reporting.provenance import Provenance, digest
-from lsqverify.symbolic import Derivation, Formula
+from lsqverify.reporting.provenance import Provenance, call, digest
+from lsqverify.symbolic import LIBRARY, Derivation, Formula, derive
 from lsqverify.symbolic.documents import outline
 
 _TONES: dict[str, Tone] = {"proved": "good", "refuted": "bad", "unknown": "warn"}
 _LABEL = re.compile(r"(Step \d+\.|H\d+:)(.*)", re.DOTALL)
 CHECKED = (
-    "A small kernel checked every numbered formula, for any number of rows and columns. The "
-    "sentences between them are explanation, and are not checked."
+    "A small kernel checked every numbered formula. The sentences "
+    "between them are explanation, and are not checked."
 )
 
 
@@ -37,11 +37,11 @@ def build(derivation: Derivation, command: str | None) -> Report:
     def provenance() -> Provenance:
         stated = (derivation.symbols, derivation.definitions, derivation.hypotheses)
         shown = (derivation.steps, derivation.counterexamples, derivation.summary)
-        line = command or f"lv.derive(…)  # {derivation.title}"
+        line = command or _call(derivation)
         return Provenance(line, "the statements", digest((*stated, *shown)))
 
     status = derivation.status
-    opening = f"{status.capitalize()}. {derivation.summary}"
+    opening = f"{status.capitalize()}. {derivation.conclusion} {derivation.summary}"
     return Report(
         "derivation",
         derivation.title,
@@ -55,8 +55,16 @@ def build(derivation: Derivation, command: str | None) -> Report:
     )
 
 
+def _call(derivation: Derivation) -> str:
+    if derivation.name in LIBRARY and derive(derivation.name) == derivation:
+        return call("lv.derive", repr(derivation.name))
+    return "lv.derive(...)  # with the notation and the hypotheses above"
+
+
 def results(derivation: Derivation) -> list[Block]:
-    return [Display(Math(formula)) for formula in derivation.results]
+    given = [part for each in derivation.hypotheses for part in ("; ", Math(each.statement))]
+    blocks: list[Block] = [Paragraph(["Hypotheses: ", *given[1:], "."])] if given else []
+    return [*blocks, *(Display(Math(formula)) for formula in derivation.results)]
 
 
 def steps(derivation: Derivation) -> list[Block]:

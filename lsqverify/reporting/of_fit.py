@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from decimal import Decimal
+from itertools import zip_longest
 from math import ceil, floor
 
 from mpmath import mp
@@ -36,6 +37,9 @@ from lsqverify.verdicts.explanation import advice, figures
 from lsqverify.verdicts.verdict import Verdict
 
 _DIGITS = 17
+_NOT_UNIQUE = (
+    "These data have many minimisers, so no step that proves a minimiser unique applies to them."
+)
 
 
 def build(result: Fit | Verdict | Reference, command: str | None) -> Report:
@@ -63,10 +67,12 @@ def build(result: Fit | Verdict | Reference, command: str | None) -> Report:
             yield Section("Accuracy", [*plotted, Facts(figures(verdict))])
         elif ref is not None:
             solved = fit or Fit(Source((), "", "arrays", problem.rows), ref, None, "")
-            yield Section("Coefficients", list(_coefficients(solved)))
-            yield Section("Statistics", [_statistics(solved)])
-        rank = f"{result.reference.rank if isinstance(result, Fit) else result.rank:,}"
-        facts = [("Model", problem.describe()), ("Rank", f"{rank} of {problem.columns:,}")]
+            yield from _solution(solved)
+        solved_by = result.reference if isinstance(result, Fit) else result
+        facts = [
+            ("Model", problem.describe()),
+            ("Rank", f"{solved_by.rank:,} of {problem.columns:,}"),
+        ]
         if fit:
             facts += [*fit.source.facts(), ("Rounding", fit.float64_note)]
         else:
@@ -75,7 +81,7 @@ def build(result: Fit | Verdict | Reference, command: str | None) -> Report:
         yield Section("Conditioning", list(_conditioning(conditioning_of(problem))))
         if fit and fit.path is not None:
             yield Section("Lasso path", [_path(fit.path)])
-        yield _derivation(problem)
+        yield _derivation(problem, solved_by.unique)
 
     def provenance() -> Provenance:
         line = command or _call(verdict, ref)
@@ -112,7 +118,21 @@ def _short(entry: Entry | str, digits: int) -> str:
     return decimal_string(rational(Decimal(str(entry))), digits, trimmed=True)
 
 
-def _coefficients(fit: Fit) -> Iterator[Block]:
+def _solution(fit: Fit) -> Iterator[Section]:
+    ref, header = fit.reference, ("Name", "Value")
+    pairs = zip(ref.names, ref.decimals(), strict=True)
+    rows: list[list[Inline]] = [[name, Span(value, "code")] for name, value in pairs]
+    if len(rows) > SHOWN:
+        # Many standard errors take seconds, and a notebook shows the first section at every turn.
+        yield Section("Coefficients", list(abridged(header, rows, range(len(rows)), "first")))
+        yield Section("Statistics", [_statistics(fit), *_with_errors(fit)])
+    else:
+        whole = Fold(f"All {ref.digits} digits", [Table.of(header, rows, left=2, stacks=True)])
+        yield Section("Coefficients", [*_with_errors(fit), *[whole] * (ref.digits > _DIGITS)])
+        yield Section("Statistics", [_statistics(fit)])
+
+
+def _with_errors(fit: Fit) -> Iterator[Block]:
     ref, errors = fit.reference, fit.std_errors
     digits, count = min(_DIGITS, ref.digits), len(ref.names)
     columns = zip(ref.names, ref.decimals(), errors, fit.t_statistics, strict=True)
@@ -127,9 +147,6 @@ def _coefficients(fit: Fit) -> Iterator[Block]:
     yield from abridged(("Name", "Value", "Standard error", "t"), rows, range(count), "first")
     for reason in dict.fromkeys(e.reason for e in errors if isinstance(e, Undefined)):
         yield Paragraph([f"-: {reason}"], note=True)
-    if ref.digits > digits:
-        whole = [[n, Span(v, "code")] for n, v in zip(ref.names, ref.decimals(), strict=True)]
-        yield Fold(f"All {ref.digits} digits", [Table.of(("Name", "Value"), whole, left=2)])
 
 
 def _statistics(fit: Fit) -> Facts:
@@ -150,15 +167,18 @@ def _conditioning(conditioning: Conditioning) -> Iterator[Block]:
     )
     if len(raw) < 2:
         return
-    count, low = len(conditioning.singular_values), min(-1, floor(min(raw[-1][1], scaled[-1][1])))
+    count, low = len(conditioning.singular_values), floor(min(-1, *(v for _, v in raw + scaled)))
     plot = Plot(
         "Singular values",
         Axis("largest to smallest", (0.5, len(raw) + 0.5)),
         Axis("relative to the largest", (1.05 * low, -0.05 * low), decades=True),
-        [Series("as given", raw, "ring"), Series("columns scaled", scaled, "dot")],
+        [
+            Series("as given", raw, "ring"),
+            *[Series("columns scaled", scaled, "dot")] * bool(scaled),
+        ],
     )
     listed = conditioning.to_dict()
-    pairs = zip(listed["singular_values"], listed["scaled_singular_values"], strict=True)
+    pairs = zip_longest(listed["singular_values"], listed["scaled_singular_values"], fillvalue="")
     rows = [[str(k), *pair] for k, pair in enumerate(pairs, 1)]
     if count > SHOWN:
         rows[ceil(SHOWN / 2) : -(SHOWN // 2)] = [["…"] * 3]
@@ -181,7 +201,7 @@ def _path(path: LassoPath) -> Table:
     return Table.of(("Enters", "Leaves", "Penalty", "L1 norm"), rows, left=2)
 
 
-def _derivation(problem: Problem) -> Section:
+def _derivation(problem: Problem, unique: bool) -> Section:
     from lsqverify.reporting.of_derivation import results, steps  # SymPy loads slowly.
     from lsqverify.symbolic import derive
 
@@ -191,6 +211,7 @@ def _derivation(problem: Problem) -> Section:
         [
             Paragraph([Span(f"{derivation.title}.", "strong"), f" {derivation.conclusion}"]),
             *results(derivation),
+            *[Paragraph([_NOT_UNIQUE])] * (not unique),
             Fold(f"The {len(derivation.steps)} checked steps", steps(derivation)),
         ],
     )

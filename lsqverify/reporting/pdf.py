@@ -1,6 +1,7 @@
 """A report as PDF. The Typst template receives it as JSON, so no text is ever read as markup."""
 
 import json
+from collections.abc import Callable
 from dataclasses import fields, is_dataclass
 from importlib.resources import files
 from pathlib import Path
@@ -27,9 +28,12 @@ def _plain(part: Any) -> Any:
 
 
 def render(report: Report) -> bytes:
-    content = _plain([report.title, report.badge, report.conclusion, report.sections()])
-    return typst.compile(
-        files("lsqverify.reporting").joinpath("templates/report.typ").read_bytes(),
+    content = _plain([report.title, *report.opening, report.sections()])
+    template = files("lsqverify.reporting").joinpath("templates/report.typ").read_bytes()
+    # Its stubs tie the types of the source and the fonts together.
+    compile_pdf: Callable[..., bytes] = typst.compile
+    return compile_pdf(
+        template,
         sys_inputs={"report": json.dumps(content)},
         # The plots were laid out in DejaVu Sans, which matplotlib ships.
         font_paths=[str(Path(get_data_path(), "fonts", "ttf"))],

@@ -20,6 +20,13 @@ _LOOKS: dict[str, dict[str, Any]] = {
     "dot": {"marker": "o", "markersize": 3.6, "markeredgewidth": 0, "color": BLUE},
     "cross": {"marker": "x", "markersize": 4.4, "markeredgewidth": 1.1, "color": RED},
     "ring": {"marker": "o", "markersize": 7, "fillstyle": "none", "color": INK},
+    "faint": {
+        "marker": "o",
+        "markersize": 3.6,
+        "fillstyle": "none",
+        "markeredgewidth": 0.6,
+        "color": INK,
+    },
     "dashed": {"linestyle": "--", "linewidth": 1.1, "color": INK},
     "dotted": {"linestyle": ":", "linewidth": 1.4, "color": INK},
 }
@@ -35,6 +42,9 @@ _SETTINGS: dict[Any, Any] = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.grid": True,
+    "legend.columnspacing": 1.1,
+    "legend.handletextpad": 0.3,
+    "legend.handlelength": 1.6,
     "grid.color": RULE,
     "grid.linewidth": 0.6,
     **dict.fromkeys(("text.color", "axes.labelcolor", "axes.edgecolor"), INK),
@@ -78,7 +88,7 @@ def svg(plots: Sequence[Plot], transparent: bool = True) -> str:
         for index, plot in enumerate(plots, 1):
             _draw(figure.add_subplot(1, len(plots), index), plot)
         figure.legend(
-            handles=figure.axes[0].lines, loc="outside lower center", ncols=4, frameon=False
+            handles=figure.axes[0].lines, loc="outside lower center", ncols=5, frameon=False
         )
         metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
         figure.savefig(text, format="svg", transparent=transparent, metadata=metadata)

@@ -6,6 +6,7 @@
 #set page(paper: "a4", margin: (x: 2cm, y: 2.1cm), numbering: "1 / 1")
 #set text(font: ("Libertinus Serif", "DejaVu Sans"), size: 10.5pt)
 #show math.equation: set text(font: "New Computer Modern Math")
+#set math.mat(row-gap: 0.45em, column-gap: 0.8em)
 #show heading: set block(above: 1.5em, below: 0.8em)
 #show heading.where(level: 1): it => block(
   width: 100%, inset: (bottom: 5pt), stroke: (bottom: 0.5pt + rule), sticky: true, it.body,
@@ -42,13 +43,13 @@
 #let note(body) = par(text(size: 0.9em, fill: colours.muted, body))
 
 #let tabulate(part) = {
-  set text(size: if part.header.len() > 8 { 8.5pt } else { 9.5pt })
+  set text(size: if part.header.len() > 9 { 8.5pt } else { 9.5pt })
   align(center, table(
     columns: part.header.len(),
-    align: (x, _) => if x < part.left { left } else { right },
+    align: (x, _) => horizon + if x < part.left { left } else { right },
     inset: (x: if part.header.len() > 9 { 3.5pt } else { 7pt }, y: 3.6pt),
     stroke: (_, y) => (bottom: 0.5pt + if y == 0 { colours.muted } else { rule }),
-    fill: (x, y) => if y > 0 and part.shades.at(y - 1).at(x) > 0 {
+    fill: (x, y) => if y > 0 and part.shades != () {
       rgb(47, 128, 208, part.shades.at(y - 1).at(x) * 50%)
     },
     table.header(..part.header.map(name => strong(inline(name)))),
