@@ -214,3 +214,9 @@ def test_no_answer_to_any_problem_breaks_the_diagnosis(seed):
         with warnings.catch_warnings(action="error"):
             causes = () if measurement.meets() else diagnose(measurement)
         assert not any(re.search(r"\b(nan|inf)\b", found.detail) for found in causes)
+
+
+def test_a_row_lost_to_underflow_is_not_blamed_on_a_loop():
+    X, y = np.array([[3.0], [-0.2]]), np.array([2.0, -2.0])
+    assert lv.check(lv.Problem(X, y), [2 / 3]).diagnosis == ("rows-dropped",)
+    assert lv.check(lv.Problem(X * 1e-164, y * 1e-164), [2 / 3]).diagnosis == ("underflow",)

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import lsqverify as lv
 from lsqverify.solvers.command import SolverRefused, command_solver
 from lsqverify.solvers.solver import Task
 
@@ -57,3 +58,10 @@ def test_a_model_that_it_lacks_is_refused_and_the_program_goes_on(example):
         for _ in range(2):
             with pytest.raises(SolverRefused):
                 solve(np.eye(2), np.ones(2), 0.5)
+
+
+def test_an_audit_finds_each_program_sound_but_for_its_relative_cutoff(example):
+    audit = lv.audit(example, "ols", examples=150)
+    assert {stress.name: stress.status for stress in audit.stresses}["plain"] == "passed"
+    assert "rank-cutoff" in audit.diagnosis
+    assert "absolute-tolerance" not in audit.diagnosis

@@ -85,19 +85,21 @@ def _says_little(m: Measurement) -> bool:
 def _settle_cutoffs(votes: list[list[Cause]]) -> list[list[Cause]]:
     """One cut could be relative or fixed. Several, at different magnitudes, fit only one kind."""
     cuts = [cuts[0] for vote in votes if (cuts := [each.cutoff for each in vote if each.cutoff])]
+    of_columns = sum(cut.of_columns for cut in cuts) > len(cuts) / 2
+    cuts = [cut for cut in cuts if cut.of_columns == of_columns]
     if sum(cut.kept < np.inf for cut in cuts) < 2:
         return votes
     relative, low, high = _overlap([(c.dropped / c.largest, c.kept / c.largest) for c in cuts])
     fixed, floor, ceiling = _overlap([(c.dropped, c.kept) for c in cuts])
     what, whole = "Singular values", "the largest"
-    if sum(cut.of_columns for cut in cuts) > len(cuts) / 2:
+    if of_columns:
         what, whole = "The independent parts of columns", "their norms"
     if fixed > relative and fixed >= 0.9 * len(cuts):
-        name, where = "absolute-tolerance", f"at a fixed size between {floor:.2g} and {ceiling:.2g}"
+        name, where = "absolute-tolerance", f"{_range(floor, ceiling)}, whatever the largest is"
     elif high == np.inf:
         return votes
     elif relative == len(cuts):
-        name, where = "rank-cutoff", f"between {low:.2g} and {high:.2g} of {whole}"
+        name, where = "rank-cutoff", f"{_range(low, high)} of {whole}"
     elif relative >= len(cuts) / 2:
         # As when the cut-off grows with the number of rows.
         name, where = "rank-cutoff", f"at about {high:.0e} of {whole}"
@@ -108,6 +110,11 @@ def _settle_cutoffs(votes: list[list[Cause]]) -> list[list[Cause]]:
     return [
         [settled if c.cutoff and c.name in settled_names else c for c in vote] for vote in votes
     ]
+
+
+def _range(low: float, high: float) -> str:
+    ends = f"{low:.2g}", f"{high:.2g}"
+    return f"at {ends[0]}" if ends[0] == ends[1] else f"between {ends[0]} and {ends[1]}"
 
 
 def _overlap(intervals: list[tuple[float, float]]) -> tuple[int, float, float]:

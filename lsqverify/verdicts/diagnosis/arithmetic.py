@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -85,11 +86,10 @@ def wrapped_integers(case: Case) -> Iterator[Guess]:
 
 def out_of_range(case: Case) -> Iterator[Cause]:
     """For an answer that is not finite, or zero."""
-    limits = np.finfo(case.measurement.precision)
     sizes = np.append(norms(case.model.matrix), norm(case.model.target))
-    if sizes.max() > (limit := np.sqrt(limits.max)):
+    if sizes.max() > (limit := np.sqrt(np.finfo(case.measurement.precision).max)):
         yield cause("overflow", f"The data reach past {limit:.0e}, so their squares overflow.")
-    elif sizes[sizes > 0].min(initial=1) < (limit := np.sqrt(limits.tiny)):
+    elif sizes[sizes > 0].min(initial=1) < (limit := case.least_squarable):
         yield cause("underflow", f"Some data lie below {limit:.0e}, so their squares underflow.")
 
 
@@ -128,7 +128,8 @@ def familiar_formulas(case: Case) -> Iterator[Guess]:
         if scale_to_blame:
             yield Guess(unscaled, by_svd)
         yield Guess(unscaled if scale_to_blame else _PSEUDOINVERSE, restore(np.linalg.pinv(A) @ b))
+        gram: Any = finite(A.T @ A)
         for invert in (np.linalg.pinv, np.linalg.inv):
-            inverse = invert(finite(A.T @ A))
+            inverse = invert(gram)
             yield Guess(inverted, restore(inverse @ (A.T @ b)))
             yield Guess(inverted, restore(inverse @ A.T @ b))

@@ -41,6 +41,7 @@ class Case:
         self.answer = answer
         self.exact = np.asarray(measurement.exact, np.float64)
         self.unit_roundoff = float(measurement.unit_roundoff)
+        self.least_squarable = np.sqrt(np.finfo(measurement.precision).tiny)
 
     @cached_property
     def rows(self) -> Model | None:

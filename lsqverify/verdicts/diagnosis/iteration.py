@@ -187,8 +187,8 @@ def never_started(case: Case) -> Iterator[Cause]:
     }
     smallest = min(sizes, key=sizes.__getitem__)
     if exact.any() and sizes[smallest] < 1e-6:
-        # On a tiny X this may be a cut above every singular value.
-        cut_off = model.smooth and not model.ridge and 0 < sizes["X"] < 1e-6
+        # On a tiny X this may be a cut above every singular value, unless it is underflow.
+        cut_off = model.smooth and not model.ridge and case.least_squarable < sizes["X"] < 1e-6
         yield cause(
             "absolute-tolerance",
             f"Every slope is zero, and no entry of {smallest} exceeds {sizes[smallest]:.0e}, which "

@@ -118,6 +118,8 @@ def fewer_rows(case: Case) -> Iterator[Guess]:
         part = slice(start, stop)
         other = replace(rows, design=rows.design[part], y=rows.y[part], weights=rows.weights[part])
         found = cause("rows-dropped", f"The answer is the fit without {words}.")
+        if abs(rows.matrix[-1 if stop < n else 0]).max() < case.least_squarable:
+            found = cause("underflow", f"{found.detail} Squares of numbers so small underflow.")
         yield from case.suppose(found, other)
 
 

@@ -58,7 +58,8 @@ def dropped_columns(case: Case) -> Iterator[Guess]:
     worst = int(np.argmax(np.where(support, -1, remains)))
     share = (remains * model.scales)[~support].max() / model.scales.max()
     left_out = f"The answer is the fit without {case.problem.names[worst]}"
-    if remains[worst] < _NEGLIGIBLE:
+    # A part that is lost beside the largest column says nothing about a cut-off on its own norm.
+    if remains[worst] < _NEGLIGIBLE and share > 100 * case.unit_roundoff:
         detail = f"{left_out}, of which a part of {remains[worst]:.2g} is independent of the rest."
         cutoff = Cutoff(remains[worst], abs(triangle.diagonal()).min(), 1.0, of_columns=True)
         found = cause("rank-cutoff", f"{detail} The cut-off is at least that.", cutoff)

@@ -21,11 +21,11 @@ _PREDICTIONS = (
     objective.other_intercept,
     objective.other_constraints,
     output.other_order,
-    output.other_units,
     penalties.other_penalties,
     rank.truncations,
     rank.dropped_columns,
     penalties.hidden_ridge,
+    output.other_units,
     objective.fewer_rows,
     arithmetic.wrapped_integers,
     arithmetic.single_precision_data,
@@ -40,7 +40,7 @@ _SIGNATURES = (
 )
 # Causes that can always imitate a simpler one, given a size to fit. Only an audit tells them apart.
 _LOOKALIKES = {
-    "rank-cutoff": ("hidden-ridge", "stopped-early"),
+    "rank-cutoff": ("hidden-ridge", "scaling-not-undone", "stopped-early"),
     "absolute-tolerance": ("hidden-ridge", "stopped-early"),
     "penalty-ignored": ("penalty-scaled", "penalty-standardised"),
     "penalties-swapped": ("penalty-scaled",),
