@@ -118,6 +118,13 @@ def test_other_spellings_reach_the_same_solver(spec, name):
     assert resolve(spec) is LIBRARY_SOLVERS[name]
 
 
+def test_a_statsmodels_class_is_taken_for_its_name():
+    assert (
+        resolve(pytest.importorskip("statsmodels.regression.linear_model").WLS).name
+        == "statsmodels.WLS"
+    )
+
+
 def test_a_file_imports_its_neighbours_and_is_read_afresh(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "path", list(sys.path))
     monkeypatch.chdir(tmp_path)

@@ -53,9 +53,12 @@ def _family(estimator: object) -> str | None:
 
 
 def _takes_sparse(estimator: Any) -> bool:
-    tags = getattr(estimator, "__sklearn_tags__", None)
+    try:
+        promised = bool(estimator.__sklearn_tags__().input_tags.sparse)
+    except AttributeError:  # Not scikit-learn's, or built on a mixin alone.
+        return False
     # Ridge's tags promise sparse input for saga, which refuses it beside an intercept.
-    return bool(tags and tags().input_tags.sparse) and getattr(estimator, "solver", "") != "saga"
+    return promised and getattr(estimator, "solver", "") != "saga"
 
 
 def build_estimator(estimator: Any, task: Task) -> Callable[..., Array]:

@@ -20,8 +20,12 @@ from lsqverify.solvers.specimens import SPECIMENS
 _NAMED = SPECIMENS | LIBRARY_SOLVERS
 _SUBMODULES = {"linalg", "sparse", "optimize", "linear_model", "api"}
 _PACKAGES = {"np": "numpy", "scikit_learn": "sklearn", "sm": "statsmodels"}
-# These return a tuple whose first item is the answer, so they cannot be called as they are.
-_TUPLE_RETURNING = {"numpy.lstsq", "scipy.lstsq", "scipy.lsqr", "scipy.lsmr", "scipy.nnls"}
+# These return a tuple or a model and not the coefficients, so they cannot be called as they are.
+_NEED_ADAPTING = {
+    "numpy.lstsq",
+    *(f"scipy.{name}" for name in ("lstsq", "lsqr", "lsmr", "nnls")),
+    *(f"statsmodels.{name}" for name in ("OLS", "WLS")),
+}
 
 
 def known_names() -> list[str]:
@@ -58,8 +62,11 @@ def resolve(spec: Any) -> Solver:
 def _from_object(target: Any) -> Solver:
     if isinstance(target, Solver):
         return target
+    home = str(getattr(target, "__module__", ""))
+    library_name = f"{home.partition('.')[0]}.{getattr(target, '__name__', '')}"
+    if library_name in _NEED_ADAPTING:
+        return LIBRARY_SOLVERS[library_name]
     if is_estimator(target):
-        home = getattr(target, "__module__", "")
         sklearn = home.startswith("sklearn.")
         return estimator_solver(target, partial(library_version, home) if sklearn else str)
     if not callable(target):
@@ -69,9 +76,6 @@ def _from_object(target: Any) -> Solver:
         )
     function = target.func if isinstance(target, partial) else target
     name = getattr(function, "__name__", type(function).__name__)
-    library_name = f"{str(getattr(target, '__module__', '')).partition('.')[0]}.{name}"
-    if library_name in _TUPLE_RETURNING:
-        return LIBRARY_SOLVERS[library_name]
     return Solver(name, partial(_fitting_the_task, target, name))
 
 

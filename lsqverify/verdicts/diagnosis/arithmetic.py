@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -123,12 +122,12 @@ def familiar_formulas(case: Case) -> Iterator[Guess]:
     for _, frame, restore in rows.frames():
         dtype, stacked = case.measurement.precision, frame.stacked()
         A, b = finite(stacked.matrix.astype(dtype)), finite(stacked.target.astype(dtype))
-        by_svd = restore(np.linalg.lstsq(A, b)[0])
+        by_svd = restore(np.linalg.lstsq(A, b)[0].astype(np.float64))
         scale_to_blame = spread > 10 and rows.violation(by_svd) > 0.01 * case.violation
         if scale_to_blame:
             yield Guess(unscaled, by_svd)
         yield Guess(unscaled if scale_to_blame else _PSEUDOINVERSE, restore(np.linalg.pinv(A) @ b))
-        gram: Any = finite(A.T @ A)
+        gram = finite(A.T @ A)
         for invert in (np.linalg.pinv, np.linalg.inv):
             inverse = invert(gram)
             yield Guess(inverted, restore(inverse @ (A.T @ b)))
