@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from latex2mathml.converter import convert
 from markdown_it import MarkdownIt
 from report_samples import MESSAGE, NAMES, SOLVER, results
 
@@ -17,6 +18,7 @@ from lsqverify.audits import Comparison
 from lsqverify.reporting.coefficients import split_at_error
 from lsqverify.symbolic import LIBRARY
 
+ACCENTS = str.maketrans("^~", "ˆ˜")
 KINDS = ["audit", "comparison", "verdict", "reference", "derivation"]
 TEXTS = {"audit": [SOLVER, MESSAGE], "comparison": [SOLVER, MESSAGE], "derivation": ["Step 1."]}
 TEXTS |= dict.fromkeys(["verdict", "reference"], (*NAMES[:-1], r"bell\x07 next"))
@@ -90,6 +92,9 @@ def test_every_derivation_in_the_library_renders(tmp_path):
     for name in LIBRARY:
         html = written(lv.derive(name), tmp_path, "html")
         assert "<math" in html and "\\" not in Page(html).text, name
+        text = Page(html).text
+        for step in lv.derive(name).steps:  # Cutting a formula into lines loses no symbol.
+            assert Page(convert(step.statement.latex)).text.translate(ACCENTS) in text
         assert f"lv.derive('{name}')" in Page(html).text
         assert lv.report(lv.derive(name), tmp_path / "a.pdf").read_bytes().startswith(b"%PDF")
 

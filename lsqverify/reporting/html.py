@@ -10,12 +10,32 @@ from markupsafe import Markup
 from lsqverify.reporting.model import Math, Plot, Report, printable
 
 _STRETCHING = re.compile(r"<mo\b[^>]*>(&#x(?:02016|0007C);)")
+_STRUCTURE = re.compile(
+    r"(?P<opens>[{(]|\\(?:l[Vv]ert|begin))|(?P<closes>[})]|\\(?:r[Vv]ert|end))"
+    r"|(?<=\S) (?=(?:[=+-]|\\[gl]eq) )"
+)
+_SHORT = 50
+"""Characters of LaTeX. A formula this short fits any screen."""
+
+
+def _pieces(latex: str) -> list[str]:
+    """Browsers do not break MathML, so cut it before the signs that are outside all brackets."""
+    pieces, start, depth = [], 0, 0
+    for match in _STRUCTURE.finditer(latex if len(latex) > _SHORT else ""):
+        depth += bool(match["opens"]) - bool(match["closes"])
+        if match.lastgroup is None and depth == 0:
+            pieces.append(latex[start : match.start()])
+            start = match.start()
+    pieces.append(latex[start:])
+    # The empty group keeps a leading sign spaced as a binary one.
+    return [pieces[0], *(r"\text{}" + piece for piece in pieces[1:])]
 
 
 def _mathml(math: Math) -> Markup:
-    # The printers build formulas from a fixed set of forms and from identifiers.
-    mathml = convert(math.formula.latex).replace("&#x0005E;", "ˆ").replace("&#x0007E;", "˜")
-    # Left to stretch, the bars of a norm come out in uneven sizes.
+    # Safe, as the printers build formulas from a fixed set of forms and from identifiers.
+    mathml = "".join(map(convert, _pieces(math.formula.latex)))
+    # Left as they are, accents and the bars of a norm come out in uneven sizes.
+    mathml = mathml.replace("&#x0005E;", "ˆ").replace("&#x0007E;", "˜")
     return Markup(_STRETCHING.sub(r'<mo stretchy="false">\1', mathml))
 
 

@@ -1,10 +1,12 @@
 """A report as PDF. The Typst template receives it as JSON, so no text is ever read as markup."""
 
 import json
+import shutil
 from collections.abc import Callable
 from dataclasses import fields, is_dataclass
 from importlib.resources import files
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import typst
@@ -12,6 +14,10 @@ from matplotlib import get_data_path
 
 from lsqverify.reporting.model import Math, Plot, Report, printable
 from lsqverify.reporting.plots import svg
+
+_FONTS = ("DejaVuSans.ttf", "DejaVuSans-Bold.ttf")
+"""The plots were laid out in these. matplotlib's folder also has a font of placeholder boxes,
+which would be chosen ahead of the machine's own fonts."""
 
 
 def _plain(part: Any) -> Any:
@@ -32,10 +38,8 @@ def render(report: Report) -> bytes:
     template = files("lsqverify.reporting").joinpath("templates/report.typ").read_bytes()
     # Its stubs tie the types of the source and the fonts together.
     compile_pdf: Callable[..., bytes] = typst.compile
-    return compile_pdf(
-        template,
-        sys_inputs={"report": json.dumps(content)},
-        # The plots were laid out in DejaVu Sans, which matplotlib ships.
-        font_paths=[str(Path(get_data_path(), "fonts", "ttf"))],
-        timestamp=0,
-    )
+    with TemporaryDirectory() as fonts:
+        for name in _FONTS:
+            shutil.copy(Path(get_data_path(), "fonts", "ttf", name), fonts)
+        inputs = {"report": json.dumps(content)}
+        return compile_pdf(template, sys_inputs=inputs, font_paths=[fonts], timestamp=0)

@@ -34,9 +34,9 @@ Each library, with its default settings, on about {entrants.EXAMPLES} hard probl
 
 ![Relative error against the condition number, for three solvers](error-growth.svg)
 
-- **A failure need not be a bug.** The standard is the accuracy that the data allow once the columns
-  are scaled to a like size. A library may promise less: accuracy relative to the largest column, or a
-  rank cut-off. [faults.md](faults.md) keeps bugs apart from documented behaviour.
+- **A failure need not be a bug.** The standard is the accuracy that the data allow once the
+  columns are scaled to a like size. A library may promise less: accuracy relative to the largest
+  column, or a rank cut-off. [faults.md](faults.md) keeps bugs apart from documented behaviour.
 - **The counts do not rank the libraries.** The problems are chosen to be hard, the search steers
   towards each solver's weak points, and a failure counts even when the solver warned. Where R
   gives a coefficient as NA, it is taken as 0.
@@ -83,8 +83,8 @@ def _league_page(league: dict[str, list[Audit]], tolerances: Table) -> str:
 def _counterexamples(league: dict[str, list[Audit]]) -> str:
     parts = [
         "# Counterexamples\n\nFor each solver in [the league table](README.md), one shrunk problem "
-        "for each kind of failure and cause. None is called a bug here: see [faults.md](faults.md). "
-        "Each block needs `import numpy as np`."
+        "for each kind of failure and cause. None is called a bug here: see "
+        "[faults.md](faults.md). Each block needs `import numpy as np`."
     ]
     for model, audits in league.items():
         parts.append(f"## {_TITLES[model]}")
