@@ -1,0 +1,138 @@
+"""Generate problems of every model, and look for a wrong enclosure or a false alarm.
+
+    python benchmarks/soak.py [--count 1000000] [--seed 0]
+
+Each enclosure must hold a point that meets the optimality conditions exactly, as computed here in
+Python integers from the rows. Each answer of the recommended solver must pass. Exits 1 otherwise.
+"""
+
+import argparse
+import math
+import sys
+import traceback
+from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import closing
+from fractions import Fraction
+from itertools import count, cycle, islice, product
+from pathlib import Path
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+import lsqverify as lv
+from lsqverify.audits import Options
+from lsqverify.audits.attempt import judge
+from lsqverify.audits.examiner import Examiner
+from lsqverify.solvers.solver import MODELS, PRECISIONS, Task
+from lsqverify.solvers.specimens import SPECIMENS
+from lsqverify.strategies import STRESSES
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+import oracle
+
+BATCH = 1000
+PRIME = 2**89 - 1
+
+
+def integers(values):
+    """Whole numbers, and the denominator that they share."""
+    ratios = [value.as_integer_ratio() for value in values]
+    common = math.lcm(*{denominator for _, denominator in ratios})
+    return np.array([n * (common // d) for n, d in ratios], dtype=object), common
+
+
+def normal_equations(case):
+    """Integers H, b and t for which the optimum has b − Hβ = t·sign(β) on its support."""
+    cells, unit = integers([*np.column_stack([case.X, case.y]).ravel().tolist(), 1])
+    *columns, y = cells[:-1].reshape(case.rows, -1).T
+    ones = np.full(case.rows, unit, dtype=object)
+    if case.degree is not None:
+        top = max(case.degree, 1)
+        columns = [columns[0] ** k * unit ** (top - k) for k in range(1, case.degree + 1)]
+        ones, y, unit = ones * unit ** (top - 1), y * unit ** (top - 1), unit**top
+    design = np.array([ones] * case.task.intercept + columns, dtype=object)
+    weights = [1] * case.rows if case.weights is None else case.weights.tolist()
+    scaled = integers([*weights, float(case.ridge), Fraction(float(case.lasso)) / 2])[0]
+    weighted, (ridge, threshold) = design * scaled[:-2], scaled[-2:] * unit * unit
+    penalised = (np.arange(len(design)) >= case.task.intercept).astype(int).astype(object)
+    return weighted @ design.T + np.diag(penalised * ridge), weighted @ y, penalised * threshold
+
+
+def is_regular(matrix):
+    rows = (matrix % PRIME).tolist()
+    while rows:
+        pivot = next((row for row in rows if row[0]), None)
+        if pivot is None:
+            return False
+        rest = (row for row in rows if row is not pivot)
+        rows = [
+            [(a * pivot[0] - b * row[0]) % PRIME for a, b in zip(row[1:], pivot[1:], strict=True)]
+            for row in rest
+        ]
+    return True
+
+
+def is_optimal(case, coef):
+    hessian, b, thresholds = normal_equations(case)
+    numerators, denominator = integers(coef)
+    gradient, signed = b * denominator - hessian @ numerators, case.task.model == "nnls"
+    for j, (x, g, t) in enumerate(zip(numerators, gradient, thresholds * denominator, strict=True)):
+        bounded = signed and j >= case.task.intercept
+        if x and (g != (t if x > 0 else -t) or (bounded and x < 0)):
+            return False
+        if not x and (g if bounded else abs(g)) > t:
+            return False
+    if signed or case.lasso or is_regular(hessian):
+        return True
+    counted = np.arange(len(b)) >= case.task.intercept
+    least = oracle.least_norm(oracle.fractions(hessian), oracle.fractions(b)[:, None], counted)
+    return tuple(least[:, 0]) == coef
+
+
+def faults(case, examiner):
+    reference = lv.reference(case.problem)
+    truth = reference.exact()
+    if not (is_optimal(case, truth) and reference.contains(truth)):
+        yield "missed enclosures"
+    if judge(case, examiner.ask(case), examiner.options).failure:
+        yield "false alarms"
+
+
+def run(task, seed):
+    tally, solver = Counter(), SPECIMENS["recommended"]
+    options = Options(seed=seed, examples=BATCH, **vars(task))
+    with threadpool_limits(1), closing(Examiner(solver, options)) as examiner:
+        for part in examiner.options.plan():
+            for index, case in enumerate(
+                options.domain.sweep(task, STRESSES[part.stress], part.count, seed)
+            ):
+                try:
+                    found = list(faults(case, examiner))
+                except Exception:
+                    found = ["crashes", traceback.format_exc()]
+                if found:
+                    print(task, f"{seed=} {part.stress} {index=}:", *found, flush=True)
+                tally.update(["problems", *found[:2]])
+    return tally
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--count", type=int, default=1_000_000, help="problems, at least")
+    parser.add_argument("--seed", type=int, default=0, help="of the first batch")
+    args = parser.parse_args()
+    forms = product(MODELS, (False, True), (False, True), PRECISIONS)
+    tasks, seeds, total = cycle(dict.fromkeys(Task(*f) for f in forms)), count(args.seed), Counter()
+    with ProcessPoolExecutor() as pool:
+        while (missing := args.count - total["problems"]) > 0:
+            batches = math.ceil(missing / BATCH)
+            for tally in pool.map(run, islice(tasks, batches), islice(seeds, batches)):
+                total += tally
+    kinds = ("problems", "missed enclosures", "false alarms", "crashes")
+    print(", ".join(f"{total[kind]:,} {kind}" for kind in kinds))
+    return int(any(total[kind] for kind in kinds[1:]))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
