@@ -39,4 +39,6 @@ def write(folder: Path) -> None:
                     status = main([*shlex.split(command), "--report", f"{name}.{ending}"])
                 if status not in (0, 1):
                     raise SystemExit(f"lsqverify {command} ended with status {status}.")
-        shutil.copytree(".", folder, dirs_exist_ok=True)
+        folder.mkdir(exist_ok=True)
+        for path in Path().iterdir():
+            shutil.copyfile(path, folder / path.name)
