@@ -220,3 +220,10 @@ def test_a_row_lost_to_underflow_is_not_blamed_on_a_loop():
     X, y = np.array([[3.0], [-0.2]]), np.array([2.0, -2.0])
     assert lv.check(lv.Problem(X, y), [2 / 3]).diagnosis == ("rows-dropped",)
     assert lv.check(lv.Problem(X * 1e-164, y * 1e-164), [2 / 3]).diagnosis == ("underflow",)
+
+
+def test_a_column_lost_to_overflow_is_not_blamed_on_a_loop():
+    X, y, _ = data()
+    answer = np.append(scaled_svd(X[:, :3], y), 0)
+    assert lv.check(lv.Problem(X, y), answer).diagnosis == ("column-dropped",)
+    assert lv.check(lv.Problem(X * [1, 1, 1, 1e200], y), answer).diagnosis == ("overflow",)

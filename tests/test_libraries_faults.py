@@ -36,3 +36,16 @@ def test_polyfit_squares_its_weights_unless_it_is_translated():
     options = {"weights": True, "examples": 100}
     assert lv.audit(polyfit, "polynomial", **options).diagnosis[0] == "weights-squared"
     assert "weights-squared" not in lv.audit("numpy.polyfit", "polynomial", **options).diagnosis
+
+
+@pytest.mark.parametrize(
+    ("name", "cause", "lookalike"),
+    [
+        ("scipy.lstsq.gelsy", "rank-cutoff", "stopped-early"),
+        ("scipy.lsqr", "stopped-early", "rank-cutoff"),
+    ],
+)
+def test_a_cut_and_an_iteration_are_told_apart(name, cause, lookalike):
+    diagnosis = lv.audit(name, "ols", examples=300).diagnosis
+    assert cause in diagnosis
+    assert lookalike not in diagnosis

@@ -130,6 +130,9 @@ def _rank(votes: list[list[Cause]], patterns: list[Pattern]) -> tuple[Cause, ...
     summaries = {pattern.cause.name: pattern.cause for pattern in patterns}
     while counts := Counter(name for vote in votes for name in dict.fromkeys(c.name for c in vote)):
         name, count = counts.most_common(1)[0]
+        if name == "stopped-early" and counts["rank-cutoff"] >= 0.75 * count:
+            # An iteration would also fail where no cut can imitate it.
+            name, count = "rank-cutoff", counts["rank-cutoff"]
         if count < needed:
             break
         variants = Counter(found for vote in votes for found in vote if found.name == name)

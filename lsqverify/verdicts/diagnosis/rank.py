@@ -66,6 +66,8 @@ def dropped_columns(case: Case) -> Iterator[Guess]:
     elif share < _NEGLIGIBLE:
         detail = f"{left_out}, whose independent part is {share:.2g} of the largest column."
         found = cause("rank-cutoff", f"{detail} The cut-off is at least that.")
+    elif model.scales[worst] > np.sqrt(np.finfo(case.measurement.precision).max):
+        found = cause("overflow", f"{left_out}, whose squares overflow.")
     elif model.intercept and not support[0]:
         return
     else:

@@ -111,6 +111,9 @@ def _best(case: Case, *hypotheses: Callable[[Case], Iterator[Guess]]) -> list[Ca
     fitting = [(digits, found) for digits, found in weighed if digits >= EVIDENCE]
     level = 0.9 * max((digits for digits, _ in fitting), default=0) - 1
     leaders = [found for digits, found in fitting if digits >= level]
+    if leaders and leaders[0].name == "stopped-early":
+        # On columns in unequal units, our SVD has fewer digits than a cut by pivoted QR.
+        leaders[:0] = [found for digits, found in fitting if found.cutoff and digits >= level / 2]
     # A fitted size costs an imitation some evidence, so keep it for the audit to judge.
     imitations = _LOOKALIKES.get(leaders[0].name, ()) if leaders else ()
     return leaders + [f for digits, f in fitting if digits < level and f.name in imitations]
