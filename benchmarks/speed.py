@@ -154,7 +154,7 @@ def against_numpy_import(*arguments):
 
 
 def default_audit():
-    return seconds(lambda: lv.audit(lv.solvers.SPECIMENS["recommended"], "ols")), 1
+    return seconds(lambda: lv.audit("recommended")), 1
 
 
 def size(rows, columns):

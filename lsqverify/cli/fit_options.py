@@ -4,6 +4,7 @@ import argparse
 import codecs
 import re
 from dataclasses import fields
+from typing import Any
 
 from lsqverify.readers.request import Request
 
@@ -65,8 +66,8 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
         help="text, spreadsheet, Parquet, .npy, .npz, .mat, .mtx, NIST or saved moments; "
         "several files or a pattern are read as one table",
     )
-    listing = {"type": _names, "action": "extend", "metavar": "A,B"}
-    pairs = {"type": _pair, "action": "append"}
+    listing: dict[str, Any] = {"type": _names, "action": "extend", "metavar": "A,B"}
+    pairs: dict[str, Any] = {"type": _pair, "action": "append"}
 
     add = parser.add_argument_group("the model").add_argument
     add("--target", metavar="COLUMN", help="what to fit (default: y, or else the last column)")
@@ -119,10 +120,9 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
 def request_of(args: argparse.Namespace) -> Request:
     given = {field.name: getattr(args, field.name, None) for field in fields(Request)}
     given["first_row"], given["last_row"] = args.rows or (None, None)
-    return Request(
-        **{
-            name: tuple(value) if isinstance(value, list) else value
-            for name, value in given.items()
-            if value is not None
-        }
-    )
+    options: dict[str, Any] = {
+        name: tuple(value) if isinstance(value, list) else value
+        for name, value in given.items()
+        if value is not None
+    }
+    return Request(**options)

@@ -6,7 +6,6 @@ axes (place, column, row), least significant place first, in base 2^22.
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -112,7 +111,7 @@ class IntegerCutter(Cutter):
         length = DIGIT_BITS * places // 8 + 4
         for array, span in zip(self.arrays, self.spans, strict=True):
             lifted = (array[rows].T + offset).ravel().tolist()
-            data = b"".join(map(int.to_bytes, lifted, repeat(length), repeat("little")))
+            data = b"".join([entry.to_bytes(length, "little") for entry in lifted])
             for place in range(places):
                 byte, bit = divmod(DIGIT_BITS * place, 8)
                 field = np.ndarray(len(lifted), "<u4", data, byte, (length,)) >> bit

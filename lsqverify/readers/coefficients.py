@@ -97,7 +97,7 @@ def _from_json(document: Any, place: str) -> Listing:
 
 def _plain(listing: Listing, mark: str | None) -> Listing:
     """Rewrite every value as a plain numeral, keeping its last place."""
-    cells = [*listing.values, *(listing.std_errors or [])]
+    cells = [*listing.values, *(error or "" for error in listing.std_errors or [])]
     rows = listing.rows or range(1, len(listing.values) + 1)
     pairs = [(row, cell) for row, cell in zip([*rows, *rows], cells, strict=False) if cell]
     mark = mark or decimal_mark(pairs, listing.place, _MARK_REMEDY)

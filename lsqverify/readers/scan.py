@@ -100,7 +100,7 @@ class Scan:
         try:
             from distributed import Client, as_completed
         except ImportError as error:
-            raise InputError("--scheduler needs Dask: pip install 'lsqverify[dask]'.") from error
+            raise InputError("--scheduler needs Dask: install the dask extra.") from error
         try:
             client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:

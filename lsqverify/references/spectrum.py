@@ -94,7 +94,8 @@ class WideRidgeSpectrum(Spectrum):
         scales = self._diagonal[:, None]
         # Projecting twice removes the rounding that the first left along the basis.
         twice = self._projected(self._basis, self._projected(self._basis, columns / scales))
-        return twice[: self.rank] / scales
+        solved: Floats = twice[: self.rank] / scales
+        return solved
 
     def inverse_rows(self) -> tuple[Floats, Floats]:
         top, squares = self._basis[: self.rank], self._diagonal**2
