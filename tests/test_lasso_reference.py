@@ -10,7 +10,10 @@ from hostile import FAMILIES, assert_encloses, draw, draw_small, name_of, proble
 from oracle import Oracle
 
 import lsqverify as lv
+from lsqverify import limits
 from lsqverify.certify import lasso
+from lsqverify.exact.matrix import NORMALISED_ERROR
+from lsqverify.exact.numbers import fraction
 
 
 def assert_matches_search(arguments):
@@ -153,3 +156,32 @@ def test_moments_give_the_same_answer_as_rows():
         moments = lv.Moments.from_arrays(X, y, intercept=True)
         ref = lv.reference(lv.Problem.from_moments(moments, lasso=1))
         assert (ref.coef, ref.unique) == (rows.coef, rows.unique)
+
+
+@pytest.mark.parametrize("nonnegative", [False, True])
+def test_a_wide_proposal_that_floats_cannot_fault(monkeypatch, nonnegative):
+    """Just below a breakpoint, propose the support from above it: one column should enter."""
+    for seed in range(6):
+        rng = np.random.default_rng(seed)
+        arguments = {
+            "X": rng.normal(size=(6, 30)) * 10.0 ** rng.integers(-200, 200),
+            "y": rng.normal(size=6),
+            "weights": rng.uniform(1, 1000, 6),
+            "intercept": seed % 2 == 0,
+            "nonnegative": nonnegative,
+        }
+        for above, below in pairwise(lv.lasso_path(problem_of(arguments)).breakpoints[:4]):
+            signs = np.sign(np.add(above.coef, below.coef)).astype(np.int64)
+            with monkeypatch.context() as patch:
+                patch.setattr(lasso, "propose_signs", lambda *_, signs=signs: signs)
+                assert_optimal(arguments | {"lasso": below.lasso * (1 - Fraction(1, 10**30))})
+
+
+@pytest.mark.parametrize("family", FAMILIES, ids=name_of)
+def test_normalised_entries_are_as_close_as_the_screening_assumes(family):
+    X, y = family(np.random.default_rng(0), 3, 2)
+    design = lv.Problem.polynomial(X, y, limits.DEGREE).observations.design(False)
+    small, exponents = design.normalised
+    for (i, j), value in np.ndenumerate(design.rationals()):
+        scaled = fraction(value) / Fraction(2) ** int(exponents[j])
+        assert abs(scaled) < 1 and abs(scaled - Fraction(small[i, j])) <= NORMALISED_ERROR

@@ -12,12 +12,14 @@ from lsqverify.certify.active_set import ExactProgram, Signs, minimise
 from lsqverify.certify.linear import Enclosure
 from lsqverify.certify.proposal import propose_signs
 from lsqverify.certify.quadratic import NormalEquations
+from lsqverify.certify.screening import others_stay_out
 from lsqverify.certify.ties import Ties
-from lsqverify.exact.enclosures import Balls, Bits
+from lsqverify.exact.enclosures import GUARD_BITS, Balls, Bits
 from lsqverify.exact.numbers import ZERO, Rational, Rationals, signs_of
-from lsqverify.model.objective import Objective
+from lsqverify.exact.rounding import bits_for
+from lsqverify.model.objective import Objective, WideObjective
 
-_CHECK_BITS = 225
+_CHECK_BITS = bits_for(50) + GUARD_BITS[0]
 """What a 50-digit reference asks for first, so that one solution serves both."""
 
 
@@ -37,10 +39,10 @@ def exact_program(objective: Objective, half_penalty: Rational, nonnegative: boo
 
 
 def solve_lasso(objective: Objective, half_penalty: Rational, nonnegative: bool) -> Minimiser:
-    program = exact_program(objective, half_penalty, nonnegative)
-    signs = np.where(program.free, 1, propose_signs(objective, half_penalty, nonnegative))
-    if enclose := _certify_strictly(objective, program, signs):
+    signs = np.where(objective.penalised, propose_signs(objective, half_penalty, nonnegative), 1)
+    if enclose := _certify_strictly(objective, half_penalty, nonnegative, signs):
         return Minimiser(enclose, unique=True)
+    program = exact_program(objective, half_penalty, nonnegative)
     coef = minimise(program, signs)
     ties = Ties(objective, program, coef, require_optimal(program, coef))
     least = None if ties.unique else ties.least_norm()
@@ -51,36 +53,37 @@ def solve_lasso(objective: Objective, half_penalty: Rational, nonnegative: bool)
 
 
 def _certify_strictly(
-    objective: Objective, program: ExactProgram, signs: Signs
+    objective: Objective, half_penalty: Rational, nonnegative: bool, signs: Signs
 ) -> Enclosure | None:
     """Strict inequalities and an independent support, which also prove uniqueness."""
     support = np.flatnonzero(signs)
+    signed = objective.penalised[support]
+    own_signs = np.where(signed, signs[support], 0).astype(object)
+    hessian, b = objective.equations_on(support)
+    equations = NormalEquations(hessian, signed)
+    if equations.rank < len(support):
+        return None
+    on_support = equations.solve(b - own_signs * half_penalty)
+    balls = on_support(_CHECK_BITS)
+    if not (balls.mid * own_signs > balls.radius)[signed].all():
+        return None
 
     def enclose(bits: Bits) -> Balls:
-        if not len(support):
-            return Balls.exactly(program.b * 0)
         return on_support(bits).placed(support, objective.size)
 
-    if len(support):
-        equations = NormalEquations(objective.hessian(support), objective.penalised[support])
-        if equations.rank < len(support):
-            return None
-        on_support = equations.solve(
-            (program.b - program.thresholds * signs.astype(object))[support]
-        )
-    balls = enclose(_CHECK_BITS)
-    signed = (signs != 0) & ~program.free
-    if not (balls.mid * signs.astype(object) > balls.radius)[signed].all():
-        return None
     outside = signs == 0
-    if outside.any():
-        # By Cauchy-Schwarz, twice: |(Hδ)ⱼ|² ≤ Hⱼⱼ · |support| · Σ Hₖₖδₖ².
-        squares, radii = objective.square_bounds, balls[support].radii()
-        spread = len(support) * (squares[support] @ (radii * radii))
-        margins = -program.excess(program.gradient(balls.centres()))[outside]
-        if not ((margins > 0) & (margins * margins > squares[outside] * spread)).all():
-            return None
-    return enclose
+    if not outside.any() or (
+        isinstance(objective, WideObjective)
+        and others_stay_out(objective, support, balls, half_penalty, nonnegative)
+    ):
+        return enclose
+    # By Cauchy-Schwarz, twice: |(Hδ)ⱼ|² ≤ Hⱼⱼ · |support| · Σ Hₖₖδₖ².
+    program = exact_program(objective, half_penalty, nonnegative)
+    squares, radii = objective.square_bounds, balls.radii()
+    spread = len(support) * (squares[support] @ (radii * radii))
+    margins = -program.excess(program.gradient(enclose(_CHECK_BITS).centres()))[outside]
+    clear = (margins > 0) & (margins * margins > squares[outside] * spread)
+    return enclose if clear.all() else None
 
 
 def require_optimal(program: ExactProgram, coef: Rationals) -> Rationals:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lsqverify.exact.matrix import Block, odd_parts
+from lsqverify.exact.matrix import Block, largest, odd_parts
 from lsqverify.exact.numbers import Floats, Integers, Rationals, bit_lengths, objects, power_of_two
 
 DIGIT_BITS = 22
@@ -21,7 +21,10 @@ MOST_DIGITS = 40
 _SECOND_PASS_COST = 30_000
 """The fixed cost of another pass, in rows of a one-digit product."""
 
+_OUTLIER_BITS = 5 * DIGIT_BITS
+
 Mask = NDArray[np.bool_]
+Exponents = NDArray[np.integer[Any]]
 
 
 def places_for(bits: Any) -> Any:
@@ -125,10 +128,10 @@ class IntegerCutter(Cutter):
 class PairCutter(Cutter):
     def __init__(self, blocks: Sequence[Block]) -> None:
         super().__init__(blocks)
-        largest = max(
+        reach = max(
             sum(abs(array[half]).max() for half in ("high", "low")) for array in self.arrays
         )
-        self.bits = int(np.frexp(largest)[1])
+        self.bits = int(np.frexp(reach)[1])
 
     def cut(self, rows: slice, out: Floats, scratch: Floats) -> Mask:
         rest, low = scratch[: out[0].size].reshape(out[0].shape), np.empty_like(out)
@@ -147,12 +150,12 @@ class FloatCutter(Cutter):
     def __init__(self, blocks: Sequence[Block]) -> None:
         super().__init__(blocks)
         rows = len(self.arrays[0])
-        sample = np.concatenate([array[:: rows // 2049 + 1] for array in self.arrays], axis=1)
-        largest = np.maximum(sample.max(axis=0), -sample.min(axis=0))
-        fractions, tops = np.frexp(largest)
-        headroom = (fractions > 0.8) & (len(sample) < rows)
-        tops = np.maximum(tops + headroom, -1000)  # keeps the factors finite
-        needed = (tops - odd_parts(sample[:: len(sample) // 128 + 1])[1]).max(axis=1).clip(0)
+        # Another pass costs more than a look at every row, until they far outnumber the columns.
+        step = 1 if rows <= 256 * len(self.units) else rows // 2049 + 1
+        fractions, tops = np.frexp(np.concatenate([largest(a[::step]) for a in self.arrays]))
+        headroom = (fractions > 0.8) & (step > 1)
+        sample = np.concatenate([array[:: rows // 128 + 1] for array in self.arrays], axis=1)
+        tops, needed = _tops_and_bits(sample, tops + headroom)
         self.bits = _cheapest_bits(needed, rows)
         if self.degree > 1:  # every spare bit would be multiplied by the degree
             self.bits = int(needed[needed <= self.bits].max(initial=0))
@@ -185,7 +188,17 @@ CUTTERS: dict[str, Callable[[Sequence[Block]], Cutter]] = {
 """By the kind of the values' dtype."""
 
 
-def _cheapest_bits(needed: NDArray[np.int64], rows: int) -> int:
+def _tops_and_bits(sample: Floats, tops: Exponents) -> tuple[Exponents, Exponents]:
+    """The exponent that each column's digits reach, and the bits that each sampled row needs."""
+    lowest = odd_parts(sample)[1]
+    if (tops - lowest).max() >= _OUTLIER_BITS:  # a few huge entries must not lengthen every row
+        usual = np.sort(abs(sample), axis=0)[-1 - len(sample) // 16]
+        tops = np.where(usual, np.minimum(tops, np.frexp(usual)[1] + 12), tops)
+    tops = np.maximum(tops, -1000)  # keeps the factors finite
+    return tops, (tops - lowest).max(axis=1).clip(0)
+
+
+def _cheapest_bits(needed: Exponents, rows: int) -> int:
     """Weigh one more digit for every row against another pass over the rows left out."""
     places = places_for(needed)
     choices = np.arange(1, min(places.max(), MOST_DIGITS) + 1)

@@ -27,6 +27,7 @@ Bits = int | None
 """The relative accuracy to work to, in norm. None asks for the exact value."""
 Bounds = tuple[int, int, int]
 """The numerators of a lower and an upper bound, and their positive denominator."""
+GUARD_BITS = (40, 300, 2400)
 
 
 class Undecided(Exception):
@@ -35,7 +36,7 @@ class Undecided(Exception):
 
 def settle(attempt: Callable[[Bits], T], bits: int) -> T:
     """Try with more and more guard bits, then exactly, which decides every zero and tie."""
-    for effort in (bits + 40, bits + 300, bits + 2400, None):
+    for effort in (*(bits + guard for guard in GUARD_BITS), None):
         try:
             return attempt(effort)
         except Undecided:

@@ -29,6 +29,8 @@ from lsqverify.exact.numbers import (
 )
 
 _NO_BITS = 1 << 20
+NORMALISED_ERROR = 2.0**-44
+"""Of an entry of `normalised`: four roundings for each of at most 100 factors, all below 1."""
 PAIR = np.dtype([("high", np.float64), ("low", np.float64)])
 """A long integer as the sum of two whole floats: far quicker than a Python int."""
 
@@ -39,6 +41,12 @@ def odd_parts(values: NDArray[Any]) -> tuple[NDArray[np.int64], NDArray[np.int64
     mantissas = (fractions * 2.0**53).astype(np.int64)
     zeros = np.bitwise_count((mantissas & -mantissas) - 1).astype(np.int64)
     return mantissas >> zeros, np.where(mantissas, exponents + zeros - 53, _NO_BITS)
+
+
+def largest(values: NDArray[Any]) -> NDArray[Any]:
+    """The largest magnitude in each column, without a copy of the values."""
+    magnitudes: NDArray[Any] = np.maximum(values.max(axis=0), -values.min(axis=0))
+    return magnitudes
 
 
 def _powers(columns: NDArray[Any], degree: int) -> NDArray[Any]:
@@ -101,8 +109,10 @@ class Block:
 
     def normalised(self) -> tuple[Floats, NDArray[np.int64]]:
         if self.holds_floats:
-            exponents = np.frexp(abs(self.values).max(axis=0))[1].astype(np.int64)
-            small = np.ldexp(self.values, -exponents.astype(np.intc), dtype=np.float64)
+            exponents = np.frexp(largest(self.values))[1].astype(np.int64)
+            # Quicker than ldexp, and in two steps because one factor could overflow.
+            small = self.values * np.ldexp(1.0, -(exponents // 2))
+            small *= np.ldexp(1.0, exponents // 2 - exponents)
         else:
             integers = self.unpaired().values
             exponents = bit_lengths(abs(integers).max(axis=0))
@@ -202,7 +212,7 @@ class ExactMatrix:
 
     @cached_property
     def normalised(self) -> tuple[Floats, NDArray[np.int64]]:
-        """Approximate entries over 2^exponents[j], where |entry| < 2^exponents[j] exactly."""
+        """Entries over 2^exponents[j], to NORMALISED_ERROR. |entry| < 2^exponents[j] exactly."""
         small, exponents = zip(*(block.normalised() for block in self.blocks), strict=True)
         return _join(small), np.concatenate(exponents)
 

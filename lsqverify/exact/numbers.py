@@ -45,7 +45,7 @@ def power_of_two(exponent: int) -> Rational:
 
 
 def signs_of(values: NDArray[Any]) -> NDArray[np.int64]:
-    return np.array([(value > 0) - (value < 0) for value in values.tolist()], dtype=np.int64)
+    return np.subtract(values > 0, values < 0, dtype=np.int64)
 
 
 def bit_lengths(integers: Integers) -> NDArray[np.int64]:

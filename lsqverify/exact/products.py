@@ -154,12 +154,18 @@ class _Pass:
         self.heights = [_height(layout.strips) for layout in self.layouts] + [
             _height(self.weighted)
         ]
-        self.chunk_rows = BLOCK_ROWS * max(1, _CHUNK_DIGITS // (BLOCK_ROWS * sum(self.heights)))
+        # Powers take many calls on single lines, and short lines would leave threads waiting.
+        has_powers = any(len(strips) > 1 for _, strips in self.left.cutters)
+        chunk_digits = _CHUNK_DIGITS * (6 if has_powers else 1)
+        self.chunk_rows = BLOCK_ROWS * max(1, chunk_digits // (BLOCK_ROWS * sum(self.heights)))
 
     @property
     def is_affordable(self) -> bool:
-        return all(
-            _height(layout.strips) <= max(4000, 6 * len(layout.units))
+        """In memory: long entries get six places a column, or more while the sums stay small."""
+        entries = len(self.left.units) * len(self.right.units)
+        sums = _height(self.left.strips) * _height(self.right.strips)
+        return sums <= max(1 << 25, 36 * entries) and all(
+            _height(layout.strips) <= max(16_000, 6 * len(layout.units))
             and all(strips[0].places <= MOST_DIGITS for _, strips in layout.cutters)
             for layout in self.layouts
         )

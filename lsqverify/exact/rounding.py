@@ -25,7 +25,7 @@ def bits_for(digits: int) -> int:
 
 def make_mpf(mantissa: int, exponent: int) -> Mpf:
     """Exactly mantissa * 2^exponent, whatever mpmath's working precision is."""
-    return mp.make_mpf(from_man_exp(mantissa, exponent))
+    return mp.make_mpf(from_man_exp(mantissa, exponent)) if mantissa else mp.zero
 
 
 def from_mpf(value: Mpf) -> Rational:
@@ -80,6 +80,9 @@ class Certified:
         return self.decimal(max(1, int((self.mantissa.bit_length() - 19) / math.log2(10))))
 
 
+_ZERO = Certified(0, 0, True)
+
+
 def _nearest(numerator: int, denominator: int, bits: int) -> tuple[int, int, bool]:
     """The nearest mantissa of exactly this many bits, its exponent, and whether it is exact."""
     if not numerator:
@@ -101,6 +104,9 @@ def round_certified(bounds: Iterable[Bounds], bits: int) -> tuple[Certified, ...
     """Rounding is monotone: where both bounds round alike, so does the truth between them."""
     results = []
     for low, high, denominator in bounds:
+        if not (low or high):
+            results.append(_ZERO)
+            continue
         mantissa, exponent, exact = _nearest(low, denominator, bits)
         if low != high and _nearest(high, denominator, bits)[:2] != (mantissa, exponent):
             raise Undecided

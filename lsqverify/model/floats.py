@@ -47,13 +47,14 @@ def unit_rows(
 class FloatModel:
     def __init__(self, objective: Objective) -> None:
         self._objective = objective
-        self._log_y = log2(objective.yy) / 2 if objective.yy else 0.0
         self._rows: Floats | None = None
         if isinstance(objective, WideObjective):
             weights, ridge = objective.weights, ridge_exponents(objective)
             self._rows, self._ridge, self._log_norms = unit_rows(objective.design, weights, ridge)
-            self.b = self._rows.T @ unit_rows(objective.y, weights, np.array([-math.inf]))[0][:, 0]
+            y, _, (self._log_y,) = unit_rows(objective.y, weights, np.array([-math.inf]))
+            self.b = y[:, 0] @ self._rows
         else:
+            self._log_y = log2(objective.yy) / 2 if objective.yy else 0.0
             self._log_norms = np.array([log2(s) / 2 if s else 0.0 for s in objective.squares])
             sizes = np.exp2([log2(abs(b)) for b in objective.b] - self._log_norms - self._log_y)
             self.b = np.where(objective.b < 0, -sizes, sizes)

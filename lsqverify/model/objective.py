@@ -25,9 +25,6 @@ _WIDE_COLUMNS = 24
 class Objective(ABC):
     """H is XᵀWX plus the ridge penalty, and b is XᵀWy; X has the intercept column if any."""
 
-    b: Rationals
-    yy: Rational
-
     def __init__(self, problem: Problem) -> None:
         self.size = problem.columns
         self.largest_rank = min(self.size, problem.counted_rows)
@@ -36,6 +33,14 @@ class Objective(ABC):
         self.penalised = self.everything >= problem.intercept
         self.ridge = filled(self.size, rational(problem.ridge))
         self.ridge[~self.penalised] = ZERO
+
+    @property
+    @abstractmethod
+    def b(self) -> Rationals: ...
+
+    @property
+    @abstractmethod
+    def yy(self) -> Rational: ...
 
     @abstractmethod
     def gram(self, columns: Indices) -> ScaledMatrix:
@@ -57,6 +62,10 @@ class Objective(ABC):
     def hessian(self, columns: Indices) -> ScaledMatrix:
         return self.gram(columns).plus_diagonal(self.ridge[columns])
 
+    def equations_on(self, columns: Indices) -> tuple[ScaledMatrix, Rationals]:
+        """H and b on these ascending columns."""
+        return self.hessian(columns), self.b[columns]
+
     def gradient(self, coef: Rationals) -> Rationals:
         """b − Hβ, which is minus half the derivative."""
         gradient: Rationals = self.b - self._gram_times(coef)
@@ -73,7 +82,16 @@ class TallObjective(Objective):
         columns = self.everything + (not problem.intercept)
         self._gram = moments.take(columns, columns)
         last = moments.column(-1)
-        self.b, self.yy = last[columns], last[-1]
+        self._b: Rationals = last[columns]
+        self._yy = last[-1]
+
+    @property
+    def b(self) -> Rationals:
+        return self._b
+
+    @property
+    def yy(self) -> Rational:
+        return self._yy
 
     def gram(self, columns: Indices) -> ScaledMatrix:
         return self._gram if len(columns) == self.size else self._gram.take(columns, columns)
@@ -94,8 +112,22 @@ class WideObjective(Objective):
         super().__init__(problem)
         data = problem.observations
         self.design, self.y, self.weights = data.design(problem.intercept), data.y, data.weights
-        self.b = product(self.design, self.y, self.weights).column(0)
-        self.yy = product(self.y, None, self.weights).column(0)[0]
+
+    @cached_property
+    def b(self) -> Rationals:
+        return product(self.design, self.y, self.weights).column(0)
+
+    @cached_property
+    def yy(self) -> Rational:
+        return product(self.y, None, self.weights).column(0)[0]
+
+    def equations_on(self, columns: Indices) -> tuple[ScaledMatrix, Rationals]:
+        with_y = ExactMatrix.hstack([self.design, self.y]).take_columns(
+            np.append(columns, self.size)
+        )
+        moments, inner = product(with_y, None, self.weights), np.arange(len(columns))
+        hessian = moments.take(inner, inner).plus_diagonal(self.ridge[columns])
+        return hessian, moments.column(-1)[:-1]
 
     def gram(self, columns: Indices) -> ScaledMatrix:
         return product(self.design.take_columns(columns), None, self.weights)
