@@ -9,6 +9,7 @@ import math
 
 import numpy as np
 
+from lsqverify.exact.blas import held_to_one_thread
 from lsqverify.exact.enclosures import Balls
 from lsqverify.exact.numbers import (
     Floats,
@@ -21,6 +22,8 @@ from lsqverify.exact.products import matmul
 
 UNIT_ROUNDOFF = 2.0**-53
 _LARGEST_ALPHA = 2.0**-8
+_SERIAL_ORDERS = range(64, 250)
+"""Where BLAS would wake its threads, and gain little by them."""
 
 
 def contraction_bound(scaled: Floats, inverse: Floats) -> float:
@@ -42,7 +45,7 @@ class Contraction:
         self.exponents = (bit_lengths(matrix.diagonal()) + 1) // 2
         self.scaled = scaled_floats(matrix, np.add.outer(self.exponents, self.exponents))
         try:
-            with np.errstate(all="ignore"):
+            with np.errstate(all="ignore"), held_to_one_thread(len(matrix) in _SERIAL_ORDERS):
                 self.inverse = np.linalg.inv(self.scaled).astype(np.float64, copy=False)
                 self.is_proved = contraction_bound(self.scaled, self.inverse) <= _LARGEST_ALPHA
         except np.linalg.LinAlgError:

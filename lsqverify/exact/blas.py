@@ -2,8 +2,9 @@
 
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
@@ -16,7 +17,9 @@ BLOCK_ROWS = 2040
 """Sums of this many products of digits stay below 2^53. Not 2048, which thrashes the cache."""
 
 T = TypeVar("T")
-_limit_lock = threading.Lock()
+_limit_lock = threading.RLock()
+_thread_counts: list[int] = []
+"""What BLAS had before each of the nested holds."""
 
 
 def require_gradual_underflow() -> None:
@@ -49,17 +52,30 @@ def _controller() -> Any:
     return ThreadpoolController().select(user_api="blas")
 
 
+@contextmanager
+def held_to_one_thread(wanted: bool = True) -> Iterator[None]:
+    """Once woken, OpenBLAS's threads spin for a tenth of a second, and slow down our own."""
+    if not wanted:
+        yield
+        return
+    with _limit_lock:
+        _thread_counts.append(
+            max((b.num_threads for b in _controller().lib_controllers), default=1)
+        )
+        try:
+            with _controller().limit(limits=1):
+                yield
+        finally:
+            _thread_counts.pop()
+
+
 def on_every_core(work: Callable[[], T], most: int, cancel: Callable[[], None]) -> list[T]:
     """Call `work` once on each thread that BLAS would have used, with BLAS held to one."""
     if most < 2:
         return [work()]
-    with _limit_lock:
-        threads = min(
-            most, max((lib.num_threads for lib in _controller().lib_controllers), default=1)
-        )
-        with _controller().limit(limits=1), ThreadPoolExecutor(threads) as pool:
-            others = [pool.submit(work) for _ in range(threads - 1)]
-            try:
-                return [work(), *(other.result() for other in others)]
-            finally:
-                cancel()
+    with held_to_one_thread(), ThreadPoolExecutor(most) as pool:
+        others = [pool.submit(work) for _ in range(min(most, _thread_counts[0]) - 1)]
+        try:
+            return [work(), *(other.result() for other in others)]
+        finally:
+            cancel()

@@ -6,6 +6,7 @@ axes (place, column, row), least significant place first, in base 2^22.
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -108,13 +109,25 @@ class IntegerCutter(Cutter):
         self.bits = max(int(bit_lengths(array).max()) for array in self.arrays)
 
     def cut(self, rows: slice, out: Floats, scratch: Floats) -> Mask:
+        if self.bits <= 53:
+            rest = scratch[: out[0].size].reshape(out[0].shape)
+            for array, span in zip(self.arrays, self.spans, strict=True):
+                rest[span] = array[rows].T
+            rest *= BASE ** (1 - len(out))
+            _peel(rest, out)
+        else:
+            self._cut_bytes(rows, out)
+        return np.zeros(out.shape[2], dtype=bool)
+
+    def _cut_bytes(self, rows: slice, out: Floats) -> None:
         # Adding half the base at every place turns balanced digits into plain bit fields.
         half, places = 1 << (DIGIT_BITS - 1), len(out)
         offset = sum(half << (DIGIT_BITS * place) for place in range(places))
         length = DIGIT_BITS * places // 8 + 4
+        to_bytes: Callable[..., bytes] = int.to_bytes
         for array, span in zip(self.arrays, self.spans, strict=True):
             lifted = (array[rows].T + offset).ravel().tolist()
-            data = b"".join([entry.to_bytes(length, "little") for entry in lifted])
+            data = b"".join(map(to_bytes, lifted, repeat(length), repeat("little")))
             for place in range(places):
                 byte, bit = divmod(DIGIT_BITS * place, 8)
                 field = np.ndarray(len(lifted), "<u4", data, byte, (length,)) >> bit
@@ -122,7 +135,6 @@ class IntegerCutter(Cutter):
                     field &= 2 * half - 1
                 out[place, span] = field.reshape(-1, out.shape[2])
         out -= half
-        return np.zeros(out.shape[2], dtype=bool)
 
 
 class PairCutter(Cutter):

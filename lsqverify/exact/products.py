@@ -27,7 +27,7 @@ from lsqverify.exact.numbers import ONE, Floats, Indices, Integers, multiply
 from lsqverify.exact.scaled import ScaledMatrix
 
 _PASS_ROWS = 1000 * BLOCK_ROWS
-"""A thousand blocks, each below 2^53, fit an int64."""
+"""So many products of digits, each at most 2^42, fit an int64."""
 _INTEGER_WORK = 5000
 """Below this many multiplications Python's integers are quicker than cutting digits."""
 _CHUNK_DIGITS = 300_000
@@ -51,11 +51,13 @@ def product(
     one_pass = _Pass(left, right, weights)
     if not one_pass.is_affordable:
         return _integer_product(left, right, weights)
-    result, missed = one_pass.run()
-    if not len(missed):
-        return result
-    making_progress = len(missed) < 0.9 * left.rows
-    return result + (product if making_progress else _integer_product)(*on(missed))
+    blas.require_classical_products()
+    with blas.held_to_one_thread(one_pass.threads > 1):
+        result, missed = one_pass.run()
+        if not len(missed):
+            return result
+        making_progress = len(missed) < 0.9 * left.rows
+        return result + (product if making_progress else _integer_product)(*on(missed))
 
 
 def matmul(left: Integers, right: Integers) -> Integers:
@@ -157,7 +159,11 @@ class _Pass:
         # Powers take many calls on single lines, and short lines would leave threads waiting.
         has_powers = any(len(strips) > 1 for _, strips in self.left.cutters)
         chunk_digits = _CHUNK_DIGITS * (6 if has_powers else 1)
-        self.chunk_rows = BLOCK_ROWS * max(1, chunk_digits // (BLOCK_ROWS * sum(self.heights)))
+        longest = BLOCK_ROWS * max(1, chunk_digits // (BLOCK_ROWS * sum(self.heights)))
+        chunks = -(-self.rows // longest)
+        # With many columns the products dominate, and BLAS's own threads need no more memory.
+        self.threads = chunks if max(self.heights) < 1000 else 1
+        self.chunk_rows = -(-self.rows // chunks)
 
     @property
     def is_affordable(self) -> bool:
@@ -171,12 +177,9 @@ class _Pass:
         )
 
     def run(self) -> tuple[ScaledMatrix, Indices]:
-        blas.require_classical_products()
         starts = deque(range(0, self.rows, self.chunk_rows))
         missed = np.zeros(self.rows, dtype=bool)
-        # With many columns the products dominate, and BLAS's own threads need no more memory.
-        threads = len(starts) // 4 if max(self.heights) < 1000 else 1
-        parts = blas.on_every_core(lambda: self._sweep(starts, missed), threads, starts.clear)
+        parts = blas.on_every_core(lambda: self._sweep(starts, missed), self.threads, starts.clear)
         sums = reduce(add, (part for part in parts if part is not None))
         integers = np.empty((len(self.left.units), len(self.right.units)), dtype=object)
         for i, first in enumerate(self.left.strips):
@@ -199,7 +202,7 @@ class _Pass:
         return sums
 
     def _chunks(self, starts: deque[int], missed: Mask) -> Iterator[tuple[Floats, Floats]]:
-        longest = min(self.chunk_rows, self.rows)
+        longest = self.chunk_rows
         stores = [np.empty(height * longest) for height in self.heights]
         scratch = np.empty(max(self.heights) * longest)
         while True:
@@ -230,8 +233,7 @@ class _Pass:
         shape = len(first.columns), len(second.columns)
         digits = sums[first.lines, second.lines].reshape(first.places, shape[0], -1, shape[1])
         i, j = np.triu_indices(shape[0]) if triangle else np.indices(shape).reshape(2, -1)
-        blocks = -(-self.rows // BLOCK_ROWS)
-        if blocks * min(first.places, second.places) > 1000:
+        if self.rows * min(first.places, second.places) > _PASS_ROWS:
             digits = digits.astype(object)  # the sums by place could pass 2^63
         places = np.zeros((first.places + second.places - 1, *shape), dtype=digits.dtype)
         for place, part in enumerate(digits):
