@@ -39,7 +39,9 @@ def require_classical_products() -> None:
     probe = generator.integers(0, 1 << 62, 48) | 1
     expected = digits @ (probe @ digits)  # modulo 2^64, without BLAS
     floats = digits.astype(np.float64)
-    for product in (floats @ floats.T, floats @ floats.copy().T):
+    with held_to_one_thread():
+        products = floats @ floats.T, floats @ floats.copy().T
+    for product in products:
         if not np.array_equal(product.astype(np.int64) @ probe, expected):
             raise LsqverifyError(
                 "NumPy's BLAS rounded a product that IEEE double arithmetic gives exactly, so "

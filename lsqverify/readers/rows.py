@@ -177,7 +177,9 @@ class RowReader:
         if self._request.last_row is not None or not pa.types.is_string(cells.type):
             return
         text = cells.buffers()[2]
-        if text is None or not re.search(b"[sStT]", text):  # the search below is slower
+        if text is None or not any(
+            map(text.to_pybytes().__contains__, b"sStT")
+        ):  # the search below is slower
             return
         totals = flags(pc.match_substring_regex(cells, _TOTAL, ignore_case=True))
         if totals.any():
