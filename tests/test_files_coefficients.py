@@ -68,6 +68,7 @@ FORMS = [
     "estimate\n-1204.50\n0.25\n3e-05\n",
     "[-1204.50, 0.25, 3e-05]",
     "array([-1204.50, 0.25,\n       3e-05], dtype=float32)",
+    "[np.float64(-1204.50), np.float64(0.25), np.float32(3e-05)]",
     "[[-1204.50]\n [0.25]\n [3e-05]]",
     "[1] -1204.50 0.25\n[3] 3e-05\n",
     "c(`(Intercept)` = -1204.50, age = 3e-05, \n`dose 2` = 0.25)",
@@ -172,6 +173,35 @@ def test_statsmodels_summaries(data):
         assert checked(data, "--categorical", "site", "--coef", str(printed))["passed"]
     other = refusal("check", data, "--baseline", "site=Rome", "--coef", str(fit.summary()))
     assert "site[Lima]" in other
+
+
+def test_statsmodels_powers_and_robust_errors(data):
+    ols = pytest.importorskip("statsmodels.formula.api").ols
+    model = ols("response ~ dose + I(dose ** 2)", pd.read_csv(data))
+
+    def passes(text):
+        return checked(data, "--features", "dose", "--degree", "2", "--coef", str(text))["passed"]
+
+    classical, robust = model.fit(), model.fit(cov_type="HC3")
+    assert passes(classical.summary()) and passes(classical.summary().as_csv())
+    assert passes(robust.summary()) and passes(robust.summary2())
+    assert not passes(str(classical.summary()).replace("425.379", "425.479"))
+
+
+def test_r_prints_a_polynomial_model_along_rows(data):
+    printed = """Coefficients:
+               (Intercept)  poly(dose, 2, raw = TRUE)1
+                     709.2                      1667.1
+poly(dose, 2, raw = TRUE)2
+                    -514.7
+"""
+    assert checked(data, "--features", "dose", "--degree", "2", "--coef", printed)["passed"]
+
+
+def test_matlabs_common_factor_is_no_coefficient():
+    printed = "b =\n\n   1.0e+03 *\n\n   -1.2045\n    0.0003\n    0.0000\n"
+    values, _ = in_order(read_coefficients(printed, "utf-8"), NAMES)
+    assert values == ["-1.2045e+03", "0.0003e+03", "0.0000e+03"]
 
 
 def test_binary_spreadsheet_and_json_coefficients(tmp_path, data):

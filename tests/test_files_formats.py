@@ -48,6 +48,9 @@ SAME = {
     "bom and crlf": "\ufeff" + CLEAN.replace("\n", "\r\n"),
     "old mac line ends": CLEAN.replace("\n", "\r"),
     "no last line end": CLEAN.rstrip(),
+    "saved twice by pandas": table(
+        header=["", "Unnamed: 0", *HEADER], before=lambda k: [str(k), str(k)]
+    ),
     "semicolons": table(";"),
     "tabs": table("\t"),
     "bars": table("|"),
@@ -128,6 +131,11 @@ SETTLED = {
     ),
     "footer": (CLEAN + "Source: a, b, c, d\n", "row 8", ["--rows", "2-7"]),
     "numbered header": (table(header=["0", "1", "2"]), "row 1", ["--header-row", "1"]),
+    "numbered header over numbered rows": (
+        table(header=["", "0", "1", "2"], before=lambda k: [str(k - 1)]),
+        "may be column names",
+        ["--header-row", "1"],
+    ),
     "utf-16": (CLEAN.encode("utf-16"), "UTF-8", ["--encoding", "utf-16"]),
     "other separator": (table(":"), "", ["--separator", ":"]),
 }
@@ -140,6 +148,15 @@ def test_a_doubtful_file_names_the_option_that_settles_it(tmp_path, form):
     message = refusal("solve", path)
     assert cause.lower() in message.lower() and option[0] in message
     assert agree(values(solved(path, *option)), TYPED)
+
+
+def test_octave_text_is_read_for_one_variable_and_refused_for_several(tmp_path):
+    def variable(name):
+        return f"# name: {name}\n# type: matrix\n# rows: 3\n# columns: 2\n 1 2.5\n 2 3\n 4 7\n\n\n"
+
+    text = "# Created by Octave 9.4.0, Sat Jan 02 05:00:00 2027 UTC\n" + variable("A")
+    assert names(solved(saved(tmp_path, text))) == ["intercept", "x1"]
+    assert "save -v7" in refusal("solve", saved(tmp_path, text + variable("B")))
 
 
 @pytest.mark.parametrize("mark", ",.")

@@ -135,8 +135,9 @@ def with_verdict(fit: Fit, listing: Listing, **standards: Any) -> Fit:
             problem, values = smaller, [values[j] for j in kept]
             errors = errors and [errors[j] for j in kept]
         source = replace(source, notes=(*source.notes, note))
-    if errors and (None in errors or problem.ridge or not problem.is_quadratic):
-        note = "The standard errors given are not checked: not all of them are defined."
+    if errors and (listing.robust or None in errors or problem.ridge or not problem.is_quadratic):
+        why = "they are robust ones" if listing.robust else "not all of them are defined"
+        note = f"The standard errors given are not checked: {why}."
         source, errors = replace(source, notes=(*source.notes, note)), None
     return replace(
         fit, source=source, verdict=check(problem, values, std_errors=errors, **standards)

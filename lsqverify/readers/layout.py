@@ -18,7 +18,7 @@ Record = tuple[int, list[str]]
 HEAD_ROWS = 200
 _HEAD_CELLS = 10_000
 DECIMAL_REMEDY = "Say which mark the decimals have: --decimal point or --decimal comma."
-_LABEL_NAMES = re.compile(r"|#|no\.?|nr\.?|id|index|obs\.?|row|row\.?names?|unnamed: 0", re.I)
+_LABEL_NAMES = re.compile(r"|#|no\.?|nr\.?|id|index|obs\.?|row|row\.?names?", re.I)
 _YEARS = range(1800, 2200)
 
 
@@ -119,6 +119,8 @@ def _find_header(
         remark = is_comment(cells) and not (cells[0] == "#" and len(cells) == width)
         if remark:  # numpy.savetxt writes the header as a comment
             cells = list(filter(None, [cells[0].lstrip("# "), *cells[1:]]))
+            if cells and cells[0].endswith(":"):  # a setting, such as "# rows: 32"
+                continue
         # A title split at its spaces can have any length.
         extra = sum(map(bool, cells[width:]))
         fits = len(cells) == width if remark else 2 * sum(map(bool, cells)) > filled and extra < 2
@@ -138,10 +140,12 @@ def _find_header(
 def _refuse_numbered_header(data: Sequence[Record], numeric: Sequence[int], place: str) -> None:
     """Column names 0, 1, 2 (from pandas) or 2019, 2020, 2021 would pass for a row of data."""
     (row, first), *rest = data
+    if not first[0]:  # the corner above row labels, which may be numbers too
+        numeric = [j for j in numeric if j]
     names = [_cell(first, j) for j in numeric]
     if len(names) < 2 or not _counts_up(names) or int(names[-1]) - int(names[0]) >= len(names):
         return
-    customary = (len(names) > 2 and names[0] == "0") or int(names[0]) in _YEARS
+    customary = (len(first) > 2 and names[0] == "0") or int(names[0]) in _YEARS
     unlike_rest = not any(_cell(cells, j).isdecimal() for _, cells in rest for j in numeric)
     if customary or unlike_rest:
         raise InputError(
@@ -173,6 +177,8 @@ def _names(
         given.insert(0, "")
     given += [""] * (width - len(given))
     unnamed = {j for j in empty if not given[j]}
+    # pandas gives this name to row labels that it read back as a column.
+    unnamed |= {j for j, name in enumerate(given) if re.fullmatch(r"Unnamed: 0(\.[0-9]+)?", name)}
     if header and _LABEL_NAMES.fullmatch(given[first]) and (labelled or not given[first]):
         unnamed.add(first)
     return [name or f"x{j + 1}" for j, name in enumerate(given)], frozenset(unnamed)

@@ -16,10 +16,16 @@ _NAME = re.compile(r"(row\W?)?names?|terms?|variables?|features?|predictors?|par
 _VALUE = re.compile(r"estimates?|est\.?|coef\w*\.?|values?|beta|b|params?|weights?", re.I)
 _ERROR = re.compile(r"st(d|andard)?[\W_]*err\w*\.?|s\.?e\.?|bse", re.I)
 _SUMMARY = re.compile(r"\b(estimate|coef\w*\.?) +(std\W{0,2}err|se\b)", re.I)
+_CSV_SUMMARY = re.compile(r"coef +, std err ,")  # statsmodels' as_csv()
+_FACTOR = re.compile(r"^ *1\.0(e[-+][0-9]+) \* *$", re.M)
+_ROBUST = re.compile(r"Covariance Type:\W*(?!nonrobust)\b\w|Standard Errors are .*robust")
+_SCALAR = re.compile(r"\b(?:np|numpy)\.float[0-9]+\(([^()]*)\)")
 _REMARK = re.compile(r"\s*(#|```|sep=.$|<chr>|[-=_+| ]{4,}$|(Name: .*)?dtype: )")
 _WRAPPER = re.compile(r"[\w.]*\((.*?)(?:,\s*dtype=[\w.]+)?\)|[\[{]+(.*?)[\]}]+", re.S)
+_TERM = re.compile(r"\b(?:poly|I)\([^()]*\)")  # its blanks and commas do not part columns
 _SPECIAL = re.compile(r"NA|\.|[-+]?(nan|inf|infinity)", re.I)
-_DECORATION = re.compile(r"\*{1,3}|<|\|")
+_DECORATION = re.compile(r"[<|]")
+_STARS = re.compile(r"\*{1,3}|\.")
 
 
 class Listing(NamedTuple):
@@ -28,6 +34,8 @@ class Listing(NamedTuple):
     names: list[str] | None = None
     std_errors: list[str | None] | None = None
     rows: list[int] | None = None
+    robust: bool = False
+    """Whether the text says that its standard errors are not the classical ones."""
 
 
 def is_value(cell: str) -> bool:
@@ -39,18 +47,28 @@ def _is_word(cell: str) -> bool:
 
 
 def from_text(text: str, place: str) -> Listing:
-    lines = text.splitlines()
+    if factor := _FACTOR.search(text):  # MATLAB prints a common power of ten above the values
+        if len(_FACTOR.findall(text)) > 1:
+            raise InputError(f"{place} holds several scaled arrays. Give the coefficients alone.")
+        scaled = from_text(_FACTOR.sub("", text), place)
+        values = [value + factor[1] * is_number(value) for value in scaled.values]
+        return scaled._replace(values=values)
+    if _CSV_SUMMARY.search(text):
+        text = text.replace(",", " ")
+    lines = _SCALAR.sub(r"\1", text).splitlines()  # NumPy's repr of a number in a list
     for number, line in enumerate(lines, start=1):
         if _SUMMARY.search(line):
-            return _summary(list(enumerate(lines, start=1))[number:], place)
+            summary = _summary(list(enumerate(lines, start=1))[number:], place)
+            return summary._replace(robust=bool(_ROBUST.search(text)))
     lines = ["" if _REMARK.match(line) else line.strip(" ") for line in lines]
+    lines = [_TERM.sub(lambda term: term[0].replace(" ", ""), line) for line in lines]
     body = "\n".join(lines).strip()
     if (listing := _sequence(body, place)) is not None:
         return listing
     numbers = [(row, [line]) for row, line in enumerate(lines, start=1) if line]
     if all(is_value(line) for _, (line,) in numbers[1:]) and len(numbers) > 2:
         return from_cells(numbers, place)  # one column, whose commas can only be decimal marks
-    separator = find_separator(lines)
+    separator = find_separator(_TERM.sub("x", line) for line in lines)
     try:
         records = list(split([f"{line}\n" for line in lines], separator))
     except csv.Error as error:
@@ -87,7 +105,7 @@ def _summary(lines: Sequence[tuple[int, str]], place: str) -> Listing:
     table: list[Record] = []
     for row, line in lines:
         words = [word.lstrip("<") for word in line.split() if not _DECORATION.fullmatch(word)]
-        if words[-1:] == ["."]:  # R's mark for a p-value under 0.1
+        if words and _STARS.fullmatch(words[-1]):  # R's mark for a small p-value
             words.pop()
         if _trailing_values(words) >= 2:
             table.append((row, words))

@@ -19,6 +19,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from lsqverify.errors import InputError
+from lsqverify.model.names import listed
 from lsqverify.readers.cells import from_numpy, from_strings
 from lsqverify.readers.layout import DECIMAL_REMEDY, Record, find_layout, is_comment
 from lsqverify.readers.numerals import PADDING, decimal_mark
@@ -68,7 +69,21 @@ def split(lines: Iterable[str], separator: str) -> Iterator[Record]:
     return enumerate(csv.reader(lines, delimiter=separator, skipinitialspace=True), start=1)
 
 
+def _refuse_several_variables(path: Path, encoding: str) -> None:
+    """Octave's plain `save` writes its arrays one below another, like one long table."""
+    with open_text(path, encoding) as (text, _):
+        if not text.readline(_SAMPLE_WIDTH).startswith("# Created by Octave"):
+            return
+        names = [line.split()[-1] for line in text if line.startswith("# name: ")]
+    if len(names) > 1:
+        raise InputError(
+            f"{path} holds the variables {listed(names)} in Octave's text format. Save them with "
+            "save -v7 in a file that ends in .mat."
+        )
+
+
 def read_text(path: Path, request: Request) -> Table:
+    _refuse_several_variables(path, request.encoding)
     with open_text(path, request.encoding) as (text, _):
         separator = request.separator or find_separator(text)
     with open_text(path, request.encoding) as (text, _):
