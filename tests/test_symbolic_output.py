@@ -97,6 +97,10 @@ def test_an_objective_shows_its_closed_form_and_only_the_hypotheses_it_used(caps
     [
         ("sq(A*x - b)", {"declare": "A: m x n; x: n; b: m"}, "x̂ = (AᵀA)⁻¹Aᵀb"),
         ("sum((y[i] - t)^2)", {}, "t̂ = n⁻¹𝟏ᵀy"),
+        ("sum(w[i]*(y[i] - t)^2)", {}, "t̂ = (𝟏ᵀw)⁻¹wᵀy"),
+        ("sum((y[i] - t*x[i])^2)", {"declare": "x: n"}, "t̂ = (xᵀx)⁻¹xᵀy"),
+        ("sq(y - t*x)", {"declare": "x: n", "unknown": "x"}, "x̂ = ((tI)ᵀtI)⁻¹ty"),
+        ("sq(y - mu*ones(n))", {"unknown": "mu"}, "μ̂ = (𝟏ᵀ𝟏)⁻¹𝟏ᵀy"),
         ("sq(W*(y - X*b))", {}, "b̂ = ((WX)ᵀWX)⁻¹XᵀWWy"),
         ("sq(y - X*b) + (u'*b)^2", {}, "b̂ = (XᵀX + uuᵀ)⁻¹Xᵀy"),
         ("tr((y - X*b)*(y - X*b)') + lam*tr(b*b')", {}, "b̂ = (XᵀX + λI)⁻¹Xᵀy"),

@@ -58,8 +58,10 @@ def _leading(term: Term, unknown: Term) -> tuple[int, int, Term]:
 
 
 def _times(left: Term, right: Term) -> Term:
-    if left.cols == right.rows and "identity" in (left.op, right.op):
-        return right if left.op == "identity" else left
+    for unit, other in ((left, right), (right, left)):
+        fits = left.cols == right.rows and not other.scalar
+        if unit.op == "identity" and (unit.scalar or fits):
+            return other
     return left * right
 
 
@@ -78,7 +80,9 @@ def _unknown_of(objective: Term, name: str | None) -> Term:
     symbols = {each.label: each for each in symbols_in(objective)}
     # In Ax - b the unknown is the letter that is multiplied.
     factors = {arg.label for part in objective.walk() if part.op == "mul" for arg in part.args}
-    usual = sorted(symbols.keys() & _USUAL_UNKNOWNS, key=_USUAL_UNKNOWNS.index)
+    data = {part.args[0].label for part in objective.walk() if part.op == "row"}
+    usual = [each for each in _USUAL_UNKNOWNS if each in symbols]
+    usual = [each for each in usual if each not in data] or usual
     name = name or min(usual, key=lambda each: each not in factors or each == "t", default="b")
     if name not in symbols:
         raise InputError(
@@ -129,6 +133,8 @@ def minimise(
     example: Values | None = None,
     free_intercept: bool = False,
 ) -> Derivation:
+    if unknown:
+        proof.scope.free(unknown)
     scope, objective = proof.scope, proof.term(text)
     if not objective.scalar or objective.indices:
         found = "a value for each row i" if objective.indices else describe(objective.shape)
@@ -205,10 +211,16 @@ def minimise(
     )
     regular = proof.attempt(that(curvature, "invertible"))
     if not regular:
+        flat_along = [normal_equations, that(A * d, "=")]
+        moved = Statement("=", J(solution + d), J(solution))
+        change = number(2) * transpose_of(d) * normal_equations.gap + form(d)
+        expanded = proof.fact(Statement("=", moved.gap, change))
+        solving, null = map(rules.assume, flat_along)
+        uses = [Use(expanded), Use(solving, number(2), d.T), Use(null, left=d.T)]
         proof.step(
-            Statement("=", J(solution + d), J(solution)),
+            rules.algebra(moved, uses),
             "The objective is flat along a null direction: with a singular Hessian, minima tie.",
-            [normal_equations, that(A * d, "=")],
+            flat_along,
             case=solved | {d.label: f"0*{b.label}"},
         )
         scope.assume(that(curvature, "invertible"))

@@ -178,4 +178,10 @@ class Prover:
         left, right = (self._known(vector, (">", ">=")) for vector in (first.T, rest))
         if left and right and first.T.shape == rest.shape and rest.cols == "1":
             return rules.multiply(left, right, transposed=True)
+        ones = Term("ones", shape=(rest.rows, "1"))
+        if right and rest.cols == "1" and _same(first.T, ones):
+            # 1'w = 1'diag(w)1
+            uses = [Use(rules.dot(ones, ones, rest)), Use(rules.dot(rest, ones), number(-1))]
+            square = rules.square(rules.diagonal(right), ones)
+            return rules.algebra(that(first * rest, "semidefinite"), uses, square)
         return None

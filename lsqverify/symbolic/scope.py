@@ -81,6 +81,10 @@ class Scope:
         if statement not in self.hypotheses:
             self.hypotheses.append(statement)
 
+    def free(self, name: str) -> None:
+        """Drop the default hypothesis of a letter that has not been used yet."""
+        self._assumed.append((name, ""))
+
     def define(self, name: str, body: Term, *parameters: Term) -> Term:
         self.definitions[name] = Term("named", body, *parameters, label=name)
         return self.definitions[name]
