@@ -6,25 +6,16 @@ from functools import cached_property
 
 import numpy as np
 
-from lsqverify import limits
 from lsqverify.certify.quadratic import NormalEquations
-from lsqverify.certify.solution import solution_of
 from lsqverify.errors import UndefinedError
-from lsqverify.exact.enclosures import Balls, Bits, Bounds, Interval, settle, total
-from lsqverify.exact.matrix import ExactMatrix
+from lsqverify.exact.enclosures import Balls, Bits, Bounds, Interval, total
 from lsqverify.exact.numbers import (
-    ONE,
-    Integers,
     Rational,
-    Rationals,
-    filled,
-    objects,
-    over_common_denominator,
     rational,
 )
-from lsqverify.exact.rounding import Certified, bits_for, round_certified
+from lsqverify.exact.rounding import Certified
 from lsqverify.model.objective import objective_of
-from lsqverify.model.problem import Problem
+from lsqverify.references.by_row import RowResults, as_matrix
 
 
 @dataclass(frozen=True)
@@ -45,28 +36,14 @@ _ALIASED = Undefined("aliased: its column takes part in an exact dependence")
 _NO_SCATTER = "the residuals are exactly zero"
 
 
-class Statistics:
-    """Each result is correctly rounded to the digits of the reference.
-
-    Rows of zero weight are not counted in the degrees of freedom.
-    """
-
-    def __init__(self, problem: Problem, digits: int) -> None:
-        self.problem, self.digits = problem, digits
-        self._bits = bits_for(digits)
-        self._solution = solution_of(problem)
-
-    def _certify_all(self, bounds: Callable[[Bits], Iterable[Bounds]]) -> tuple[Certified, ...]:
-        return settle(lambda bits: round_certified(bounds(bits), self._bits), self._bits)
+class Statistics(RowResults):
+    """Rows of zero weight are not counted in the degrees of freedom."""
 
     def _certify(self, interval: Callable[[Bits], Interval]) -> Certified:
         return self._certify_all(lambda bits: [interval(bits).bounds()])[0]
 
     def _root(self, interval: Interval) -> Interval:
         return interval.sqrt(self._bits + 300)
-
-    def _coef(self, bits: Bits) -> Balls:
-        return self._solution.minimiser.enclose(bits)
 
     def _rss(self, bits: Bits) -> Interval:
         problem, objective = self.problem, objective_of(self.problem)
@@ -95,13 +72,6 @@ class Statistics:
                 "and the classical formula does not hold."
             )
 
-    def _require_linear(self, what: str) -> None:
-        if not self.problem.is_quadratic:
-            raise UndefinedError(
-                f"{what} undefined under a lasso penalty or a sign constraint: the fit is not "
-                "linear in y."
-            )
-
     @cached_property
     def _sums(self) -> tuple[Rational, Rational]:
         """Σw and Σwy."""
@@ -109,11 +79,6 @@ class Statistics:
             first = self.problem.moments.gram.column(0)
             return first[0], first[-1]
         return self._weights.sum(), self._weights @ self.problem.observations.y.rationals()[:, 0]
-
-    @cached_property
-    def _weights(self) -> Rationals:
-        weights = self.problem.observations.weights
-        return filled(self.problem.rows, ONE) if weights is None else weights.rationals()[:, 0]
 
     @cached_property
     def _total_squares(self) -> Rational:
@@ -248,107 +213,5 @@ class Statistics:
 
         entries = np.full((self.problem.columns,) * 2, _ALIASED, dtype=object)
         if len(columns):
-            entries[np.ix_(columns, columns)] = _matrix(self._certify_all(bounds), len(columns))
+            entries[np.ix_(columns, columns)] = as_matrix(self._certify_all(bounds), len(columns))
         return tuple(map(tuple, entries))
-
-    @cached_property
-    def _design(self) -> ExactMatrix:
-        return self.problem.observations.design(self.problem.intercept)
-
-    def _linear_form(self, matrix: ExactMatrix, coef: Balls) -> Balls:
-        integers, units = matrix.integers
-        return coef[:, None].in_one_unit(units).mapped(integers)
-
-    def _fitted(self, bits: Bits) -> Balls:
-        return self._linear_form(self._design, self._coef(bits))
-
-    @cached_property
-    def fitted(self) -> tuple[Certified, ...]:
-        return self._certify_all(lambda bits: self._fitted(bits).bounds())
-
-    @cached_property
-    def residuals(self) -> tuple[Certified, ...]:
-        """y − fitted, unweighted."""
-        both = ExactMatrix.hstack([self._design, self.problem.observations.y])
-
-        def bounds(bits: Bits) -> Iterable[Bounds]:
-            coef = self._coef(bits)
-            signed = Balls.around(np.append(-coef.centres(), ONE), np.append(coef.radii(), 0 * ONE))
-            return self._linear_form(both, signed).bounds()
-
-        return self._certify_all(bounds)
-
-    def _solved_rows(
-        self, design: ExactMatrix, equations: NormalEquations, bits: Bits
-    ) -> tuple[Integers, Balls, Rational]:
-        """Integer rows Z, a matrix S with Z·S = X·H⁻¹·Xᵀ, and the unit of Z."""
-        integers, units = design.integers
-        matrix = equations.system.matrix
-        multiples, unit = over_common_denominator(units[equations.used] / matrix.row_units)
-        rows = integers[:, equations.used] * multiples
-        solved = equations.system.inverse(bits).mapped(rows).transposed()
-        return rows, solved.scaled(unit * unit / matrix.scale), unit
-
-    def _hat_factors(self, bits: Bits) -> tuple[Integers, Balls]:
-        self._require_linear("The hat matrix is")
-        space = self._solution.row_space
-        design = space.design if space else self._design
-        return self._solved_rows(design, (space or self._solution).equations, bits)[:2]
-
-    def _leverages(self, bits: Bits) -> Balls:
-        rows, solved = self._hat_factors(bits)
-        mid, radius = (rows * solved.mid.T).sum(axis=1), (abs(rows) * solved.radius.T).sum(axis=1)
-        return _weighted(Balls(mid, radius, solved.unit), self._weights)
-
-    @cached_property
-    def leverages(self) -> tuple[Certified, ...]:
-        """The diagonal of the hat matrix."""
-        return self._certify_all(lambda bits: self._leverages(bits).bounds())
-
-    @cached_property
-    def hat_matrix(self) -> tuple[tuple[Certified, ...], ...]:
-        """The matrix that takes y to the fitted values."""
-        remedy = "Use `leverages` for its diagonal."
-        limits.require_at_most(
-            self.problem.rows, limits.SYSTEM_SIZE, "The hat matrix's order", remedy
-        )
-
-        def bounds(bits: Bits) -> Iterable[Bounds]:
-            rows, solved = self._hat_factors(bits)
-            return _weighted(solved.mapped(rows), self._weights).bounds()
-
-        return tuple(map(tuple, _matrix(self._certify_all(bounds), self.problem.rows)))
-
-    @cached_property
-    def pseudoinverse(self) -> tuple[tuple[Certified, ...], ...]:
-        """The matrix that takes y to the reference's coefficients.
-
-        With no weights, penalty or dependent intercept, it is the Moore-Penrose inverse.
-        """
-        self._require_linear("The pseudoinverse is")
-        space, rows = self._solution.row_space, self.problem.rows
-        design, equations = (
-            space.design if space else self._design,
-            (space or self._solution).equations,
-        )
-
-        def bounds(bits: Bits) -> Iterable[Bounds]:
-            _, solved, unit = self._solved_rows(design, equations, bits)
-            solved = _weighted(solved, self._weights)
-            units = 1 / (equations.system.matrix.row_units * unit)
-            if space:
-                return space.expanded(solved.in_one_unit(units)).bounds()
-            return solved.scaled(units[:, None]).bounds()
-
-        entries = np.full((self.problem.columns, rows), Certified(0, 0, True), object)
-        entries[slice(None) if space else equations.used] = _matrix(self._certify_all(bounds), rows)
-        return tuple(map(tuple, entries))
-
-
-def _weighted(balls: Balls, weights: Rationals) -> Balls:
-    multiples, unit = over_common_denominator(weights)
-    return Balls(balls.mid * multiples, balls.radius * multiples, balls.unit * unit)
-
-
-def _matrix(entries: tuple[Certified, ...], width: int) -> np.ndarray:
-    return objects(entries).reshape(-1, width)

@@ -1,0 +1,155 @@
+"""Certified results with an entry for each row, which the moments alone cannot give."""
+
+from collections.abc import Callable, Iterable
+from functools import cached_property
+
+import numpy as np
+
+from lsqverify import limits
+from lsqverify.certify.quadratic import NormalEquations
+from lsqverify.certify.solution import solution_of
+from lsqverify.errors import UndefinedError
+from lsqverify.exact.enclosures import Balls, Bits, Bounds, settle
+from lsqverify.exact.matrix import ExactMatrix
+from lsqverify.exact.numbers import (
+    ONE,
+    Integers,
+    Rational,
+    Rationals,
+    filled,
+    objects,
+    over_common_denominator,
+)
+from lsqverify.exact.rounding import Certified, bits_for, round_certified
+from lsqverify.model.problem import Problem
+
+
+class RowResults:
+    """Each result is correctly rounded to the digits of the reference."""
+
+    def __init__(self, problem: Problem, digits: int) -> None:
+        self.problem, self.digits = problem, digits
+        self._bits = bits_for(digits)
+        self._solution = solution_of(problem)
+
+    def _certify_all(self, bounds: Callable[[Bits], Iterable[Bounds]]) -> tuple[Certified, ...]:
+        return settle(lambda bits: round_certified(bounds(bits), self._bits), self._bits)
+
+    def _coef(self, bits: Bits) -> Balls:
+        return self._solution.minimiser.enclose(bits)
+
+    def _require_linear(self, what: str) -> None:
+        if not self.problem.is_quadratic:
+            raise UndefinedError(
+                f"{what} undefined under a lasso penalty or a sign constraint: the fit is not "
+                "linear in y."
+            )
+
+    @cached_property
+    def _weights(self) -> Rationals:
+        weights = self.problem.observations.weights
+        return filled(self.problem.rows, ONE) if weights is None else weights.rationals()[:, 0]
+
+    @cached_property
+    def _design(self) -> ExactMatrix:
+        return self.problem.observations.design(self.problem.intercept)
+
+    def _linear_form(self, matrix: ExactMatrix, coef: Balls) -> Balls:
+        integers, units = matrix.integers
+        return coef[:, None].in_one_unit(units).mapped(integers)
+
+    def _fitted(self, bits: Bits) -> Balls:
+        return self._linear_form(self._design, self._coef(bits))
+
+    @cached_property
+    def fitted(self) -> tuple[Certified, ...]:
+        return self._certify_all(lambda bits: self._fitted(bits).bounds())
+
+    @cached_property
+    def residuals(self) -> tuple[Certified, ...]:
+        """y − fitted, unweighted."""
+        both = ExactMatrix.hstack([self._design, self.problem.observations.y])
+
+        def bounds(bits: Bits) -> Iterable[Bounds]:
+            coef = self._coef(bits)
+            signed = Balls.around(np.append(-coef.centres(), ONE), np.append(coef.radii(), 0 * ONE))
+            return self._linear_form(both, signed).bounds()
+
+        return self._certify_all(bounds)
+
+    def _solved_rows(
+        self, design: ExactMatrix, equations: NormalEquations, bits: Bits
+    ) -> tuple[Integers, Balls, Rational]:
+        """Integer rows Z, a matrix S with Z·S = X·H⁻¹·Xᵀ, and the unit of Z."""
+        integers, units = design.integers
+        matrix = equations.system.matrix
+        multiples, unit = over_common_denominator(units[equations.used] / matrix.row_units)
+        rows = integers[:, equations.used] * multiples
+        solved = equations.system.inverse(bits).mapped(rows).transposed()
+        return rows, solved.scaled(unit * unit / matrix.scale), unit
+
+    def _hat_factors(self, bits: Bits) -> tuple[Integers, Balls]:
+        self._require_linear("The hat matrix is")
+        space = self._solution.row_space
+        design = space.design if space else self._design
+        return self._solved_rows(design, (space or self._solution).equations, bits)[:2]
+
+    def _leverages(self, bits: Bits) -> Balls:
+        rows, solved = self._hat_factors(bits)
+        mid, radius = (rows * solved.mid.T).sum(axis=1), (abs(rows) * solved.radius.T).sum(axis=1)
+        return _weighted(Balls(mid, radius, solved.unit), self._weights)
+
+    @cached_property
+    def leverages(self) -> tuple[Certified, ...]:
+        """The diagonal of the hat matrix."""
+        return self._certify_all(lambda bits: self._leverages(bits).bounds())
+
+    @cached_property
+    def hat_matrix(self) -> tuple[tuple[Certified, ...], ...]:
+        """The matrix that takes y to the fitted values."""
+        remedy = "Use `leverages` for its diagonal."
+        limits.require_at_most(
+            self.problem.rows, limits.SYSTEM_SIZE, "The hat matrix's order", remedy
+        )
+
+        def bounds(bits: Bits) -> Iterable[Bounds]:
+            rows, solved = self._hat_factors(bits)
+            return _weighted(solved.mapped(rows), self._weights).bounds()
+
+        return tuple(map(tuple, as_matrix(self._certify_all(bounds), self.problem.rows)))
+
+    @cached_property
+    def pseudoinverse(self) -> tuple[tuple[Certified, ...], ...]:
+        """The matrix that takes y to the reference's coefficients.
+
+        With no weights, penalty or dependent intercept, it is the Moore-Penrose inverse.
+        """
+        self._require_linear("The pseudoinverse is")
+        space, rows = self._solution.row_space, self.problem.rows
+        design, equations = (
+            space.design if space else self._design,
+            (space or self._solution).equations,
+        )
+
+        def bounds(bits: Bits) -> Iterable[Bounds]:
+            _, solved, unit = self._solved_rows(design, equations, bits)
+            solved = _weighted(solved, self._weights)
+            units = 1 / (equations.system.matrix.row_units * unit)
+            if space:
+                return space.expanded(solved.in_one_unit(units)).bounds()
+            return solved.scaled(units[:, None]).bounds()
+
+        entries = np.full((self.problem.columns, rows), Certified(0, 0, True), object)
+        entries[slice(None) if space else equations.used] = as_matrix(
+            self._certify_all(bounds), rows
+        )
+        return tuple(map(tuple, entries))
+
+
+def _weighted(balls: Balls, weights: Rationals) -> Balls:
+    multiples, unit = over_common_denominator(weights)
+    return Balls(balls.mid * multiples, balls.radius * multiples, balls.unit * unit)
+
+
+def as_matrix(entries: tuple[Certified, ...], width: int) -> np.ndarray:
+    return objects(entries).reshape(-1, width)
