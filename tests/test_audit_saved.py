@@ -129,3 +129,12 @@ def test_short_answers_are_judged_to_their_last_place(tmp_path):
     answer_folder(tmp_path, lambda X, y, w, lam: solve(X, y, w**2, lam))
     wrong = grade(tmp_path)
     assert not wrong and wrong.diagnosis[0] == "weights-squared"
+
+
+@pytest.mark.parametrize("error", ["#NUM!", "#DIV/0!\t#DIV/0!", "#N/A", "Refused"])
+def test_a_spreadsheet_error_is_a_finding_and_the_grading_goes_on(tmp_path, error):
+    export(tmp_path, "ridge", weights=True, stresses="plain")
+    answer_folder(tmp_path, SPECIMENS["recommended"].build(Task("ridge", True)))
+    (tmp_path / "answers" / "0001.txt").write_text(error)
+    (finding,) = grade(tmp_path).findings
+    assert (finding.kind, finding.count) == ("raised", 1) and error in finding.message

@@ -95,3 +95,21 @@ def test_an_audit_of_nonsense_names_no_cause(solver):
     audit = lv.audit(solver, "ols", full_rank_only=True, examples=120)
     assert not audit.passed
     assert audit.causes == ()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_an_integer_answer_is_not_blamed_on_a_tolerance(seed):
+    def keeps_the_dtype(X, y):
+        return householder(X, y).astype(X.dtype)
+
+    audit = lv.audit(keeps_the_dtype, stresses="integer-input", full_rank_only=True, seed=seed)
+    assert audit.diagnosis == audit.findings[0].verdict.diagnosis == ("integer-output",)
+
+
+def test_a_floor_on_the_weights_is_a_tolerance_and_not_weights_ignored():
+    def floored(X, y, w):
+        roots = np.sqrt(np.maximum(w, 1e-8))
+        return householder(X * roots[:, None], y * roots)
+
+    audit = lv.audit(floored, "wls", stresses=["plain", "stiff-weights"], full_rank_only=True)
+    assert audit.diagnosis == ("absolute-tolerance",)

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -23,7 +24,8 @@ from lsqverify.solvers.solver import PARAMETERS
 from lsqverify.strategies.stresses import STRESSES
 
 MANIFEST = "problems.json"
-REFUSAL = "refused"
+_REFUSAL = re.compile(r"(?i:refused)|#(N/A|[A-Z/0]+[!?])")
+"""The word, or a spreadsheet's error value, such as #NUM! or #DIV/0!."""
 _EXAMPLES = 40
 _LONGEST_ANSWER = 1 << 16
 
@@ -89,6 +91,6 @@ def _read_answer(path: Path) -> Reply:
         return Reply(failure="unanswered", detail=f"There is no file {path}.")
     except (OSError, UnicodeError) as error:
         raise InputError(f"It cannot be read as UTF-8 text: {error}.") from None
-    if text.strip().lower().startswith(REFUSAL):
+    if _REFUSAL.match(text.strip()):
         return Reply(failure="raised", detail=text.strip()[:300])
     return Reply(text.replace(",", " ").split())

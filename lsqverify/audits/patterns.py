@@ -92,6 +92,30 @@ def _benign_and_small(m: Measurement) -> bool:
     return _benign(m) and _small(m) and _sizes(m).least > np.sqrt(np.finfo(m.precision).tiny)
 
 
+def _ordinary_weights(m: Measurement) -> bool:
+    w = m.problem.weights
+    return w is not None and w.min() > 1e-3 and w.max() < 1e3 and _ordinary(m)
+
+
+def _tiny_weights(m: Measurement) -> bool:
+    w = m.problem.weights
+    return w is not None and w.max() < 1e-6 and m.condition_scaled < 30
+
+
+def _cut_to_integers(m: Measurement) -> bool:
+    return (
+        m.coef is not None
+        and any(np.array_equal(data, np.rint(data)) for data in (m.problem.X, m.problem.y))
+        # A whole number that is computed a little short is cut to the one before it.
+        and bool(np.all((m.coef == np.trunc(m.exact)) | (m.coef == np.trunc(m.exact * (1 - 1e-6)))))
+    )
+
+
+def _lost_a_fraction(m: Measurement) -> bool:
+    """Zeros are no evidence, as many faults give them."""
+    return _cut_to_integers(m) and bool(np.any((m.coef != 0) & (m.coef != m.exact)))
+
+
 def _not_finite(m: Measurement) -> bool:
     return m.answer is not None and not np.isfinite(m.answer).all()
 
@@ -109,6 +133,14 @@ def patterns_in(passed: Measurements, failed: Measurements, growth: float | None
         return _failing(passed, failed, among)
 
     found = []
+    if sum(map(_cut_to_integers, failed)) >= _FEWEST and any(map(_lost_a_fraction, failed)):
+        detail = "On integer data, the answers are the right ones cut to whole numbers."
+        lookalikes = ("absolute-tolerance", "rounded-output")
+        found.append(Pattern(cause("integer-output", detail), _cut_to_integers, lookalikes))
+    if failing(_ordinary_weights) <= 0.05 and failing(_tiny_weights) >= 0.4:
+        detail = "Well-conditioned problems pass with ordinary weights and fail with tiny ones."
+        equalised = ("weights-ignored",)
+        found.append(Pattern(cause("absolute-tolerance", detail), _tiny_weights, equalised))
     sound_on_ordinary = failing(_ordinary) <= 0.05
     if sound_on_ordinary and failing(_benign_and_small) >= 0.4:
         detail = "Well-conditioned problems pass at ordinary magnitudes and fail in small units."

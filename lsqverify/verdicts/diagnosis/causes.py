@@ -41,6 +41,7 @@ _LOST_DIGITS = {
     "squared-condition": "Factor X itself, by Householder QR or the SVD, and never form XᵀX.",
     "single-precision": "Keep the data, every intermediate array and the answer in float64.",
     "rounded-output": "Keep all 17 digits of each coefficient, or give the values as typed text.",
+    "integer-output": "Convert the data to floats first: np.zeros_like copies an integer dtype.",
     "overflow": "Convert integers to float64 first, and scale the data before multiplying them.",
     "underflow": "Scale the data to near 1 before multiplying them, and scale the answer back.",
     "stopped-early": (
