@@ -224,3 +224,11 @@ def test_the_committed_reports_hold_no_machine_path_or_broken_link():
         assert not re.search(r"(?<![\w.<])/(tmp|home|root|work|usr|Users)/", text), page
         if page.suffix == ".md":
             assert all((page.parent / to).exists() for to in re.findall(r"\]\(([\w./-]+)\)", text))
+
+
+def test_figures_that_would_look_wrong_are_explained(tmp_path):
+    X, y = [[1, 2, 4], [1, 3, 5]], [1, 2]
+    other_minimiser = written(lv.check(lv.Problem(X, y), [-1.0, 1.0, 0.0]), tmp_path, "md")
+    ridged = written(lv.reference(lv.Problem(X, y, ridge=1)), tmp_path, "md")
+    assert "nearest minimiser" in other_minimiser
+    assert "rows of √λ" in ridged and "rows of √λ" not in other_minimiser

@@ -178,5 +178,5 @@ class Finding:
         if self.case.X.size <= _PRINTED_ENTRIES:
             parts.append(self.reproducer.rstrip())
         else:
-            parts.append("The problem is too long to print: see the finding's `reproducer`.")
+            parts.append("The problem is too long to print. It is in --json, and in `.reproducer`.")
         return "\n\n".join(parts)

@@ -99,7 +99,7 @@ class Options:
 
     def _beyond_the_solver(self, stress: Stress) -> str | None:
         if stress.rank_deficient and self.domain.needs_full_rank(self.task):
-            return "it has dependent columns"
+            return "the solver is asked only for independent columns"
         if stress.layouts and not set(stress.layouts) & set(self.layouts or ()):
             return "the solver does not take this form of input"
         if stress.name == "extreme-magnitudes" and self._squares_the_data:

@@ -87,7 +87,8 @@ def error_growth(audits: Sequence[Audit]) -> Iterator[Block]:
     caption = (
         "With u the unit roundoff, a stable solver's error stays near κu, and that of the normal "
         "equations near κ²u. A large residual lifts even a stable solver towards κ²u. A weak "
-        "pass is one where no digit is assured. Problems with κ above 1/u are left out."
+        "pass is one where no digit is assured. Problems with κ above 1/u are left out, and "
+        f"errors above {10**_TOP} are drawn at {10**_TOP}."
     )
     if len(audits) == 1 and audits[0].growth is not None:
         caption += f" Here the error grows as κ to the power {audits[0].growth:.1f}."

@@ -92,6 +92,8 @@ def answer_blocks(verdict: Verdict) -> Iterator[Block]:
     )
     key: list[Inline] = ["Wrong digits are ", Span("underlined", "wrong"), "."]
     key.append(" Attainable: the digits that a stable solver can count on.")
+    if not verdict.unique:
+        key.append(" Digits count against the nearest minimiser, which need not be the reference.")
     yield Paragraph(key, note=True)
 
 

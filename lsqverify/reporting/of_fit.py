@@ -11,7 +11,7 @@ from lsqverify.exact.numbers import decimal_string, rational
 from lsqverify.fits.fit import STATISTICS, Fit
 from lsqverify.model.problem import Problem
 from lsqverify.readers.source import Source
-from lsqverify.references.conditioning import Conditioning, conditioning_of
+from lsqverify.references.conditioning import conditioning_of
 from lsqverify.references.path import LassoPath
 from lsqverify.references.reference import Reference
 from lsqverify.references.statistics import Entry, Undefined
@@ -78,7 +78,7 @@ def build(result: Fit | Verdict | Reference, command: str | None) -> Report:
         else:
             facts.append(("Rows", f"{problem.rows:,}"))
         yield Section("Model and data", [Facts(facts)])
-        yield Section("Conditioning", list(_conditioning(conditioning_of(problem))))
+        yield Section("Conditioning", list(_conditioning(problem)))
         if fit and fit.path is not None:
             yield Section("Lasso path", [_path(fit.path)])
         yield _derivation(problem, solved_by.unique)
@@ -159,7 +159,8 @@ def _statistics(fit: Fit) -> Facts:
     return Facts([(label, shown(name)) for name, label in STATISTICS.items()])
 
 
-def _conditioning(conditioning: Conditioning) -> Iterator[Block]:
+def _conditioning(problem: Problem) -> Iterator[Block]:
+    conditioning = conditioning_of(problem)
     yield from (Paragraph([line]) for line in str(conditioning).split("\n"))
     raw, scaled = (
         [(k, float(mp.log10(value / values[0]))) for k, value in enumerate(values, 1) if value]
@@ -183,6 +184,8 @@ def _conditioning(conditioning: Conditioning) -> Iterator[Block]:
     if count > SHOWN:
         rows[ceil(SHOWN / 2) : -(SHOWN // 2)] = [["…"] * 3]
     caption = "A solver may lose a digit for each decade that the singular values span."
+    if problem.ridge:
+        caption += " They are those of the design with the ridge's rows of √λ added."
     if zeros := count - len(raw):
         caption += f" Exactly zero, and not drawn: {zeros:,}."
     yield Figure([plot], caption, Table.of(("Singular value", "As given", "Columns scaled"), rows))
@@ -212,6 +215,6 @@ def _derivation(problem: Problem, unique: bool) -> Section:
             Paragraph([Span(f"{derivation.title}.", "strong"), f" {derivation.conclusion}"]),
             *results(derivation),
             *[Paragraph([_NOT_UNIQUE])] * (not unique),
-            Fold(f"The {len(derivation.steps)} checked steps", steps(derivation)),
+            Fold(f"The notation and the {len(derivation.steps)} checked steps", steps(derivation)),
         ],
     )
