@@ -1,6 +1,14 @@
 """The BLAS kernel against sums of Fractions."""
 
+import itertools
+import multiprocessing
+import signal
+import sys
+import threading
+import time
 from fractions import Fraction
+from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,7 +17,9 @@ from hypothesis import strategies as st
 
 import lsqverify as lv
 from lsqverify.exact import blas, products
+from lsqverify.exact.digits import join_places
 from lsqverify.exact.matrix import PAIR, ExactMatrix
+from lsqverify.exact.numbers import multiply
 from lsqverify.exact.products import product
 
 
@@ -128,3 +138,80 @@ def test_a_blas_that_rounds_is_refused(monkeypatch):
     monkeypatch.setattr(blas, "BLOCK_ROWS", 8 * blas.BLOCK_ROWS)
     with pytest.raises(lv.LsqverifyError, match="BLAS rounded"):
         blas.require_classical_products.__wrapped__()
+
+
+@pytest.mark.parametrize("interrupted_call", range(1, 5))
+def test_an_interrupt_leaves_the_blas_threads_as_they_were(monkeypatch, interrupted_call):
+    counts, calls = [4, 4], itertools.count(1)
+
+    def set_threads(index, count):
+        counts[index] = count
+        if next(calls) == interrupted_call:
+            raise KeyboardInterrupt
+
+    libraries = [
+        SimpleNamespace(num_threads=4, set_num_threads=partial(set_threads, i)) for i in (0, 1)
+    ]
+    monkeypatch.setattr(blas, "_controller", lambda: SimpleNamespace(lib_controllers=libraries))
+    with pytest.raises(KeyboardInterrupt), blas.held_to_one_thread():
+        assert counts == [1, 1]
+    assert counts == [4, 4] and not blas._thread_counts
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_child_forked_while_another_thread_holds_blas_can_hold_it_too():
+    held = threading.Event()
+
+    def hold():
+        with blas.held_to_one_thread():
+            held.set()
+            time.sleep(0.2)
+
+    threading.Thread(target=hold).start()
+    held.wait()
+    child = multiprocessing.get_context("fork").Process(target=hold, daemon=True)
+    child.start()
+    child.join(20)
+    assert child.exitcode == 0
+
+
+def test_no_threads_are_added_to_a_blas_that_ignores_the_hold(monkeypatch):
+    libraries = [SimpleNamespace(num_threads=4, set_num_threads=lambda count: None)]
+    monkeypatch.setattr(blas, "_controller", lambda: SimpleNamespace(lib_controllers=libraries))
+    assert blas.on_every_core(threading.get_ident, 4, lambda: None) == [threading.get_ident()]
+
+
+def test_an_inner_hold_that_an_interrupt_abandoned_restores_nothing(monkeypatch):
+    library = SimpleNamespace(num_threads=4)
+    library.set_num_threads = partial(setattr, library, "num_threads")
+    monkeypatch.setattr(blas, "_controller", lambda: SimpleNamespace(lib_controllers=[library]))
+    with blas.held_to_one_thread():
+        inner = blas.held_to_one_thread()
+        inner.__enter__()
+    inner.__exit__(None, None, None)
+    assert library.num_threads == 4
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_an_interrupted_product_of_integers_does_not_crash():
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    def run():
+        matrix = np.full((7, 7), 2**70, dtype=object)
+        signal.signal(signal.SIGALRM, interrupt)
+        for operation in (lambda: multiply(matrix, matrix), lambda: join_places(matrix)) * 1000:
+            try:
+                signal.setitimer(signal.ITIMER_REAL, 1e-4)
+                for _ in range(1000):
+                    operation()
+                signal.setitimer(signal.ITIMER_REAL, 0)
+            except KeyboardInterrupt:
+                pass
+
+    child = multiprocessing.get_context("fork").Process(target=run, daemon=True)
+    child.start()
+    child.join(60)
+    assert child.exitcode == 0

@@ -1,5 +1,6 @@
 """What exactness assumes of the machine, and how work is shared among its cores."""
 
+import os
 import sys
 import threading
 from collections.abc import Callable, Iterator
@@ -19,7 +20,14 @@ BLOCK_ROWS = 2040
 T = TypeVar("T")
 _limit_lock = threading.RLock()
 _thread_counts: list[int] = []
-"""What BLAS had before each of the nested holds."""
+"""What each BLAS had before the hold, and empty outside one."""
+
+if sys.platform != "win32":  # a child forked during another thread's hold would wait for ever
+    os.register_at_fork(
+        before=_limit_lock.acquire,
+        after_in_parent=_limit_lock.release,
+        after_in_child=_limit_lock.release,
+    )
 
 
 def require_gradual_underflow() -> None:
@@ -61,14 +69,26 @@ def held_to_one_thread(wanted: bool = True) -> Iterator[None]:
         yield
         return
     with _limit_lock:
-        _thread_counts.append(
-            max((b.num_threads for b in _controller().lib_controllers), default=1)
-        )
+        if _thread_counts:  # only the outermost hold restores, however the inner ones end
+            yield
+            return
+        libraries = _controller().lib_controllers
+        counts = [library.num_threads for library in libraries]
+
+        def restore() -> None:
+            _thread_counts.clear()
+            for library, count in zip(libraries, counts, strict=True):
+                library.set_num_threads(count)
+
         try:
-            with _controller().limit(limits=1):
-                yield
-        finally:
-            _thread_counts.pop()
+            _thread_counts.extend(counts)
+            for library in libraries:
+                library.set_num_threads(1)
+            yield
+            restore()
+        except BaseException:  # unlike `finally`, this covers a Ctrl-C during the restoring
+            restore()
+            raise
 
 
 def on_every_core(work: Callable[[], T], most: int, cancel: Callable[[], None]) -> list[T]:
@@ -76,8 +96,13 @@ def on_every_core(work: Callable[[], T], most: int, cancel: Callable[[], None]) 
     if most < 2:
         return [work()]
     with held_to_one_thread(), ThreadPoolExecutor(most) as pool:
-        others = [pool.submit(work) for _ in range(min(most, _thread_counts[0]) - 1)]
+        # threadpoolctl lets only one thread set OpenBLAS's limit, and ignores the others.
+        held = all(library.num_threads == 1 for library in _controller().lib_controllers)
+        threads = min(most, max(_thread_counts, default=1)) if held else 1
+        others = [pool.submit(work) for _ in range(threads - 1)]
         try:
-            return [work(), *(other.result() for other in others)]
+            own = work()
         finally:
             cancel()
+    # Only now: a Ctrl-C inside `result` can leave a lock that a running worker needs.
+    return [own, *(other.result() for other in others)]

@@ -64,7 +64,7 @@ def join_places(sums: NDArray[Any]) -> Integers:
     """Σ sums[k]·2^(22k) along the first of two axes."""
     if sums.dtype == object or sums.shape[1] < 200:
         powers = objects([1 << (DIGIT_BITS * place) for place in range(len(sums))])
-        joined: Integers = sums.T.astype(object) @ powers
+        joined: Integers = sums.T.astype(object).dot(powers)  # not @: see `multiply`
         return joined
     # Carry into plain bit fields, and read those as bytes: far fewer Python objects.
     places = len(sums) + 2  # enough for the carry out of an int64

@@ -118,7 +118,8 @@ def multiply(left: Integers, right: Integers) -> Integers:
     # Converting an entry for FLINT costs as much as ten multiplications in Python.
     converted = left.size + right.size + len(left) * right.shape[1]
     if left.size * right.shape[1] <= 10 * converted:
-        product: Integers = left @ right
+        # NumPy's @ on objects can crash the process if Ctrl-C stops a multiplication.
+        product: Integers = left.dot(right)
         return product
     return from_flint(fmpz_mat(left.tolist()) * fmpz_mat(right.tolist()))
 

@@ -76,7 +76,7 @@ class ScaledMatrix:
 
     def times(self, vector: Rationals) -> Rationals:
         multiples, unit = over_common_denominator(vector * self.column_units)
-        entries: Rationals = self.row_units * (self.integers @ multiples) * (unit * self.scale)
+        entries: Rationals = self.row_units * self.integers.dot(multiples) * (unit * self.scale)
         return entries
 
     def plus_diagonal(self, diagonal: Rationals) -> "ScaledMatrix":

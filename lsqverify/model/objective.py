@@ -143,7 +143,7 @@ class WideObjective(Objective):
     def squares(self) -> Rationals:
         (integers, units), (weights, (unit,)) = self.design.integers, self._weights.integers
         terms = integers * integers
-        sums = weights[:, 0] @ terms if self.weights else terms.sum(axis=0)
+        sums = weights[:, 0].dot(terms) if self.weights else terms.sum(axis=0)
         squares: Rationals = units * units * unit * sums + self.ridge
         return squares
 
