@@ -1,4 +1,5 @@
 import json
+from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import statsmodels.api as sm
 from sklearn.linear_model import Lasso
 
 import lsqverify as lv
+from lsqverify.certify import quadratic
 
 FAULTS = sorted((Path(__file__).parent / "faults").glob("*.json"))
 
@@ -298,3 +300,82 @@ def test_standard_errors_are_graded():
     assert not wrong_dof
     assert "the standard errors do not" in str(wrong_dof)
     assert not lv.check(problem, fit.params, std_errors=errors * np.nan)
+
+
+def test_a_zero_in_scientific_notation_is_exact():
+    problem = lv.Problem([[1, 0], [0, 4e6]], [1, 1])
+    assert not lv.check(problem, ["1.000e+00", "0.000e+00"])
+    assert lv.check(problem, ["1.000", "0.000"])
+
+
+def test_typed_values_far_coarser_than_their_columns():
+    problem = lv.Problem([[1e300, 3e300]], [-2e-9], intercept=True)
+    assert str(lv.check(problem, ["-2.02000e-09", "0.00", "0.00"]))
+
+
+def test_typed_values_are_not_called_an_exact_answer():
+    verdict = lv.check(lv.Problem([[1, 1]], [1]), ["0.333", "0.666"])
+    assert verdict.grade == "backward-stable" and "could print" in str(verdict)
+
+
+def test_text_that_is_no_finite_number():
+    problem = lv.Problem([1], [1])
+    assert "infinity" in lv.check(problem, ["-Infinity"]).defect
+    for value in ("+-nan", Decimal("sNaN"), Decimal("1e9999")):
+        with pytest.raises(lv.LsqverifyError):
+            lv.check(problem, [value])
+
+
+def test_a_promise_may_be_any_real_number():
+    assert "3.5 promised" in str(
+        lv.check(lv.Problem([1], [1]), [1], promised_digits=Fraction(7, 2))
+    )
+
+
+def test_the_least_norm_is_not_claimed_where_it_is_not_known():
+    problem = lv.Problem(np.ones((2, 70)), [3, 1], lasso=2)
+    verdict = lv.check(problem, lv.reference(problem).to_numpy())
+    assert verdict.passed and verdict.minimum_norm is None
+    assert "minimum norm" not in str(verdict)
+
+
+def test_a_failure_with_many_correct_digits_is_explained():
+    text = str(lv.check(lv.Problem([[1, 1]], [1], nonnegative=True), [1 + 2**-12, -(2**-12)]))
+    assert "KKT conditions" in text and "is negative" in text and "minimum norm" not in text
+
+
+def test_a_tiny_error_about_a_zero_minimiser_is_no_weak_pass():
+    verdict = lv.check(lv.Problem([1, 2], [1, 1], lasso=7), [1e-20])
+    assert verdict.passed and not verdict.weak
+
+
+@pytest.mark.parametrize("model", [{"lasso": 3}, {"nonnegative": True}])
+def test_a_dense_answer_to_a_wide_lasso_needs_no_null_vectors(monkeypatch, model):
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(8, 60)), rng.normal(size=8)
+    problem = lv.Problem(X, y, weights=rng.uniform(1, 2, 8), intercept=True, **model)
+    exact, null_space = lv.reference(problem).to_numpy(), quadratic.null_space
+
+    def only_small(matrix):
+        assert len(matrix) < 60
+        return null_space(matrix)
+
+    monkeypatch.setattr(quadratic, "null_space", only_small)
+    assert lv.check(problem, exact + 1e-18)
+    assert not lv.check(problem, exact + 1e-9).measurement.meets()
+    assert lv.check(problem, exact + 1e-9, promised_digits=4)
+
+
+def test_a_fitted_model_does_not_drop_a_stated_intercept():
+    X, y = conditioned(10)
+    for fitted in (Lasso(fit_intercept=False).fit(X, y), sm.OLS(y, X).fit()):
+        with pytest.raises(lv.InputError, match="without one"):
+            lv.check(lv.Problem(X, y, intercept=True), fitted)
+
+
+def test_a_result_without_its_data_is_refused():
+    X, y = conditioned(10)
+    result = sm.OLS(y, X).fit()
+    result.remove_data()
+    with pytest.raises(lv.InputError, match="params"):
+        lv.check(lv.Problem(X, y), result)

@@ -24,7 +24,7 @@ from lsqverify.exact.numbers import (
     to_floats,
 )
 from lsqverify.exact.rounding import bits_for
-from lsqverify.model.objective import objective_of
+from lsqverify.model.objective import is_wide, objective_of
 from lsqverify.model.problem import Problem
 from lsqverify.references.decompose import matrix_spectrum, problem_spectrum
 from lsqverify.references.spectrum import Spectrum
@@ -80,9 +80,17 @@ class Bounds:
         if problem.is_quadratic:
             spectrum = problem_spectrum(problem, True, _SPECTRUM_DIGITS)
         elif len(columns):
-            hessian = objective.hessian(columns)
-            self.equations = NormalEquations(hessian, objective.penalised[columns])
-            spectrum = matrix_spectrum(hessian, self.equations.rank, True, _SPECTRUM_DIGITS)
+            support = int(np.count_nonzero(solution.coef)) + problem.intercept
+            if is_wide(problem) and not problem.ridge and len(columns) > max(problem.rows, support):
+                # A dense answer: exact null vectors of so many columns would take minutes.
+                data = problem.observations
+                design = data.design(problem.intercept).take_columns(columns)
+                part = Problem(design, data.y, data.weights)
+                spectrum = problem_spectrum(part, True, _SPECTRUM_DIGITS)
+            else:
+                hessian = objective.hessian(columns)
+                self.equations = NormalEquations(hessian, objective.penalised[columns])
+                spectrum = matrix_spectrum(hessian, self.equations.rank, True, _SPECTRUM_DIGITS)
             vectors = np.zeros((objective.size, spectrum.rank))
             vectors[columns] = spectrum.vectors
             spectrum = Spectrum(spectrum.log_values, vectors)
@@ -117,9 +125,11 @@ class Bounds:
         marks = np.zeros(self._solution.objective.size, dtype=bool)
         if self.independent:
             return marks
-        if self.equations is None and solution.row_space:
-            return ~marks
-        marks[self.columns] = ((self.equations or solution.equations).null_vectors != 0).any(axis=1)
+        if self.equations is None and is_wide(solution.problem):
+            marks[self.columns] = True
+        else:
+            null_vectors = (self.equations or solution.equations).null_vectors
+            marks[self.columns] = (null_vectors != 0).any(axis=1)
         return marks
 
 

@@ -1,5 +1,6 @@
 """Read a solver's answer: its exact values, its precision, and the last place of typed values."""
 
+import re
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
@@ -11,6 +12,8 @@ from lsqverify.errors import InputError
 from lsqverify.exact.numbers import ZERO, Floats, Rational, Rationals, objects, rational, to_floats
 from lsqverify.model.inputs import as_array
 from lsqverify.model.values import exact_value, typed_decimal
+
+_NOT_FINITE = re.compile(r"[+-]?(nan|inf|infinity)", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +70,9 @@ def read_answer(coef: Any, count: int, name: str = "coef") -> Answer:
 
 def _exact_or_none(value: Any, place: str) -> Rational | None:
     """None for NaN or infinity."""
-    if isinstance(value, str) and value.strip().lstrip("+-").lower() not in ("nan", "inf"):
+    if isinstance(value, str | Decimal):
+        if _NOT_FINITE.fullmatch(str(value).strip()):
+            return None
         return rational(typed_decimal(value, place))
     try:
         return exact_value(value, place)
@@ -83,7 +88,8 @@ def _print_error(value: Any) -> Rational:
     decimal = Decimal(value)
     exponent = int(decimal.as_tuple().exponent)
     # Tools print "0" or "0.0" for a zero. Taken as ±0.5 it would match any small coefficient.
-    if not decimal and exponent >= -1:
+    # Scientific notation would have shown the digits of any other number.
+    if not decimal and (exponent >= -1 or (isinstance(value, str) and "e" in value.lower())):
         return ZERO
     # R's tables round twice, which can add a twentieth of a unit: 0.0849149 prints as 8.492e-02.
     return fmpq(10) ** exponent * fmpq(11, 20)

@@ -49,7 +49,7 @@ def advice(verdict: "Verdict") -> list[str]:
     """What the grade means, its caveats, and what to do: a paragraph each."""
     notes = []
     if not verdict.defect and not (verdict.grade == grades.MATCHES_AS_PRINTED and verdict.passed):
-        notes.append(_MEANINGS[verdict.grade].format(precision=verdict.precision))
+        notes.append(_meaning(verdict))
     if verdict.coefficients_passed:
         notes += _caveats(verdict)
     else:
@@ -57,10 +57,12 @@ def advice(verdict: "Verdict") -> list[str]:
             _remedy(verdict)
         ]
     if not verdict.unique and not verdict.defect:
-        notes.append(
-            "The minimiser is not unique, and any one passes. This answer is "
-            f"{'' if verdict.minimum_norm else 'not '}the one of minimum norm."
-        )
+        note = "The minimiser is not unique, and any one passes."
+        if verdict.coefficients_passed and verdict.minimum_norm is not None:
+            note += (
+                f" This answer is {'' if verdict.minimum_norm else 'not '}the one of minimum norm."
+            )
+        notes.append(note)
     names = verdict.problem.names
     for label, chosen in (("zero", verdict.wrongly_zero), ("nonzero", verdict.wrongly_nonzero)):
         if chosen:
@@ -75,6 +77,25 @@ def advice(verdict: "Verdict") -> list[str]:
     elif errors and errors.correct_digits is not None:
         notes.append(f"The standard errors pass, with {errors.correct_digits:.1f} correct digits.")
     return notes
+
+
+def _meaning(verdict: "Verdict") -> str:
+    meaning = _MEANINGS[verdict.grade].format(precision=verdict.precision)
+    stable = verdict.grade in (grades.BACKWARD_STABLE, grades.FORWARD_STABLE)
+    if stable and verdict.printed_digits is not None:
+        return (
+            f"A stable {verdict.precision} solver's answer could print as these values do. The "
+            "grade is that of the best such answer, and the digits are those of the typed values."
+        )
+    failed = not verdict.coefficients_passed
+    enough = verdict.correct_digits >= max(verdict.promised_digits or verdict.attainable_digits, 1)
+    if enough and verdict.grade in (grades.NORMAL_EQUATIONS, grades.INACCURATE) and failed:
+        measure = "fit the data" if verdict.problem.is_quadratic else "meet the KKT conditions"
+        return (
+            f"Each coefficient has enough digits by itself, but together they {measure} less "
+            f"well than rounding in {verdict.precision} can explain."
+        )
+    return meaning
 
 
 def _caveats(verdict: "Verdict") -> list[str]:
@@ -103,6 +124,8 @@ def _remedy(verdict: "Verdict") -> str:
             f"{verdict.promised_digits:g} digits" if verdict.promised_digits else verdict.expect
         )
         return f"It fails only because more was expected: {wanted}."
+    if verdict.problem.nonnegative and (verdict.coef[verdict.problem.intercept :] < 0).any():
+        return "A coefficient is negative, which this model forbids. Check the solver's bounds."
     if not verdict.problem.is_quadratic:
         return (
             "Tighten the solver's tolerance, and check how it scales the penalty. If it is meant "

@@ -75,6 +75,7 @@ def _estimator(problem: Problem, estimator: Any) -> Unpacked:
             f"The {name} treats its constant column like any other, and a Problem's intercept is "
             "free. Give the Problem the same X as the estimator, with intercept=False."
         )
+    _keep_intercept(problem, estimator.fit_intercept or ones_column, name)
     problem = problem.replace(
         intercept=bool(estimator.fit_intercept or ones_column),
         ridge=_agreed("ridge", problem.ridge, ridge, name),
@@ -87,6 +88,14 @@ def _estimator(problem: Problem, estimator: Any) -> Unpacked:
     if estimator.fit_intercept:
         coef = np.concatenate([np.ravel(estimator.intercept_).astype(coef.dtype), coef])
     return problem, coef, None
+
+
+def _keep_intercept(problem: Problem, fitted: bool, name: str) -> None:
+    if problem.intercept and not fitted:
+        raise InputError(
+            f"The Problem has an intercept, and the {name} was fitted without one. Fit it with "
+            "one, or give the Problem intercept=False."
+        )
 
 
 def _penalties(problem: Problem, estimator: Any, kinds: set[str]) -> tuple[Fraction, Fraction]:
@@ -125,6 +134,9 @@ def _statsmodels_result(problem: Problem, result: Any) -> Unpacked:
             f"A statsmodels {type(model).__name__} is not a known least-squares fit. Pass the "
             "result of OLS or WLS, or the coefficients themselves."
         )
+    if model.exog is None:
+        raise InputError("The result's data have been removed. Pass its params instead.")
+    _keep_intercept(problem, model.k_constant, type(model).__name__)
     labels, coef = list(model.exog_names), np.asarray(result.params)
     ones = np.flatnonzero((model.exog == 1).all(axis=0))
     # The constant is the intercept unless the Problem's X holds that column too.

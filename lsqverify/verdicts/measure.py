@@ -46,7 +46,8 @@ class Measurement:
     excess_objective: float = math.inf
     kept_promise: float = 0.0
     """The most digits that the solver could have promised, given what is attainable."""
-    minimum_norm: bool = False
+    minimum_norm: bool | None = False
+    """None where the reference itself is not the minimiser of least norm."""
     printed_digits: float | None = None
     """For typed values, the fewest significant digits that any of them shows."""
     kkt_residual: float | None = None
@@ -155,7 +156,8 @@ def _found(errors: Errors, answer: Answer) -> dict[str, Any]:
         weak = grade != grades.EXACT and not errors.coef.any()
     else:
         bound = bounds.squared if grade == grades.NORMAL_EQUATIONS else bounds.forward
-        weak = not errors.is_informative(bound)
+        # A minimiser of zero has no digits, and is measured against y.
+        weak = not errors.tolerance * bound <= 0.1 * (bounds.size or truth.y_norm)
     found = {
         "digits": to_digits(errors.relative.tolist(), errors.u),
         "grade": grade,
@@ -181,8 +183,10 @@ def _found(errors: Errors, answer: Answer) -> dict[str, Any]:
     return found
 
 
-def _has_least_norm(errors: Errors) -> bool:
+def _has_least_norm(errors: Errors) -> bool | None:
     """To half the working digits."""
+    if not solution_of(errors.truth.problem).minimiser.least_norm:
+        return None
     counted = errors.truth.objective.penalised
     away, least = errors.difference[counted], errors.truth.coef[counted]
     return ratio(root(away @ away), root(least @ least)) <= math.sqrt(errors.u)

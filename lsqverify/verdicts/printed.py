@@ -45,7 +45,7 @@ def _most_stable(typed: Errors, print_errors: Rationals) -> list[Errors]:
         scaled = matrix[:, loose] * widths[loose]
         target = -matrix @ last.error
         size = abs(target).max()
-        if not (np.isfinite(scaled).all() and 0 < size < np.inf):
+        if not (0 < size < np.inf and np.isfinite(scaled / size).all()):
             break
         used = to_floats(shift[loose] / print_errors[loose])
         steps = lsq_linear(scaled / size, target / size, (-1 - used, 1 - used), "bvls", tol=1e-15).x

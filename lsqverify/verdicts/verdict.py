@@ -53,8 +53,10 @@ class Verdict:
         std_errors: StandardErrors | None = None,
     ) -> None:
         self.measurement, self.std_errors = measurement, std_errors
-        self.expect, self.promised_digits = expect, promised_digits
         self.coefficients_passed = measurement.meets(expect, promised_digits)
+        self.expect, self.promised_digits = expect, promised_digits
+        if not isinstance(promised_digits, int | None):  # a Fraction, say, or a NumPy number
+            self.promised_digits = float(promised_digits)
         self.passed = self.coefficients_passed and (std_errors is None or std_errors.passed)
         if causes is not None:
             self.causes = tuple(causes)
