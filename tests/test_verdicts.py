@@ -379,3 +379,9 @@ def test_a_result_without_its_data_is_refused():
     result.remove_data()
     with pytest.raises(lv.InputError, match="params"):
         lv.check(lv.Problem(X, y), result)
+
+
+def test_bounds_that_overflow_excuse_nothing():
+    problem = lv.Problem([[1, 1], [1, 1 + Fraction(1, 10**400)]], [0, 1e-200])
+    for promise in (None, 5):
+        assert not lv.check(problem, [0, 0], promised_digits=promise)

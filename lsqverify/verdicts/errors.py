@@ -158,7 +158,7 @@ class Errors:
         return norm(self.effective_error) <= self.tolerance * bound
 
     def is_informative(self, bound: float) -> bool:
-        return self.tolerance * bound <= 0.1 * self.bounds.size
+        return self.tolerance * bound <= 0.1 * self.bounds.size < math.inf
 
     @property
     def is_backward_stable(self) -> bool:
