@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from zoo import ZOO, ridged, scaled_svd, with_ones
 
@@ -191,6 +191,7 @@ HOSTILE = [0, 0, 1, 1, 2, -3, 0.1, 1e-9, 4e9, 1e200, -1e-200, 1.7e308, 5e-324]
 
 @settings(max_examples=150)
 @given(st.integers(0, 2**32))
+@example(3_848_980_590)  # an infinite condition number
 def test_no_answer_to_any_problem_breaks_the_diagnosis(seed):
     rng = np.random.default_rng(seed)
     values = rng.choice(HOSTILE, 4)
@@ -227,3 +228,10 @@ def test_a_column_lost_to_overflow_is_not_blamed_on_a_loop():
     answer = np.append(scaled_svd(X[:, :3], y), 0)
     assert lv.check(lv.Problem(X, y), answer).diagnosis == ("column-dropped",)
     assert lv.check(lv.Problem(X * [1, 1, 1, 1e200], y), answer).diagnosis == ("overflow",)
+
+
+def test_a_condition_number_of_one_is_not_blamed_for_being_squared():
+    rng = np.random.default_rng(0)
+    problem = lv.Problem(rng.normal(size=(20, 3)), rng.normal(size=20), lasso=1e300)
+    verdict = lv.check(problem, [0, 0, 1e-20])
+    assert not verdict and "squared-condition" not in verdict.diagnosis

@@ -111,3 +111,9 @@ def test_coefficients_are_matched_by_name():
         lv.check(unnamed, {"const": 5, "x3": 0, "x1": 2, "xx2": -1})
     with pytest.raises(lv.InputError, match="No value is given for 'mass'"):
         lv.check(problem, named.drop("mass"))
+
+
+def test_one_line_of_a_frame_is_matched_by_name():
+    problem = lv.Problem(X, y)
+    backwards = pd.Series(lv.reference(problem).to_numpy(), X.columns)[::-1].to_frame()
+    assert lv.check(problem, backwards).grade == lv.check(problem, backwards.T).grade == "exact"

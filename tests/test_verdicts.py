@@ -55,6 +55,7 @@ def test_real_faults_fail_and_their_exact_answers_pass(path):
         assert lv.check(problem, exact).grade == "exact"
 
 
+@pytest.mark.filterwarnings("ignore::scipy.linalg.LinAlgWarning")
 @pytest.mark.parametrize(("dtype", "condition"), [(np.float64, 1e6), (np.float32, 3e3)])
 def test_qr_passes_where_the_normal_equations_fail(dtype, condition):
     X, y = conditioned(condition, residual=0, dtype=dtype)
@@ -385,3 +386,11 @@ def test_bounds_that_overflow_excuse_nothing():
     problem = lv.Problem([[1, 1], [1, 1 + Fraction(1, 10**400)]], [0, 1e-200])
     for promise in (None, 5):
         assert not lv.check(problem, [0, 0], promised_digits=promise)
+
+
+def test_a_failure_that_the_backward_error_misses_shows_its_evidence():
+    problem = lv.Problem([[1.0, 1.0], [2.0, 2.0], [3.0, 3.0]], [1.0, 2.0, 2.0])
+    verdict = lv.check(problem, [1e17, -1e17])
+    assert not verdict and verdict.backward_error < 1e-15
+    assert "Error of the fit" in str(verdict) and "zero singular values left out" in str(verdict)
+    assert "Zero singular values" in str(lv.reference(problem).conditioning)

@@ -177,9 +177,8 @@ class RowReader:
         if self._request.last_row is not None or not pa.types.is_string(cells.type):
             return
         text = cells.buffers()[2]
-        if text is None or not any(
-            map(text.to_pybytes().__contains__, b"sStT")
-        ):  # the search below is slower
+        data = b"" if text is None else text.to_pybytes()
+        if not any(letter in data for letter in b"sStT"):  # the search below is slower
             return
         totals = flags(pc.match_substring_regex(cells, _TOTAL, ignore_case=True))
         if totals.any():

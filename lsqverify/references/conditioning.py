@@ -163,6 +163,7 @@ class Conditioning:
             f"Condition number: {self._short(self.raw)} as given, {self._short(self.scaled)} "
             "with the columns scaled to unit norm"
             + ("." if self.centred is None else f", {self._short(self.centred)} if also centred.")
+            + " Zero singular values are left out." * (not all(self.singular_values))
         ]
         try:
             lines += _listed("Exactly dependent", self.dependent)

@@ -152,6 +152,11 @@ def figures(verdict: "Verdict") -> list[tuple[str, str]]:
             ("Forward error", f"{verdict.forward_error:.1e}"),
             ("Excess objective", f"{verdict.excess_objective:.1e}"),
         ]
+        if verdict.backward_error <= allowed < verdict.score * verdict.unit_roundoff:
+            label = "Error of the fit" if verdict.problem.is_quadratic else "Support's error"
+            rows.append(
+                (label, f"{verdict.score / verdict.limit:.1e} times what rounding explains")
+            )
     if verdict.kkt_residual is not None:
         rows.append(("KKT residual", f"{verdict.kkt_residual:.1e}"))
         rows.append(("Duality gap", f"{verdict.duality_gap:.1e}"))
@@ -160,6 +165,8 @@ def figures(verdict: "Verdict") -> list[tuple[str, str]]:
         f"{verdict.condition_raw:.1e} raw, {verdict.condition_scaled:.1e} scaled{support}, "
         f"{verdict.condition_problem:.1e} with the residual"
     )
+    if not verdict.unique:
+        condition += "; zero singular values left out"
     return [*rows, ("Condition number", condition)]
 
 

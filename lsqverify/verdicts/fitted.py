@@ -36,10 +36,12 @@ def unpack(problem: Problem, answer: Any) -> Unpacked:
 
 
 def in_model_order(problem: Problem, values: Any) -> Any:
-    """The values of a dict or a labelled Series, by name. Other values come back unchanged."""
+    """The values of a dict, a Series or one line of a frame, by name. Others come back as given."""
     if isinstance(values, Mapping):
         ordered = list(values.values())
         return [ordered[place] for place in _order(list(values), problem.names)]
+    if hasattr(values, "iloc") and values.ndim == 2 and min(values.shape) == 1 < values.size:
+        values = values.squeeze()
     if hasattr(values, "iloc") and values.ndim == 1 and values.index.dtype.kind not in "iu":
         return values.to_numpy()[_order(values.index, problem.names)]
     return values

@@ -101,7 +101,8 @@ def _squared_condition(case: Case, how: str) -> Cause:
 
 
 def normal_equations(case: Case) -> Iterator[Cause]:
-    if case.measurement.unique and case.solves_normal_equations:
+    matters = 2 < case.measurement.condition_scaled < np.inf
+    if matters and case.measurement.unique and case.solves_normal_equations:
         yield _squared_condition(case, "is as good as XᵀXβ = Xᵀy can give in floats")
 
 
