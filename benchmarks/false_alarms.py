@@ -1,7 +1,8 @@
 """Count the false alarms on a sound solver. Exits 1 if there is any.
 
-python benchmarks/false_alarms.py                 Householder QR, 100,000 full-rank problems
-python benchmarks/false_alarms.py --solver recommended --count 1000000      every model
+    python benchmarks/false_alarms.py [--solver householder-qr] [--count 100000]
+
+These are whole audits, so the search steers towards the solver's largest errors.
 """
 
 import argparse

@@ -30,7 +30,7 @@ def contraction_bound(scaled: Floats, inverse: Floats) -> float:
     """At least ‖I − RS‖∞ for every S that `scaled_floats` could have turned into `scaled`."""
     order, magnitudes = len(scaled), abs(inverse)
     defect = inverse @ scaled
-    defect[np.diag_indices(order)] -= 1
+    defect.flat[:: order + 1] -= 1
     computed = abs(defect).sum(axis=1)
     # A dot product of this length errs by order*u, in any order; rounding S adds one more u.
     rounding = (order + 1) * UNIT_ROUNDOFF * (magnitudes @ abs(scaled).sum(axis=1))

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lsqverify.exact.matrix import Block, largest, odd_parts
+from lsqverify.exact.matrix import Block, odd_parts
 from lsqverify.exact.numbers import Floats, Integers, Rationals, bit_lengths, objects, power_of_two
 
 DIGIT_BITS = 22
@@ -22,6 +22,8 @@ MOST_DIGITS = 40
 _SECOND_PASS_COST = 30_000
 """The fixed cost of another pass, in rows of a one-digit product."""
 
+_FEW_ROWS = 4000
+"""Up to here one more digit costs less than another pass."""
 _OUTLIER_BITS = 5 * DIGIT_BITS
 
 Mask = NDArray[np.bool_]
@@ -164,10 +166,12 @@ class FloatCutter(Cutter):
         rows = len(self.arrays[0])
         # Another pass costs more than a look at every row, until they far outnumber the columns.
         step = 1 if rows <= 256 * len(self.units) else rows // 2049 + 1
-        fractions, tops = np.frexp(np.concatenate([largest(a[::step]) for a in self.arrays]))
+        fractions, tops = np.frexp(np.concatenate([abs(a[::step]).max(0) for a in self.arrays]))
         headroom = (fractions > 0.8) & (step > 1)
         sample = np.concatenate([array[:: rows // 128 + 1] for array in self.arrays], axis=1)
         tops, needed = _tops_and_bits(sample, tops + headroom)
+        if len(sample) < rows <= _FEW_ROWS:
+            needed += (rows // len(sample)).bit_length() + 2  # for the rows outside the sample
         self.bits = _cheapest_bits(needed, rows)
         if self.degree > 1:  # every spare bit would be multiplied by the degree
             self.bits = int(needed[needed <= self.bits].max(initial=0))

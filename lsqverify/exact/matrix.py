@@ -29,6 +29,7 @@ from lsqverify.exact.numbers import (
 )
 
 _NO_BITS = 1 << 20
+_ONE_FLOAT = np.float64(1).tobytes()
 NORMALISED_ERROR = 2.0**-44
 """Of an entry of `normalised`: four roundings for each of at most 100 factors, all below 1."""
 PAIR = np.dtype([("high", np.float64), ("low", np.float64)])
@@ -41,12 +42,6 @@ def odd_parts(values: NDArray[Any]) -> tuple[NDArray[np.int64], NDArray[np.int64
     mantissas = (fractions * 2.0**53).astype(np.int64)
     zeros = np.bitwise_count((mantissas & -mantissas) - 1).astype(np.int64)
     return mantissas >> zeros, np.where(mantissas, exponents + zeros - 53, _NO_BITS)
-
-
-def largest(values: NDArray[Any]) -> NDArray[Any]:
-    """The largest magnitude in each column, without a copy of the values."""
-    magnitudes: NDArray[Any] = np.maximum(values.max(axis=0), -values.min(axis=0))
-    return magnitudes
 
 
 def _powers(columns: NDArray[Any], degree: int) -> NDArray[Any]:
@@ -109,7 +104,7 @@ class Block:
 
     def normalised(self) -> tuple[Floats, NDArray[np.int64]]:
         if self.holds_floats:
-            exponents = np.frexp(largest(self.values))[1].astype(np.int64)
+            exponents = np.frexp(abs(self.values).max(axis=0))[1].astype(np.int64)
             # Quicker than ldexp, and in two steps because one factor could overflow.
             small = self.values * np.ldexp(1.0, -(exponents // 2))
             small *= np.ldexp(1.0, exponents // 2 - exponents)
@@ -152,7 +147,7 @@ class ExactMatrix:
 
     @classmethod
     def ones(cls, rows: int) -> "ExactMatrix":
-        return cls.scaled(np.broadcast_to(1.0, (rows, 1)))
+        return cls.scaled(np.ndarray((rows, 1), buffer=_ONE_FLOAT, strides=(0, 0)))
 
     @classmethod
     def hstack(cls, matrices: Sequence["ExactMatrix"]) -> "ExactMatrix":

@@ -232,7 +232,9 @@ class _Pass:
     ) -> None:
         shape = len(first.columns), len(second.columns)
         digits = sums[first.lines, second.lines].reshape(first.places, shape[0], -1, shape[1])
-        i, j = np.triu_indices(shape[0]) if triangle else np.indices(shape).reshape(2, -1)
+        i, j = (
+            np.tri(shape[0], dtype=bool).nonzero() if triangle else np.indices(shape).reshape(2, -1)
+        )
         if self.rows * min(first.places, second.places) > _PASS_ROWS:
             digits = digits.astype(object)  # the sums by place could pass 2^63
         places = np.zeros((first.places + second.places - 1, *shape), dtype=digits.dtype)
