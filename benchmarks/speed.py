@@ -9,6 +9,7 @@ Problem from NumPy arrays, and asks for 50 digits.
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 import tracemalloc
 from pathlib import Path
@@ -154,7 +155,16 @@ def against_numpy_import(*arguments):
 
 
 def default_audit():
-    return seconds(lambda: lv.audit("recommended")), 1
+    return seconds(lambda: lv.audit("recommended"))
+
+
+def derive(*arguments):
+    return command("-m", "lsqverify", "derive", *arguments)
+
+
+def whole_library():
+    with tempfile.TemporaryDirectory() as folder:
+        return derive("--write", folder)
 
 
 def size(rows, columns):
@@ -196,9 +206,11 @@ def table():
     yield "import lsqverify", "import numpy", 2, against_numpy_import, ("-c", "import lsqverify")
     yield "lsqverify --help", "import numpy", 2, against_numpy_import, ("-m", "lsqverify", "--help")
     yield "lsqverify audit", "15 s", 1, lambda: (command("-m", "lsqverify", "audit"), 15), ()
-    yield "audit of one solver", "5 s", 1, lambda: (default_audit()[0], 5), ()
-    ridge = ("-m", "lsqverify", "derive", "ridge")
-    yield "lsqverify derive ridge", "3 s", 1, lambda: (command(*ridge), 3), ()
+    yield "audit of one solver", "5 s", 1, lambda: (default_audit(), 5), ()
+    yield "lsqverify derive ridge", "3 s", 1, lambda: (derive("ridge"), 3), ()
+    objective = "(y - X*b)'*W*(y - X*b) + lam*(b - b0)'*(b - b0)"
+    yield "derive --objective", "3 s", 1, lambda: (derive("--objective", objective), 3), ()
+    yield "derive the whole library", "10 s", 1, lambda: (whole_library(), 10), ()
 
 
 def amount(value, is_memory):
