@@ -15,6 +15,7 @@ from lsqverify.exact.numbers import (
     ONE,
     Rationals,
     filled,
+    multiply,
     over_common_denominator,
     signs_of,
 )
@@ -82,6 +83,6 @@ class Ties:
 def _projector(columns: Rationals) -> Rationals:
     """The orthogonal projector on the span of independent columns."""
     integers = over_common_denominator(columns)[0]
-    solution = solve_exactly(integers.T.dot(integers), integers.T)
-    projector: Rationals = integers.dot(solution.mid) * solution.unit
+    solution = solve_exactly(multiply(integers.T, integers), integers.T)
+    projector: Rationals = multiply(integers, solution.mid) * solution.unit
     return projector

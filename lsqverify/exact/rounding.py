@@ -80,7 +80,7 @@ class Certified:
         return self.decimal(max(1, int((self.mantissa.bit_length() - 19) / math.log2(10))))
 
 
-_ZERO = Certified(0, 0, True)
+EXACT_ZERO = Certified(0, 0, True)
 
 
 def _nearest(numerator: int, denominator: int, bits: int) -> tuple[int, int, bool]:
@@ -105,7 +105,7 @@ def round_certified(bounds: Iterable[Bounds], bits: int) -> tuple[Certified, ...
     results = []
     for low, high, denominator in bounds:
         if not (low or high):
-            results.append(_ZERO)
+            results.append(EXACT_ZERO)
             continue
         mantissa, exponent, exact = _nearest(low, denominator, bits)
         if low != high and _nearest(high, denominator, bits)[:2] != (mantissa, exponent):

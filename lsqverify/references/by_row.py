@@ -20,7 +20,7 @@ from lsqverify.exact.numbers import (
     objects,
     over_common_denominator,
 )
-from lsqverify.exact.rounding import Certified, bits_for, round_certified
+from lsqverify.exact.rounding import EXACT_ZERO, Certified, bits_for, round_certified
 from lsqverify.model.problem import Problem
 
 
@@ -139,7 +139,7 @@ class RowResults:
                 return space.expanded(solved.in_one_unit(units)).bounds()
             return solved.scaled(units[:, None]).bounds()
 
-        entries = np.full((self.problem.columns, rows), Certified(0, 0, True), object)
+        entries = np.full((self.problem.columns, rows), EXACT_ZERO, object)
         entries[slice(None) if space else equations.used] = as_matrix(
             self._certify_all(bounds), rows
         )

@@ -157,8 +157,9 @@ class Errors:
     def within(self, bound: float) -> bool:
         return norm(self.effective_error) <= self.tolerance * bound
 
-    def is_informative(self, bound: float) -> bool:
-        return self.tolerance * bound <= 0.1 * self.bounds.size < math.inf
+    def is_informative(self, bound: float, zero_size: float = 0.0) -> bool:
+        """`zero_size` stands in for the norm of a minimiser that is zero."""
+        return self.tolerance * bound <= 0.1 * (self.bounds.size or zero_size) < math.inf
 
     @property
     def is_backward_stable(self) -> bool:

@@ -80,7 +80,6 @@ def advice(verdict: "Verdict") -> list[str]:
 
 
 def _meaning(verdict: "Verdict") -> str:
-    meaning = _MEANINGS[verdict.grade].format(precision=verdict.precision)
     stable = verdict.grade in (grades.BACKWARD_STABLE, grades.FORWARD_STABLE)
     if stable and verdict.printed_digits is not None:
         return (
@@ -95,7 +94,7 @@ def _meaning(verdict: "Verdict") -> str:
             f"Each coefficient has enough digits by itself, but together they {measure} less "
             f"well than rounding in {verdict.precision} can explain."
         )
-    return meaning
+    return _MEANINGS[verdict.grade].format(precision=verdict.precision)
 
 
 def _caveats(verdict: "Verdict") -> list[str]:

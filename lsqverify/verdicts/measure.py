@@ -157,7 +157,7 @@ def _found(errors: Errors, answer: Answer) -> dict[str, Any]:
     else:
         bound = bounds.squared if grade == grades.NORMAL_EQUATIONS else bounds.forward
         # A minimiser of zero has no digits, and is measured against y.
-        weak = not errors.tolerance * bound <= 0.1 * (bounds.size or truth.y_norm) < math.inf
+        weak = not errors.is_informative(bound, truth.y_norm)
     found = {
         "digits": to_digits(errors.relative.tolist(), errors.u),
         "grade": grade,
