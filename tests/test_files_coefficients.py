@@ -230,3 +230,10 @@ def test_the_standard_can_be_set(tmp_path, data):
     assert checked(*model, "--coef", listed, "--precision", "float32")["passed"]
     assert checked(*model, "--coef", listed, "--expect", "inaccurate")["passed"]
     assert not checked(*model, "--coef", "-1,nan,3")["passed"]
+
+
+@pytest.mark.parametrize(("slope", "passes"), [("0.03", True), ("0.07", False)])
+def test_a_small_value_under_matlabs_factor_is_judged_by_its_last_place(tmp_path, slope, passes):
+    data = saved(tmp_path, f"a,b,y\n1,0,-1204.47\n0,1,{slope}\n1,0,-1204.47\n")
+    printed = "b =\n\n   1.0e+03 *\n\n   -1.2045\n    0.0000\n"
+    assert checked(data, "--no-intercept", "--coef", printed)["passed"] == passes

@@ -14,6 +14,8 @@ from lsqverify.model.inputs import as_array
 from lsqverify.model.values import exact_value, typed_decimal
 
 _NOT_FINITE = re.compile(r"[+-]?(nan|inf|infinity)", re.IGNORECASE)
+_SCALED_ZERO = re.compile(r"-?0\.00+e[+-]0*[1-9][0-9]*")
+"""A small number under MATLAB's common power of ten. A true zero prints there as 0."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +91,8 @@ def _print_error(value: Any) -> Rational:
     exponent = int(decimal.as_tuple().exponent)
     # Tools print "0" or "0.0" for a zero. Taken as ±0.5 it would match any small coefficient.
     # Scientific notation would have shown the digits of any other number.
-    if not decimal and (exponent >= -1 or (isinstance(value, str) and "e" in value.lower())):
+    plain_zero = exponent >= -1 or (isinstance(value, str) and "e" in value.lower())
+    if not decimal and plain_zero and not _SCALED_ZERO.fullmatch(str(value)):
         return ZERO
     # R's tables round twice, which can add a twentieth of a unit: 0.0849149 prints as 8.492e-02.
     return fmpq(10) ** exponent * fmpq(11, 20)
