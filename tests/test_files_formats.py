@@ -3,6 +3,8 @@
 import gzip
 import lzma
 import pickle
+import signal
+import threading
 from decimal import Decimal
 
 import numpy as np
@@ -14,6 +16,9 @@ import pytest
 import scipy.io
 import scipy.sparse
 from files_support import agree, exact_fit, names, refusal, run, saved, solved, values
+
+from lsqverify.readers.request import Request
+from lsqverify.readers.text import _Body
 
 HEADER = ["dose", "body weight", "response"]
 ROWS = [
@@ -285,3 +290,19 @@ def test_control_characters_in_a_name_are_shown_not_sent(tmp_path):
     path = saved(tmp_path, table(header=["\x1b[2J[red]", "b", "y"]))
     status, out, _ = run("solve", path)
     assert status == 0 and "\x1b" not in out and "\\x1b[2J[red]" in out
+
+
+def test_ctrl_c_is_not_lost_while_a_block_is_split(tmp_path):
+    body, lines = _Body(tmp_path, Request(), ",", 1, 2), "1.5,2.5\n" * 2000
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        for delay in np.linspace(0.002, 0.01, 100):
+            timer = threading.Timer(delay, signal.raise_signal, [signal.SIGINT])
+            with pytest.raises(KeyboardInterrupt):
+                timer.start()
+                while timer.is_alive():
+                    body._delimited(lines, 1)
+                body._delimited(lines, 1)
+            timer.join()
+    finally:
+        signal.signal(signal.SIGINT, previous)

@@ -34,6 +34,9 @@ _ALIGNED = re.compile(r"[0-9]\.? {2,}[-+.]?[0-9]")
 _LINES_IN_A_CELL = 1_000
 _REMEDY = "If it is a table, give its --separator and, unless it is UTF-8, its --encoding."
 
+# Arrow's own handler takes Ctrl-C while it reads a block, and then loses it.
+pa.enable_signal_handlers(False)
+
 
 @contextmanager
 def open_text(path: Path, encoding: str) -> Iterator[tuple[TextIO, Callable[[], float]]]:
