@@ -8,8 +8,8 @@ from lsqverify.errors import InputError, LimitError, LsqverifyError, UndefinedEr
 if TYPE_CHECKING:
     from lsqverify import audits, solvers, strategies, testing
     from lsqverify.audits import Audit, audit
-    from lsqverify.model.moments import Moments
-    from lsqverify.model.problem import Problem
+    from lsqverify.problem.moments import Moments
+    from lsqverify.problem.problem import Problem
     from lsqverify.references.path import lambda_max, lasso_path
     from lsqverify.references.reference import Reference, reference
     from lsqverify.reporting import report
@@ -47,8 +47,8 @@ _HOMES = {
     "audit": "audits",
     "Derivation": "symbolic",
     "derive": "symbolic",
-    "Moments": "model.moments",
-    "Problem": "model.problem",
+    "Moments": "problem.moments",
+    "Problem": "problem.problem",
     "Reference": "references.reference",
     "reference": "references.reference",
     "lambda_max": "references.path",

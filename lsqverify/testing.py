@@ -5,8 +5,8 @@ from typing import Any
 
 from lsqverify.audits import Audit, Options, audit, replay
 from lsqverify.audits.reproducer import reproducer
-from lsqverify.files import PathLike
-from lsqverify.model.problem import Problem
+from lsqverify.problem.problem import Problem
+from lsqverify.saving import PathLike
 from lsqverify.solvers.resolve import resolve
 from lsqverify.verdicts.verdict import Verdict, check
 

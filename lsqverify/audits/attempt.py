@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 from lsqverify.audits.calling import Reply
 from lsqverify.audits.options import Options
+from lsqverify.grading.measure import Measurement, measure
 from lsqverify.strategies.case import Case
-from lsqverify.verdicts.measure import Measurement, measure
 
 FAILURES = ("wrong-answer", "unusable", "raised", "hung", "died", "unanswered", "changed-input")
 NOTES = ("varies", "warned", "printed")

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from lsqverify.audits.patterns import Pattern, growth_of, ordinary_failures, patterns_in
-from lsqverify.verdicts.diagnosis.causes import Cause, cause
-from lsqverify.verdicts.diagnosis.search import explanations, has_no_slopes, simplest
-from lsqverify.verdicts.measure import Measurement
+from lsqverify.diagnosis.causes import Cause, cause
+from lsqverify.diagnosis.search import explanations, has_no_slopes, simplest
+from lsqverify.grading.measure import Measurement
 
 _SAMPLE = 36
 """Failures that are diagnosed one by one, which bounds the cost."""

@@ -19,7 +19,7 @@ from lsqverify.audits.options import Options
 from lsqverify.audits.results import Audit
 from lsqverify.audits.saved import load_problems, save_problems
 from lsqverify.errors import InputError
-from lsqverify.files import PathLike, write_whole
+from lsqverify.saving import PathLike, write_whole
 from lsqverify.solvers.solver import PARAMETERS
 from lsqverify.strategies.stresses import STRESSES
 

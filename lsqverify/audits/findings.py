@@ -12,10 +12,10 @@ from lsqverify.audits.calling import arguments
 from lsqverify.audits.options import Options
 from lsqverify.audits.reproducer import reproducer
 from lsqverify.audits.saved import case_to_dict, save_problems
-from lsqverify.files import PathLike
-from lsqverify.model.problem import Problem
+from lsqverify.grading.grades import GRADES
+from lsqverify.problem.problem import Problem
+from lsqverify.saving import PathLike
 from lsqverify.strategies.case import Case
-from lsqverify.verdicts.grades import GRADES
 from lsqverify.verdicts.verdict import Verdict
 
 _PRINTED_ENTRIES = 400

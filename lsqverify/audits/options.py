@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from lsqverify.errors import InputError
+from lsqverify.grading.grades import require_expectation
 from lsqverify.limits import AUDIT_EXAMPLES, DIGITS, require_at_most
 from lsqverify.solvers.solver import (
     LAYOUTS,
@@ -20,7 +21,6 @@ from lsqverify.solvers.solver import (
 )
 from lsqverify.strategies.domain import Domain
 from lsqverify.strategies.stresses import STRESSES, Stress
-from lsqverify.verdicts.grades import require_expectation
 
 PENALTY_SCALES = ("1", "2", "n", "2n")
 

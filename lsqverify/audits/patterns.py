@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lsqverify.model.problem import Problem
-from lsqverify.verdicts.diagnosis.arithmetic import SINGLE_ROUNDOFF
-from lsqverify.verdicts.diagnosis.causes import Cause, cause
-from lsqverify.verdicts.measure import Measurement
+from lsqverify.diagnosis.arithmetic import SINGLE_ROUNDOFF
+from lsqverify.diagnosis.causes import Cause, cause
+from lsqverify.grading.measure import Measurement
+from lsqverify.problem.problem import Problem
 
 Measurements = Sequence[Measurement]
 Test = Callable[[Measurement], bool]

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from lsqverify.grading.measure import Measurement
 from lsqverify.solvers.solver import Array
-from lsqverify.verdicts.measure import Measurement
 
 _AS_PASSED = {
     "c": "",

@@ -13,9 +13,9 @@ from lsqverify.audits.findings import Finding, StressResult, Trial
 from lsqverify.audits.nist import NistScore
 from lsqverify.audits.options import Options
 from lsqverify.audits.saved import save_problems
-from lsqverify.files import PathLike, stamped
-from lsqverify.verdicts.diagnosis import Cause
-from lsqverify.verdicts.grades import MATCHES_AS_PRINTED
+from lsqverify.diagnosis import Cause
+from lsqverify.grading.grades import MATCHES_AS_PRINTED
+from lsqverify.saving import PathLike, stamped
 
 _SMALL_ENTRIES = 250
 _LARGE_KEPT = 5

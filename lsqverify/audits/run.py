@@ -13,7 +13,7 @@ from lsqverify.audits.nist import nist_tests
 from lsqverify.audits.options import Options
 from lsqverify.audits.results import Audit
 from lsqverify.audits.saved import load_problems
-from lsqverify.files import PathLike
+from lsqverify.saving import PathLike
 from lsqverify.solvers.resolve import resolve
 
 

@@ -9,8 +9,8 @@ from lsqverify.audits.attempt import FAILURES
 from lsqverify.audits.baseline import Before, Stored
 from lsqverify.audits.options import Options
 from lsqverify.errors import InputError
-from lsqverify.files import PathLike, load_json, save_json
 from lsqverify.limits import SAVED_ENTRIES, require_at_most
+from lsqverify.saving import PathLike, load_json, save_json
 from lsqverify.solvers.solver import (
     LASSO_MODELS,
     LAYOUTS,

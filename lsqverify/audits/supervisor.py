@@ -20,7 +20,7 @@ from lsqverify.audits.results import Comparison
 from lsqverify.audits.saved import load_problems
 from lsqverify.audits.worker import Source, decode, encode
 from lsqverify.errors import InputError, LsqverifyError
-from lsqverify.files import PathLike
+from lsqverify.saving import PathLike
 from lsqverify.solvers.process import LineProcess
 from lsqverify.solvers.solver import require_count
 

@@ -58,9 +58,9 @@ def run_solve(args: argparse.Namespace) -> Outcome:
 
 
 def run_check(args: argparse.Namespace) -> Outcome:
+    from lsqverify.files.coefficients import read_coefficients
     from lsqverify.fits.fit import with_verdict
-    from lsqverify.readers.coefficients import read_coefficients
-    from lsqverify.verdicts.grades import require_expectation
+    from lsqverify.grading.grades import require_expectation
 
     require_expectation(args.expect, args.promised_digits)
     paths = _data_files(args)
@@ -76,8 +76,8 @@ def run_check(args: argparse.Namespace) -> Outcome:
 
 
 def _solve(args: argparse.Namespace, paths: Sequence[Path], path: bool = False) -> "Fit":
+    from lsqverify.files.dataset import load
     from lsqverify.fits.fit import solve
-    from lsqverify.readers.dataset import load
 
     penalties = {"ridge": args.ridge, "lasso": args.lasso, "nonnegative": args.nonnegative}
     digits = DIGITS_CERTIFIED if args.digits is None else args.digits

@@ -6,7 +6,7 @@ import re
 from dataclasses import fields
 from typing import Any
 
-from lsqverify.readers.request import Request
+from lsqverify.files.request import Request
 
 _SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " ", "bar": "|"}
 _MARKS = {"point": ".", ".": ".", "comma": ",", ",": ","}

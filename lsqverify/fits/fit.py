@@ -5,19 +5,19 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
-from lsqverify import files
+from lsqverify import saving
 from lsqverify.errors import InputError, UndefinedError
 from lsqverify.exact.numbers import decimal_string, rational
-from lsqverify.model.names import listed
-from lsqverify.model.problem import Problem
-from lsqverify.readers.coefficients import ALIASED, in_order
-from lsqverify.readers.dataset import Dataset
-from lsqverify.readers.listing import Listing
-from lsqverify.readers.source import Source
+from lsqverify.files.coefficients import ALIASED, in_order
+from lsqverify.files.dataset import Dataset
+from lsqverify.files.listing import Listing
+from lsqverify.files.source import Source
+from lsqverify.grading.measure import measure
+from lsqverify.names import listed
+from lsqverify.problem.problem import Problem
 from lsqverify.references.path import lambda_max, lasso_path
 from lsqverify.references.reference import Reference, reference
 from lsqverify.references.statistics import Entry, Undefined
-from lsqverify.verdicts.measure import measure
 from lsqverify.verdicts.verdict import Verdict, check
 
 FORMAT_VERSION = 1
@@ -95,7 +95,7 @@ class Fit:
             verdict = self.verdict.to_dict()
             body |= {key: verdict[key] for key in ("passed", "grade", "correct_digits")}
             body["verdict"] = verdict
-        return files.stamped("fit", FORMAT_VERSION, body)
+        return saving.stamped("fit", FORMAT_VERSION, body)
 
 
 def solve(

@@ -6,8 +6,6 @@ from functools import cached_property
 import numpy as np
 
 from lsqverify import limits
-from lsqverify.certify.quadratic import NormalEquations
-from lsqverify.certify.solution import solution_of
 from lsqverify.errors import UndefinedError
 from lsqverify.exact.enclosures import Balls, Bits, Bounds, settle
 from lsqverify.exact.matrix import ExactMatrix
@@ -21,7 +19,9 @@ from lsqverify.exact.numbers import (
     over_common_denominator,
 )
 from lsqverify.exact.rounding import EXACT_ZERO, Certified, bits_for, round_certified
-from lsqverify.model.problem import Problem
+from lsqverify.kernel.quadratic import NormalEquations
+from lsqverify.problem.problem import Problem
+from lsqverify.references.solution import solution_of
 
 
 class RowResults:

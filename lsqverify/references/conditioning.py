@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from lsqverify.certify.solution import solution_of
 from lsqverify.errors import UndefinedError
 from lsqverify.exact.numbers import decimal_string, log2, power_of_two, rational
 from lsqverify.exact.rounding import Mpf, from_mpf, to_mpf
 from lsqverify.exact.scaled import ScaledMatrix
-from lsqverify.model.problem import Problem
+from lsqverify.problem.problem import Problem
 from lsqverify.references.decompose import matrix_spectrum, problem_spectrum, whole_hessian
 from lsqverify.references.sensitivity import coefficient_conditions
+from lsqverify.references.solution import solution_of
 from lsqverify.references.spectrum import FULL_DIGITS, Spectrum
 
 NEARLY_DEPENDENT = 1e3

@@ -10,7 +10,6 @@ from functools import cache
 import numpy as np
 
 from lsqverify import limits
-from lsqverify.certify.solution import solution_of
 from lsqverify.exact.numbers import (
     ONE,
     Floats,
@@ -24,9 +23,10 @@ from lsqverify.exact.numbers import (
     rough_root,
 )
 from lsqverify.exact.scaled import ScaledMatrix
-from lsqverify.model.floats import ridge_exponents, unit_gram, unit_rows
-from lsqverify.model.objective import objective_of
-from lsqverify.model.problem import Problem
+from lsqverify.problem.objective import objective_of
+from lsqverify.problem.problem import Problem
+from lsqverify.propose.floats import ridge_exponents, unit_gram, unit_rows
+from lsqverify.references.solution import solution_of
 from lsqverify.references.spectrum import Spectrum, WideRidgeSpectrum
 
 _DENSE_RIDGE_COLUMNS = 400

@@ -6,8 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from lsqverify.certify.active_set import ExactProgram, minimise
-from lsqverify.certify.lasso import exact_program, require_optimal
 from lsqverify.exact.numbers import (
     ZERO,
     Rational,
@@ -18,9 +16,11 @@ from lsqverify.exact.numbers import (
     rational,
     signs_of,
 )
-from lsqverify.model.moments import Moments
-from lsqverify.model.objective import Objective, objective_of
-from lsqverify.model.problem import Problem, as_problem
+from lsqverify.kernel.lasso import exact_program, require_optimal
+from lsqverify.problem.moments import Moments
+from lsqverify.problem.objective import Objective, objective_of
+from lsqverify.problem.problem import Problem, as_problem
+from lsqverify.propose.active_set import ExactProgram, minimise
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,10 @@ from lsqverify.errors import InputError
 from lsqverify.exact.enclosures import settle
 from lsqverify.exact.numbers import Floats, Rational, decimal_string, fraction
 from lsqverify.exact.rounding import Mpf, from_mpf, round_floats, to_mpf
-from lsqverify.model.inputs import read_values
-from lsqverify.model.moments import Moments
-from lsqverify.model.problem import Problem, as_problem
-from lsqverify.model.values import whole_number
+from lsqverify.problem.inputs import read_values
+from lsqverify.problem.moments import Moments
+from lsqverify.problem.problem import Problem, as_problem
+from lsqverify.problem.values import whole_number
 from lsqverify.references.conditioning import Conditioning, conditioning_of
 from lsqverify.references.statistics import Statistics
 
@@ -159,7 +159,7 @@ class SecondOpinion(Reference):
     certified = False
 
     def _solve(self) -> tuple[Mpf, ...]:
-        from lsqverify.references.plain_mpmath import require_affordable, solve
+        from lsqverify.references.second_opinion.solve import require_affordable, solve
 
         problem = self.problem
         stacked = bool(problem.ridge) and not problem.is_quadratic

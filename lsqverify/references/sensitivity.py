@@ -9,8 +9,6 @@ from functools import cached_property
 
 import numpy as np
 
-from lsqverify.certify.quadratic import NormalEquations
-from lsqverify.certify.solution import solution_of
 from lsqverify.exact.numbers import (
     ONE,
     Floats,
@@ -24,9 +22,11 @@ from lsqverify.exact.numbers import (
     to_floats,
 )
 from lsqverify.exact.rounding import bits_for
-from lsqverify.model.objective import is_wide, objective_of
-from lsqverify.model.problem import Problem
+from lsqverify.kernel.quadratic import NormalEquations
+from lsqverify.problem.objective import is_wide, objective_of
+from lsqverify.problem.problem import Problem
 from lsqverify.references.decompose import matrix_spectrum, problem_spectrum
+from lsqverify.references.solution import solution_of
 from lsqverify.references.spectrum import Spectrum
 
 _SPECTRUM_DIGITS = 4

@@ -6,12 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from lsqverify.certify.quadratic import NormalEquations
 from lsqverify.errors import UndefinedError
 from lsqverify.exact.enclosures import Balls, Bits, Bounds, Interval, total
 from lsqverify.exact.numbers import Rational, rational
 from lsqverify.exact.rounding import Certified
-from lsqverify.model.objective import objective_of
+from lsqverify.kernel.quadratic import NormalEquations
+from lsqverify.problem.objective import objective_of
 from lsqverify.references.by_row import RowResults, as_matrix
 
 

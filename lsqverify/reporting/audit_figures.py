@@ -6,6 +6,7 @@ from math import ceil, isfinite, log10
 from statistics import median
 
 from lsqverify.audits import Audit, Trial
+from lsqverify.grading.grades import UNIT_ROUNDOFF
 from lsqverify.reporting.model import (
     Axis,
     Block,
@@ -17,7 +18,6 @@ from lsqverify.reporting.model import (
     Table,
     power_of_ten,
 )
-from lsqverify.verdicts.grades import UNIT_ROUNDOFF
 
 _TOP = 2
 """Errors above 10² are drawn there, as are answers that are not finite."""

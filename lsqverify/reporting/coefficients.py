@@ -6,6 +6,7 @@ from math import ceil, log10
 
 import numpy as np
 
+from lsqverify.grading import grades
 from lsqverify.reporting.model import (
     Axis,
     Block,
@@ -19,7 +20,6 @@ from lsqverify.reporting.model import (
     Span,
     Table,
 )
-from lsqverify.verdicts import grades
 from lsqverify.verdicts.verdict import Verdict
 
 SHOWN = 25

@@ -8,9 +8,9 @@ from math import ceil, floor
 from mpmath import mp
 
 from lsqverify.exact.numbers import decimal_string, rational
+from lsqverify.files.source import Source
 from lsqverify.fits.fit import STATISTICS, Fit
-from lsqverify.model.problem import Problem
-from lsqverify.readers.source import Source
+from lsqverify.problem.problem import Problem
 from lsqverify.references.conditioning import conditioning_of
 from lsqverify.references.path import LassoPath
 from lsqverify.references.reference import Reference

@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryFile
 
 from lsqverify.errors import InputError
-from lsqverify.files import PathLike, stamped, write_whole
+from lsqverify.saving import PathLike, stamped, write_whole
 
 FORMAT_VERSION = 1
 _RENDERERS = {".html": "html", ".md": "markdown", ".pdf": "pdf", ".tex": "latex"}

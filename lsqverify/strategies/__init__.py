@@ -5,7 +5,7 @@ from hypothesis import reject
 from hypothesis import strategies as st
 
 from lsqverify.errors import InputError
-from lsqverify.model.problem import Problem
+from lsqverify.problem.problem import Problem
 from lsqverify.solvers.solver import Task, require_choice, require_count
 from lsqverify.strategies.domain import Domain
 from lsqverify.strategies.recipe import Recipe, recipes

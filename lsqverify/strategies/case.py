@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from lsqverify.model.problem import Problem
+from lsqverify.problem.problem import Problem
 from lsqverify.solvers.solver import Array, Task
 
 

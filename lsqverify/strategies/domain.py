@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from lsqverify.errors import InputError
+from lsqverify.grading.measure import measure
 from lsqverify.references.sensitivity import scaled_solution_of
 from lsqverify.solvers.solver import RIDGE_MODELS, Task
 from lsqverify.strategies.build import build
 from lsqverify.strategies.case import Case
 from lsqverify.strategies.recipe import Recipe, Seed, sweep
 from lsqverify.strategies.stresses import Stress
-from lsqverify.verdicts.measure import measure
 
 
 @dataclass(frozen=True)

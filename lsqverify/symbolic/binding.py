@@ -10,8 +10,8 @@ from lsqverify.errors import InputError, UndefinedError
 from lsqverify.exact.numbers import rational
 from lsqverify.exact.rounding import bits_for, to_mpf
 from lsqverify.limits import DIGITS
-from lsqverify.model.problem import Problem, as_problem
-from lsqverify.model.values import exact_value, whole_number
+from lsqverify.problem.problem import Problem, as_problem
+from lsqverify.problem.values import exact_value, whole_number
 from lsqverify.symbolic.closed_form import ClosedForm
 from lsqverify.symbolic.forms import symbols_in
 from lsqverify.symbolic.kernel.terms import Term

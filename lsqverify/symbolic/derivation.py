@@ -4,13 +4,13 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
 from lsqverify.errors import UndefinedError
-from lsqverify.files import stamped
+from lsqverify.saving import stamped
 from lsqverify.symbolic import documents
 from lsqverify.symbolic.closed_form import ClosedForm
 from lsqverify.symbolic.printing import Formula
 
 if TYPE_CHECKING:
-    from lsqverify.model.problem import Problem
+    from lsqverify.problem.problem import Problem
 
 Status = Literal["proved", "refuted", "unknown"]
 

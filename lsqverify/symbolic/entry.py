@@ -15,7 +15,7 @@ from lsqverify.symbolic.proof import Proof
 from lsqverify.symbolic.scope import Texts
 
 if TYPE_CHECKING:
-    from lsqverify.model.problem import Problem
+    from lsqverify.problem.problem import Problem
 
 # Derivations cannot change, so each is checked once in a process.
 _of_model = cache(derive_model)
@@ -58,7 +58,7 @@ def derive(
     if claim is not None:
         return settle(claim, declare, assume)
     if not isinstance(name, str):
-        from lsqverify.model.problem import as_problem  # This alone needs NumPy.
+        from lsqverify.problem.problem import as_problem  # This alone needs NumPy.
 
         assert name is not None
         return _of_model(Model.of(as_problem(name)))

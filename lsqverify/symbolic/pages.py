@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from lsqverify.errors import InputError
-from lsqverify.files import PathLike, write_whole
+from lsqverify.saving import PathLike, write_whole
 from lsqverify.symbolic.entry import derive
 from lsqverify.symbolic.library import LIBRARY
 

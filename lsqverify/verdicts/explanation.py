@@ -3,7 +3,7 @@
 import textwrap
 from typing import TYPE_CHECKING
 
-from lsqverify.verdicts import grades
+from lsqverify.grading import grades
 
 if TYPE_CHECKING:
     from lsqverify.verdicts.verdict import Verdict

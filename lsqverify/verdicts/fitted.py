@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from lsqverify.errors import InputError
-from lsqverify.model.names import coefficient_order
-from lsqverify.model.problem import Problem
+from lsqverify.names import coefficient_order
+from lsqverify.problem.problem import Problem
 
 Unpacked = tuple[Problem, Any, Any]
 

@@ -5,14 +5,15 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
-from lsqverify.model.moments import Moments
-from lsqverify.model.problem import Problem, as_problem
-from lsqverify.verdicts import diagnosis, grades
-from lsqverify.verdicts.diagnosis import Cause
+from lsqverify import diagnosis
+from lsqverify.diagnosis import Cause
+from lsqverify.grading import grades
+from lsqverify.grading.measure import Measurement, measure
+from lsqverify.grading.standard_errors import StandardErrors, grade_standard_errors
+from lsqverify.problem.moments import Moments
+from lsqverify.problem.problem import Problem, as_problem
 from lsqverify.verdicts.explanation import explain, headline
 from lsqverify.verdicts.fitted import in_model_order, unpack
-from lsqverify.verdicts.measure import Measurement, measure
-from lsqverify.verdicts.standard_errors import StandardErrors, grade_standard_errors
 
 _REPORTED = [
     "passed",

@@ -8,13 +8,13 @@ import iterative
 import samples
 
 from lsqverify.audits import Audit, Comparison
-from lsqverify.files import write_whole
 from lsqverify.reporting import markdown
 from lsqverify.reporting.audit_figures import growth_plot
 from lsqverify.reporting.build import build
 from lsqverify.reporting.model import Code, Fold, Paragraph, Table
 from lsqverify.reporting.of_audit import GRID_KEY, SUMMARY_KEY, stress_grid, summary_table
 from lsqverify.reporting.plots import svg
+from lsqverify.saving import write_whole
 
 FOLDER = Path(__file__).resolve().parents[1]
 COMMAND = "python reports/scripts/regenerate.py"

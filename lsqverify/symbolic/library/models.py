@@ -12,7 +12,7 @@ from lsqverify.symbolic.objectives import minimise
 from lsqverify.symbolic.proof import Proof
 
 if TYPE_CHECKING:
-    from lsqverify.model.problem import Problem
+    from lsqverify.problem.problem import Problem
 
 _NOTES = (
     "X has a row for each observation and a column for each coefficient.",

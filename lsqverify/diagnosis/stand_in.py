@@ -1,0 +1,64 @@
+"""A few rows that stand in for a problem with very many, or with none."""
+
+from dataclasses import replace
+from math import isqrt
+
+import numpy as np
+from flint import fmpq
+
+from lsqverify.diagnosis.model import LARGEST_SQUARE, Array, Model, norm
+from lsqverify.errors import UndefinedError
+from lsqverify.exact.numbers import rational, to_float
+from lsqverify.problem.problem import Problem
+
+_FEW_ROWS = 2_000
+_BITS = 384
+
+
+def _model(problem: Problem, design: Array, y: Array, weights: Array) -> Model:
+    ridge, lasso = (to_float(rational(size)) for size in (problem.ridge, problem.lasso))
+    return Model(design, y, weights, ridge, lasso, problem.intercept, problem.nonnegative)
+
+
+def rows_of(problem: Problem) -> Model:
+    weights = np.ones(problem.rows) if problem.weights is None else problem.weights
+    return _model(problem, problem.design(), problem.y, weights)
+
+
+def stand_in_for(problem: Problem, rows: Model | None) -> Model:
+    """A model with the same moments, but for rounding no worse than a stable solver's."""
+    if rows is None:
+        triangle = _cholesky_factor(problem)
+    elif problem.rows > max(_FEW_ROWS, 2 * problem.columns):
+        plain = replace(rows, design=np.insert(rows.design[:, rows.intercept :], 0, 1.0, axis=1))
+        triangle = np.asarray(np.linalg.qr(np.column_stack([plain.matrix, plain.target]), "r"))
+    else:
+        return rows
+    # Any rotation of the triangular factor of [1 X y] has the same moments. This reflection
+    # spreads its first column evenly, and equal weights then turn that into ones again.
+    order, root = len(triangle), triangle[0, 0]
+    mirror = np.full(order, order**-0.5)
+    mirror[0] += 1
+    mirror /= norm(mirror)
+    table = (2 * np.outer(mirror, mirror @ triangle) - triangle) * (np.sqrt(order) / root)
+    table[:, 0] = 1
+    design = table[:, 1 - problem.intercept : -1]
+    return _model(problem, design, table[:, -1], np.full(order, root**2 / order))
+
+
+def _cholesky_factor(problem: Problem) -> Array:
+    """Of the exact moments, in fixed point: in floats it would square the condition number."""
+    if problem.columns > LARGEST_SQUARE:
+        raise UndefinedError("Without rows, there are too many columns for a diagnosis.")
+    gram = problem.moments.gram.rationals()
+    exponents = [(entry.p.bit_length() - entry.q.bit_length()) // 2 for entry in gram.diagonal()]
+    units = np.array([fmpq(2) ** (_BITS // 2 - exponent) for exponent in exponents])
+    rest = np.vectorize(lambda entry: int(entry.floor()), [object])(gram * np.outer(units, units))
+    triangle = np.zeros(rest.shape)
+    for j in range(len(rest)):
+        # A smaller pivot is a column that depends on the earlier ones, as far as floats can see.
+        if rest[j, j] > 1 << (_BITS // 2):
+            row = (rest[j, j:] << _BITS) // isqrt(rest[j, j] << _BITS)
+            rest[j:, j:] -= np.outer(row, row) >> _BITS
+            triangle[j, j:] = row / (1 << _BITS)
+    return np.ldexp(triangle, exponents)

@@ -1,0 +1,139 @@
+"""One pass over files of any size, in bounded memory: on this machine's cores, or on Dask."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TypeVar
+
+from lsqverify.errors import InputError, LsqverifyError
+from lsqverify.files.design import Design, Evidence, Plan
+from lsqverify.files.formats import open_table
+from lsqverify.files.request import Request
+from lsqverify.files.rows import Counts, RowReader, Rows
+from lsqverify.files.source import file_hash
+from lsqverify.files.table import Block, Table
+from lsqverify.problem.moments import Moments
+
+T = TypeVar("T")
+Progress = Callable[[float], None]
+"""Told the share of the input that has been read."""
+
+_MOST_THREADS = 4
+"""One thread splits the text, and cannot keep more busy; each holds a block in memory."""
+_CONNECT_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Some rows, summed. The moments are complete only if the evidence bears out the plan."""
+
+    evidence: Evidence = field(default_factory=Evidence)
+    counts: Counts = field(default_factory=Counts)
+    moments: Moments | None = None
+    rounded: Moments | None = None
+    """Of the same rows rounded to float64."""
+    hashes: tuple[str, ...] = ()
+
+    def __add__(self, other: "Tally") -> "Tally":
+        return Tally(
+            self.evidence | other.evidence,
+            self.counts + other.counts,
+            _plus(self.moments, other.moments),
+            _plus(self.rounded, other.rounded),
+            self.hashes + other.hashes,
+        )
+
+
+def _plus(first: Moments | None, second: Moments | None) -> Moments | None:
+    return first + second if first and second else first or second
+
+
+@dataclass(frozen=True)
+class Scan:
+    plan: Plan
+    request: Request
+    settled: bool
+    """Whether the plan was made from every row. If not, rows that contradict it are not summed."""
+
+    def of_rows(self, rows: Rows) -> Tally:
+        if not rows.counts.used:
+            return Tally(counts=rows.counts)
+        evidence = Evidence.of(rows)
+        tally = Tally(evidence, rows.counts)
+        if not (self.settled or self.plan.admits(evidence, self.request.reading)):
+            return tally
+        design = Design(rows, evidence, self.plan)
+        moments = design.moments()
+        if not self.plan.fits_doubles:
+            return replace(tally, moments=moments)
+        rounded = design.moments(rounded=True) if design.rounding_matters else moments
+        return replace(tally, moments=moments, rounded=rounded)
+
+    def of_table(self, table: Table, progress: Progress, threads: int) -> Tally:
+        reader = RowReader(table, self.plan.selection, self.request)
+
+        def work(block: Block) -> tuple[Tally, float]:
+            return self.of_rows(reader.read(block)), block.progress
+
+        total = Tally(hashes=(file_hash(table.path),))
+        pieces = (piece for block in table.blocks() for piece in block.pieces(self.plan.most_rows))
+        for tally, share in _in_parallel(work, pieces, threads):
+            total += tally
+            progress(share)
+        return total
+
+    def of_file(self, path: Path) -> Tally:
+        """A task for one worker of a cluster."""
+        return self.of_table(open_table(path, self.request), lambda share: None, threads=1)
+
+    def here(self, tables: Iterable[Table], count: int, progress: Progress) -> Tally:
+        threads = min(os.cpu_count() or 1, _MOST_THREADS)
+        total = Tally()
+        for done, table in enumerate(tables):
+            total += self.of_table(table, _part(progress, done, count), threads)
+        return total
+
+    def on_cluster(self, paths: Sequence[Path], address: str, progress: Progress) -> Tally:
+        try:
+            from distributed import Client, as_completed
+        except ImportError as error:
+            raise InputError("--scheduler needs Dask: install the dask extra.") from error
+        try:
+            client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise InputError(f"Cannot reach a Dask scheduler at {address}: {error}") from error
+        total = Tally()
+        with client:
+            if not client.nthreads():
+                raise InputError(f"The scheduler at {address} has no workers. Start some first.")
+            tasks = client.map(self.of_file, [path.resolve() for path in paths], pure=False)
+            for done, task in enumerate(as_completed(tasks, loop=client.loop), start=1):
+                try:
+                    total += task.result()
+                except LsqverifyError:
+                    raise
+                except Exception as error:
+                    raise LsqverifyError(
+                        f"A worker at {address} failed: {error!r}. Each needs this version of "
+                        "lsqverify, and the files under the same paths."
+                    ) from error
+                progress(done / len(paths))
+        return total
+
+
+def _part(progress: Progress, done: int, count: int) -> Progress:
+    return lambda share: progress((done + share) / count)
+
+
+def _in_parallel(work: Callable[[Block], T], blocks: Iterable[Block], threads: int) -> Iterator[T]:
+    """In order, so that the first fault is the one reported, and with few blocks in memory."""
+    waiting: deque[Future[T]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        for block in blocks:
+            waiting.append(pool.submit(work, block))
+            if len(waiting) > threads:
+                yield waiting.popleft().result()
+        yield from (future.result() for future in waiting)

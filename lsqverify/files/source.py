@@ -1,0 +1,93 @@
+"""Where a problem came from, and every choice made in reading it."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from lsqverify.files.readings import DECIMAL, DOUBLE
+from lsqverify.files.table import reading
+from lsqverify.names import listed
+
+_READINGS = {
+    DECIMAL: "exact decimals, as typed",
+    DOUBLE: "the doubles that their digits name",
+    "float64": "float64, as stored",
+    "float32": "float32, as stored",
+}
+_PATHS_SHOWN = 3
+
+
+@dataclass(frozen=True)
+class Source:
+    paths: tuple[str, ...]
+    """The data files, then any right-hand side."""
+    sha256: str
+    """Of the file; for several, of their sorted hashes, one to a line."""
+    format: str
+    rows_used: int
+    rows_dropped: int = 0
+    """For a missing or non-numeric cell."""
+    rows_excluded: int = 0
+    """By --where."""
+    missing: dict[str, int] = field(default_factory=dict)
+    """The missing or non-numeric cells of each column."""
+    target: str | None = None
+    features: tuple[str, ...] = ()
+    weights: str | None = None
+    sigma: str | None = None
+    baselines: dict[str, str] = field(default_factory=dict)
+    unused: tuple[str, ...] = ()
+    readings: dict[str, str] = field(default_factory=dict)
+    """For each column of numbers: "decimal", "double", "float64" or "float32"."""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def rows_read(self) -> int:
+        return self.rows_used + self.rows_dropped + self.rows_excluded
+
+    def to_dict(self) -> dict[str, Any]:
+        return {**asdict(self), "rows_read": self.rows_read}
+
+    def facts(self) -> Iterator[tuple[str, str]]:
+        """Labelled statements for a person."""
+        shown = ", ".join(self.paths[:_PATHS_SHOWN])
+        more = len(self.paths) - _PATHS_SHOWN
+        yield "Data", f"{shown}{f' and {more:,} more' * (more > 0)} ({self.format})"
+        rows = [f"{self.rows_read:,} read"]
+        if self.rows_excluded:
+            rows.append(f"{self.rows_excluded:,} left out by --where")
+        if self.rows_dropped:
+            rows.append(
+                f"{self.rows_dropped:,} dropped for want of a value in {listed(self.missing)}"
+            )
+        yield "Rows", ", ".join([*rows, f"{self.rows_used:,} used"])
+        for label, name in (
+            ("Target", self.target),
+            ("Weights", self.weights),
+            ("Sigma", self.sigma),
+        ):
+            if name is not None:
+                yield label, repr(name)
+        yield "Features", listed(self.features)
+        for name, level in self.baselines.items():
+            yield "Baseline", f"{level!r} for {name!r}"
+        if self.unused:
+            yield "Not used", listed(self.unused)
+        for kind, words in _READINGS.items():
+            if names := [name for name, taken in self.readings.items() if taken == kind]:
+                yield "Numbers", words + f": {listed(names)}" * (len(names) < len(self.readings))
+        for note in self.notes:
+            yield "Note", note
+
+
+def file_hash(path: Path) -> str:
+    with reading(path, "a file"), path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def joint_hash(hashes: Sequence[str]) -> str:
+    if len(hashes) == 1:
+        return hashes[0]
+    return hashlib.sha256("".join(f"{line}\n" for line in sorted(hashes)).encode()).hexdigest()

@@ -1,0 +1,1 @@
+"""Measure an answer against the reference, and grade it."""

@@ -1,0 +1,58 @@
+"""Typed values stand for every number that prints the same. Grade the best of those."""
+
+import numpy as np
+
+from lsqverify.exact.numbers import Rationals, objects, rational, to_floats
+from lsqverify.grading import grades
+from lsqverify.grading.accuracy import Errors
+
+
+def best_reading(typed: Errors, print_errors: Rationals) -> tuple[str, Errors]:
+    """A grade, and the errors of an answer that earns it and prints as these values do."""
+    if typed.grade == grades.EXACT:
+        return typed.grade, typed
+    nearest = _shifted(typed, -typed.difference, print_errors)
+    if not nearest.difference.any():
+        return grades.MATCHES_AS_PRINTED, nearest
+    readings = [typed, nearest]
+    if not grades.at_least(nearest.grade, grades.BACKWARD_STABLE):
+        readings += _most_stable(typed, print_errors)
+    best = min(readings, key=lambda errors: grades.GRADES.index(errors.grade))
+    return (grades.BACKWARD_STABLE if best.grade == grades.EXACT else best.grade), best
+
+
+def _shifted(typed: Errors, shift: Rationals, print_errors: Rationals) -> Errors:
+    inside = np.minimum(np.maximum(shift, -print_errors), print_errors)
+    return type(typed)(typed.truth, typed.coef + inside, typed.precision)
+
+
+def _most_stable(typed: Errors, print_errors: Rationals) -> list[Errors]:
+    """The unprinted digits that would best cancel the backward error, if they can be found."""
+    from scipy.optimize import lsq_linear
+
+    widths = to_floats(print_errors * typed.truth.scales)
+    loose = np.flatnonzero(widths)
+    bounds, spectrum = typed.bounds, typed.bounds.spectrum
+    usable = len(loose) and spectrum.rank and spectrum.is_complete
+    if not (usable and np.isfinite([*widths, *typed.error]).all()):
+        return []
+    readings, shift = [typed], print_errors * 0
+    for _ in range(2):  # the second round is weighted for the residual that the first one left
+        last, values = readings[-1], spectrum.values
+        size, residual = last.size_and_residual
+        backward = values**2 / (np.hypot(size * values, residual) * bounds.frobenius)
+        matrix = np.maximum(backward, values / bounds.fit)[:, None] * spectrum.vectors.T
+        scaled = matrix[:, loose] * widths[loose]
+        target = -matrix @ last.error
+        size = abs(target).max()
+        if not (0 < size < np.inf and np.isfinite(scaled / size).all()):
+            break
+        used = to_floats(shift[loose] / print_errors[loose])
+        steps = lsq_linear(scaled / size, target / size, (-1 - used, 1 - used), "bvls", tol=1e-15).x
+        shift[loose] += (
+            objects([rational(step) for step in np.nan_to_num(steps).tolist()])
+            * print_errors[loose]
+        )
+        shift = np.minimum(np.maximum(shift, -print_errors), print_errors)
+        readings.append(_shifted(typed, shift, print_errors))
+    return readings[1:]

@@ -1,0 +1,85 @@
+"""Certified solutions of a symmetric positive definite system of integers."""
+
+from collections.abc import Callable
+from functools import cache, cached_property
+
+import numpy as np
+from flint import fmpq, fmpz_mat
+
+from lsqverify.exact.enclosures import Balls, Bits
+from lsqverify.exact.numbers import (
+    Integers,
+    Rationals,
+    from_flint,
+    over_common_denominator,
+)
+from lsqverify.exact.products import matmul
+from lsqverify.exact.scaled import ScaledMatrix
+from lsqverify.kernel.contraction import Contraction
+
+Enclosure = Callable[[Bits], Balls]
+"""Encloses the same true values, as tightly as it is asked to."""
+
+EXACT_ORDER = 12
+"""Up to here a rational solution is quicker than refinement."""
+_PRECONDITIONING_ROUNDS = 200
+
+
+def solve_exactly(matrix: Integers, rhs: Integers) -> Balls:
+    """Raises ZeroDivisionError for a singular matrix."""
+    numerators, denominator = fmpz_mat(matrix.tolist()).solve(fmpz_mat(rhs.tolist())).numer_denom()
+    return Balls(from_flint(numerators), np.zeros_like(rhs), fmpq(1, denominator))
+
+
+class LinearSystem:
+    def __init__(self, matrix: ScaledMatrix) -> None:
+        self.matrix = matrix
+        self.order = len(matrix.integers)
+
+    @cached_property
+    def _contraction(self) -> Contraction:
+        return Contraction(self.matrix.integers)
+
+    @property
+    def is_plainly_regular(self) -> bool:
+        """True only with a proof, and one that the solution needs anyway."""
+        return self.order > EXACT_ORDER and self._contraction.is_proved
+
+    @cached_property
+    def _preconditioned(self) -> tuple[list[Integers], Contraction]:
+        """H⁻¹ = T (TᵀHT)⁻¹ Tᵀ whenever TᵀHT is regular, so T needs no proof of its own."""
+        factors: list[Integers] = []
+        contraction = self._contraction
+        while not contraction.is_proved and len(factors) < _PRECONDITIONING_ROUNDS:
+            factor = contraction.preconditioner()
+            factors.append(factor)
+            contraction = Contraction(matmul(factor.T, matmul(contraction.matrix, factor)))
+        return factors, contraction
+
+    def _enclose(self, rhs: Integers, bits: Bits) -> Balls:
+        if bits is None or not self._preconditioned[1].is_proved:
+            return solve_exactly(self.matrix.integers, rhs)
+        factors, contraction = self._preconditioned
+        for factor in factors:
+            rhs = matmul(factor.T, rhs)
+        balls = contraction.enclose(rhs, bits)
+        for factor in reversed(factors):
+            balls = balls.mapped(factor)
+        return balls
+
+    def solve_integers(self, rhs: Integers) -> Enclosure:
+        """For the integer matrix alone, which must be regular."""
+        enclose = cache(lambda bits: self._enclose(rhs, bits))
+        return lambda bits: enclose(bits if self.order > EXACT_ORDER else None)
+
+    def solve(self, rhs: Rationals) -> Enclosure:
+        units = self.matrix.row_units
+        integers, unit = over_common_denominator(rhs / units)
+        enclose = self.solve_integers(integers[:, None])
+        factors = (unit / self.matrix.scale) / units
+        return lambda bits: enclose(bits).scaled(factors[:, None])[:, 0]
+
+    @cached_property
+    def inverse(self) -> Enclosure:
+        """Of the integer matrix."""
+        return self.solve_integers(np.eye(self.order, dtype=int).astype(object))

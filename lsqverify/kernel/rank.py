@@ -1,0 +1,62 @@
+"""The exact rank and null space of a positive semidefinite matrix of integers.
+
+Columns that are independent modulo a prime are independent. The others are proved dependent by
+null vectors, which are checked in integers. An unlucky prime fails that check and is replaced.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from flint import fmpz, nmod_mat
+
+from lsqverify.exact.numbers import Indices, Integers, multiply
+from lsqverify.kernel.linear import solve_exactly
+
+
+@dataclass(frozen=True, eq=False)
+class NullSpace:
+    independent: Indices
+    """The first columns, from the left, that span the range."""
+    basis: Integers
+    """One column for each of the other columns, which is nonzero there and at none of the rest."""
+
+    @classmethod
+    def trivial(cls, order: int) -> "NullSpace":
+        return cls(np.arange(order), np.zeros((order, 0), dtype=object))
+
+
+def _primes() -> Iterator[int]:
+    return (n for n in range(2**60 - 93, 0, -2) if fmpz(n).is_prime())
+
+
+def null_space(matrix: Integers) -> NullSpace:
+    return next(filter(None, (_null_space_by(matrix, prime) for prime in _primes())))
+
+
+def _null_space_by(matrix: Integers, prime: int) -> NullSpace | None:
+    order = len(matrix)
+    echelon, rank = nmod_mat(order, order, (matrix % prime).ravel().tolist(), prime).rref()
+    if rank == order:
+        return NullSpace.trivial(order)
+    pivots: list[int] = []
+    others: list[int] = []
+    for column in range(order):
+        (pivots if len(pivots) < rank and echelon[len(pivots), column] != 0 else others).append(
+            column
+        )
+    # A dependence usually involves few columns, and only those need an exact solution.
+    involved = [c for row, c in enumerate(pivots) if any(echelon[row, j] != 0 for j in others)]
+    basis = np.zeros((order, len(others)), dtype=object)
+    basis[others, range(len(others))] = 1
+    if involved:
+        block = matrix[involved]
+        combinations = solve_exactly(block[:, involved], block[:, others])
+        basis *= int(combinations.unit.q)
+        basis[involved] = -combinations.mid
+    used = involved + others
+    if multiply(matrix[:, used], basis[used]).any():
+        return None
+    divisors = np.array([math.gcd(*column) for column in basis.T], dtype=object)
+    return NullSpace(np.array(pivots, dtype=np.intp), basis // divisors)

@@ -1,0 +1,187 @@
+"""Turn the arrays, lists and frames that users hold into exact matrices, or say why not."""
+
+import itertools
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from flint import fmpz
+from numpy.typing import NDArray
+
+from lsqverify import limits
+from lsqverify.errors import InputError
+from lsqverify.exact.matrix import ExactMatrix
+from lsqverify.exact.numbers import Rational, objects
+from lsqverify.problem.values import COMPLEX, exact_value
+
+
+@dataclass(frozen=True)
+class Argument:
+    matrix: ExactMatrix
+    """May share memory with the caller's array."""
+    names: tuple[str, ...] | None = None
+    single_precision: bool = False
+
+
+def read_matrix(data: Any, name: str) -> Argument:
+    """A one-dimensional argument is one column."""
+    if isinstance(data, ExactMatrix):
+        _require_entries(data.shape, name)
+        for block in data.blocks:
+            if block.holds_floats:
+                _require_finite(block.values, _Places(name, 2))
+        return Argument(data)
+    if hasattr(data, "columns") and hasattr(data, "dtypes"):
+        return _read_frame(data, name)
+    array = as_array(data, name)
+    if array.ndim not in (1, 2):
+        raise InputError(f"{name} has the shape {array.shape}. Give it one row per observation.")
+    _require_entries(array.shape, name)
+    label = getattr(data, "name", None)
+    return Argument(
+        _read_array(array.reshape(len(array), -1), _Places(name, array.ndim)),
+        (label,) if isinstance(label, str) and label else None,
+        array.dtype == np.float32,
+    )
+
+
+def read_column(data: Any, name: str, rows: int) -> Argument:
+    argument = read_matrix(data, name)
+    if argument.matrix.shape != (rows, 1):
+        found, columns = argument.matrix.shape
+        size = f"{found} values" if columns == 1 else f"the shape ({found}, {columns})"
+        raise InputError(f"{name} has {size}, but X has {rows} rows. Give one value for each row.")
+    return argument
+
+
+def as_array(data: Any, name: str) -> NDArray[Any]:
+    """Without the rounding that NumPy applies to a list or a column of mixed types."""
+    if hasattr(data, "toarray"):
+        size = math.prod(data.shape)
+        limits.require_at_most(size, limits.DENSE_ENTRIES, f"The dense size of {name}", _SMALLER)
+        data = data.toarray()
+    elif np.ma.is_masked(data):
+        cell = ", ".join(map(str, np.argwhere(np.ma.getmaskarray(data))[0]))
+        raise InputError(f"{name}[{cell}] is masked. Drop the rows with masked cells first.")
+    elif hasattr(data, "to_list") and not isinstance(data.dtype, np.dtype):
+        data = _series_values(data)
+    elif hasattr(data, "detach"):
+        data = data.detach().cpu()
+    if not isinstance(data, list | tuple | range):
+        return np.asarray(data)
+    if np.ma.MaskedArray in set(map(type, data)):
+        for index, row in enumerate(data):
+            as_array(row, f"{name}[{index}]")
+    try:
+        array = objects(data)
+        kinds = set(map(type, array.flat))
+    except ValueError:
+        kinds = {list}
+    if kinds & {list, tuple, np.ndarray}:
+        raise InputError(f"The rows of {name} differ in length. Give each the same columns.")
+    if kinds == {np.float32}:
+        return array.astype(np.float32)
+    return array
+
+
+_SMALLER = "Use fewer rows or columns, or add up lv.Moments of its parts."
+
+
+def _series_values(series: Any) -> Any:
+    """A polars or nullable pandas column, whose own conversion may round integers."""
+    return series.to_numpy() if "float" in str(series.dtype).lower() else series.to_list()
+
+
+@dataclass(frozen=True)
+class _Places:
+    name: str
+    dimensions: int
+    labels: tuple[str, ...] | None = None
+
+    def __call__(self, row: int, column: int) -> str:
+        if self.labels:
+            return f"{self.name}, row {row}, column {self.labels[column]!r}"
+        return f"{self.name}[{row}]" if self.dimensions == 1 else f"{self.name}[{row}, {column}]"
+
+
+def _read_frame(frame: Any, name: str) -> Argument:
+    _require_entries(frame.shape, name)
+    labels = tuple(map(str, frame.columns))
+    cells = getattr(frame, "iloc", frame)
+    columns = [as_array(cells[:, j], name) for j in range(len(labels))]
+    parts = []
+    for _, group in itertools.groupby(range(len(labels)), key=lambda j: columns[j].dtype):
+        run = list(group)
+        places = _Places(name, 2, tuple(labels[j] for j in run))
+        parts.append(_read_array(np.stack([columns[j] for j in run]).T, places))
+    single = all(column.dtype == np.float32 for column in columns)
+    return Argument(ExactMatrix.hstack(parts), labels, single)
+
+
+def _require_entries(shape: tuple[int, ...], name: str) -> None:
+    if 0 in shape:
+        raise InputError(
+            f"{name} is empty: its shape is {shape}. Give at least one row and column."
+        )
+
+
+def _require_finite(array: NDArray[Any], places: _Places) -> None:
+    step = max(1, (1 << 18) // array.shape[1])  # a mask of the whole array would cost memory
+    for start in range(0, len(array), step):
+        finite = np.isfinite(array[start : start + step])
+        if not finite.all():
+            row, column = np.argwhere(~finite)[0].tolist()
+            exact_value(array[start + row, column], places(start + row, column))
+
+
+def _read_array(array: NDArray[Any], places: _Places) -> ExactMatrix:
+    kind = array.dtype.kind
+    if kind == "f" and array.itemsize <= 8:
+        _require_finite(array, places)
+        native = array.dtype in (np.float32, np.float64)
+        return ExactMatrix.scaled(array if native else array.astype(np.float64))
+    if kind in "biu":
+        fits = max(-int(array.min()), int(array.max())) <= 2**53
+        return ExactMatrix.scaled(array.astype(np.float64 if fits else object))
+    if kind == "c":
+        row, column = np.unravel_index(np.argmax(array.imag != 0), array.shape)
+        raise InputError(f"{places(int(row), int(column))} is complex. {COMPLEX}")
+    if kind not in "fOUT":
+        raise InputError(
+            f"{places(0, 0)} has the type {array.dtype}, which is not a number. Convert it first: "
+            "dates, say, to days or seconds."
+        )
+    if kind == "O" and _floats_suffice(array):
+        return _read_array(array.astype(np.float64), places)
+    return _read_objects(array, places)
+
+
+def _floats_suffice(array: NDArray[Any]) -> bool:
+    kinds = set(map(type, array.flat))
+    if not kinds <= {float, np.float64, np.float32, int, bool}:
+        return False
+    return int not in kinds or all(abs(v) <= 2**53 for v in array.flat if type(v) is int)
+
+
+def _read_objects(array: NDArray[Any], places: _Places) -> ExactMatrix:
+    values = np.empty(array.shape, dtype=object)
+    for column in range(array.shape[1]):
+        denominator = fmpz(1)
+        for row, cell in enumerate(array[:, column]):
+            value = values[row, column] = exact_value(cell, places(row, column))
+            denominator = denominator.lcm(value.q)
+            if (bits := denominator.bit_length() + value.p.bit_length()) > limits.COLUMN_BITS:
+                what = f"At {places(row, column)}, the length in bits over a common denominator"
+                limits.require_at_most(bits, limits.COLUMN_BITS, what, "Round the values first.")
+    return ExactMatrix.from_rationals(values)
+
+
+def read_values(data: Any, name: str, count: int) -> list[Rational]:
+    """One exact value for each coefficient."""
+    values = as_array(data, name).ravel()
+    if len(values) != count:
+        raise InputError(
+            f"{name} has {len(values)} values, but the model has {count} coefficients."
+        )
+    return [exact_value(value, f"{name}[{j}]") for j, value in enumerate(values)]

@@ -1,0 +1,181 @@
+"""The rows of a problem: validated, exact, and safe from later changes by the caller."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import xxhash
+
+from lsqverify import limits
+from lsqverify.errors import InputError
+from lsqverify.exact.matrix import ExactMatrix
+from lsqverify.exact.numbers import Indices, decimal_string
+from lsqverify.exact.products import product
+from lsqverify.exact.scaled import ScaledMatrix
+from lsqverify.problem.inputs import read_column, read_matrix
+from lsqverify.problem.values import whole_number
+
+_BORROW_ENTRIES = 1 << 22
+"""From this size a tall array is summed at once instead of being copied."""
+
+
+@dataclass(frozen=True)
+class Schema:
+    """What the columns mean."""
+
+    features: tuple[str, ...]
+    """One name for each column of the design, powers included, the intercept left out."""
+    degree: int | None
+    weighting: str | None
+    """None, "weights" or "sigma"."""
+    precision: str
+
+
+class Observations:
+    def __init__(
+        self,
+        X: Any,
+        y: Any,
+        weights: Any = None,
+        sigma: Any = None,
+        degree: int | None = None,
+        names: Sequence[str] | None = None,
+    ) -> None:
+        if weights is not None and sigma is not None:
+            raise InputError("Both weights and sigma were given. Give one: sigma means w = 1/σ².")
+        if degree is not None:
+            degree = whole_number(degree, "degree", 0, limits.DEGREE)
+        _require_same_order(X=X, y=y, weights=weights, sigma=sigma)
+        argument = read_matrix(X, "X" if degree is None else "x")
+        self.rows, width = argument.matrix.shape
+        target = read_column(y, "y", self.rows)
+        self.y = target.matrix.copy()
+        self.weights = _read_weights(weights, sigma, self.rows)
+        self.names = _column_names(names if names is not None else argument.names, width, degree)
+        self.schema = Schema(
+            _feature_names(self.names, degree),
+            degree,
+            "sigma" if sigma is not None else "weights" if weights is not None else None,
+            "float32" if argument.single_precision and target.single_precision else "float64",
+        )
+        columns = len(self.schema.features)
+        limits.require_at_most(columns, limits.COLUMNS, "The number of columns", "Use fewer.")
+        limits.require_at_most(
+            min(columns, self.rows),
+            limits.SYSTEM_SIZE,
+            "The smaller of the numbers of rows and columns",
+            "Use fewer columns.",
+        )
+        self._gram: ScaledMatrix | None = None
+        self._x, self._fingerprint = argument.matrix, None
+        if self.rows * width >= _BORROW_ENTRIES and self.rows > columns and _is_hashable(self._x):
+            self._fingerprint = _fingerprint(self._x)
+            self._gram = self._gram_of(self._x)
+        else:
+            self._x = self._x.copy()
+
+    @property
+    def x(self) -> ExactMatrix:
+        if self._fingerprint is not None:
+            owned = self._x.copy()
+            if _fingerprint(owned) != self._fingerprint:
+                raise InputError(
+                    "X has changed since the Problem was made, and this result needs its rows. "
+                    "Arrays this large are not copied: make the Problem from X.copy()."
+                )
+            self._x, self._fingerprint = owned, None
+        return self._x
+
+    def design(self, intercept: bool) -> ExactMatrix:
+        return self._design_of(self.x, intercept)
+
+    def _design_of(self, x: ExactMatrix, intercept: bool) -> ExactMatrix:
+        degree = self.schema.degree
+        features = [x] if degree is None else [x.powers(degree)] if degree else []
+        return ExactMatrix.hstack([ExactMatrix.ones(self.rows)] * intercept + features)
+
+    def _gram_of(self, x: ExactMatrix) -> ScaledMatrix:
+        return product(ExactMatrix.hstack([self._design_of(x, True), self.y]), None, self.weights)
+
+    @property
+    def gram(self) -> ScaledMatrix:
+        """[1 X y]ᵀ W [1 X y]."""
+        # Not a cached_property: on Python 3.11 that holds one lock for all instances.
+        if self._gram is None:
+            order, remedy = len(self.schema.features), "Give a wide problem as rows, in a Problem."
+            limits.require_at_most(order, limits.SYSTEM_SIZE, "The order of the moments", remedy)
+            self._gram = self._gram_of(self.x)
+        return self._gram
+
+    @cached_property
+    def count(self) -> int:
+        """Rows of positive weight."""
+        return self.rows if self.weights is None else len(self.counted_rows())
+
+    def counted_rows(self) -> Indices:
+        if self.weights is None:
+            return np.arange(self.rows)
+        return np.flatnonzero(self.weights.blocks[0].values)
+
+
+def _is_hashable(matrix: ExactMatrix) -> bool:
+    return all(block.holds_floats and block.values.flags.forc for block in matrix.blocks)
+
+
+def _fingerprint(matrix: ExactMatrix) -> bytes:
+    digest = xxhash.xxh3_128()
+    for block in matrix.blocks:
+        digest.update(block.values.ravel(order="K").data)
+    return digest.digest()
+
+
+def _require_same_order(**arguments: Any) -> None:
+    """Rows are matched by position, which is a silent mistake once pandas objects are reordered."""
+    indexed = [(k, v.index) for k, v in arguments.items() if hasattr(v, "iloc")]
+    for name, index in indexed[1:]:
+        first_name, first = indexed[0]
+        if len(index) == len(first) and not index.equals(first) and index.isin(first).all():
+            raise InputError(
+                f"{name} has the row labels of {first_name} in another order. Align them with "
+                f"{name}.loc[{first_name}.index], or pass {name}.to_numpy() to match by position."
+            )
+
+
+def _read_weights(weights: Any, sigma: Any, rows: int) -> ExactMatrix | None:
+    if weights is None and sigma is None:
+        return None
+    name, data = ("weights", weights) if sigma is None else ("sigma", sigma)
+    column = ExactMatrix([read_column(data, name, rows).matrix.blocks[0].unpaired()]).copy()
+
+    def refuse(bad: Any, reason: str) -> None:
+        if bad.any():
+            row = int(np.argmax(bad))
+            value = decimal_string(column.take_rows(slice(row, row + 1)).rationals()[0, 0], 6, True)
+            raise InputError(f"{name}[{row}] is {value}. {reason}")
+
+    stored = column.blocks[0].values
+    if sigma is None:
+        refuse(stored < 0, "A weight cannot be negative. Use 0 to leave a row out.")
+        return column
+    refuse(stored <= 0, "A standard deviation must be positive. Drop the row, or give weights.")
+    with np.errstate(all="ignore"):
+        inverse = 1.0 / column.floats() ** 2
+    refuse(~np.isfinite(inverse) | (inverse == 0), "1/σ² is outside float64. Rescale sigma.")
+    return ExactMatrix.scaled(inverse)
+
+
+def _column_names(names: Sequence[str] | None, width: int, degree: int | None) -> tuple[str, ...]:
+    if names is None:
+        single = width == 1 and degree is not None
+        return ("x",) if single else tuple(f"x{j + 1}" for j in range(width))
+    if isinstance(names, str) or len(names) != width:
+        raise InputError(f"names must list one name for each of the {width} columns: {names!r:.80}")
+    return tuple(map(str, names))
+
+
+def _feature_names(names: tuple[str, ...], degree: int | None) -> tuple[str, ...]:
+    if degree is None:
+        return names
+    return tuple(name + f"^{k}" * (k > 1) for name in names for k in range(1, degree + 1))

@@ -1,0 +1,1 @@
+"""Searches that feed the kernel. A bad proposal costs time, never correctness."""

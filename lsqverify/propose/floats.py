@@ -1,0 +1,82 @@
+"""The objective in floats, with each column and y scaled to unit norm. Nothing here is proved."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from lsqverify.exact.matrix import ExactMatrix
+from lsqverify.exact.numbers import Floats, Indices, Rational, bit_lengths, log2, scaled_floats
+from lsqverify.exact.scaled import ScaledMatrix
+from lsqverify.problem.objective import Objective, WideObjective
+
+
+def unit_gram(matrix: ScaledMatrix) -> Floats:
+    """A positive semidefinite matrix scaled to a unit diagonal; zero columns stay zero."""
+    exponents = bit_lengths(matrix.integers.diagonal()) // 2
+    gram = scaled_floats(matrix.integers, np.add.outer(exponents, exponents))
+    norms = np.sqrt(gram.diagonal())
+    norms[norms == 0] = 1
+    scaled: Floats = gram / norms / norms[:, None]
+    return scaled
+
+
+def ridge_exponents(objective: Objective) -> Floats:
+    return np.where(objective.penalised, log2(objective.ridge[-1]), -math.inf)
+
+
+def unit_rows(
+    design: ExactMatrix, weights: ExactMatrix | None, ridge: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """√W·X and the diagonal of the ridge rows, over their column norms; and log₂ of the norms."""
+    rows, exponents = design.normalised
+    shifts = exponents.astype(np.float64)
+    if weights is not None:
+        small, (exponent,) = weights.normalised
+        rows, shifts = rows * np.sqrt(small), shifts + exponent / 2
+    with np.errstate(all="ignore"):
+        log_squares = np.logaddexp2(np.log2(np.einsum("ij,ij->j", rows, rows)) + 2 * shifts, ridge)
+        log_norms = np.where(np.isfinite(log_squares), log_squares / 2, shifts)
+        return (
+            rows * np.exp2(np.minimum(shifts - log_norms, 1000)),
+            np.exp2(ridge / 2 - log_norms),
+            log_norms,
+        )
+
+
+class FloatModel:
+    def __init__(self, objective: Objective) -> None:
+        self._objective = objective
+        self._rows: Floats | None = None
+        if isinstance(objective, WideObjective):
+            weights, ridge = objective.weights, ridge_exponents(objective)
+            self._rows, self._ridge, self._log_norms = unit_rows(objective.design, weights, ridge)
+            y, _, (self._log_y,) = unit_rows(objective.y, weights, np.array([-math.inf]))
+            self.b = y[:, 0] @ self._rows
+        else:
+            self._log_y = log2(objective.yy) / 2 if objective.yy else 0.0
+            self._log_norms = np.array([log2(s) / 2 if s else 0.0 for s in objective.squares])
+            sizes = np.exp2([log2(abs(b)) for b in objective.b] - self._log_norms - self._log_y)
+            self.b = np.where(objective.b < 0, -sizes, sizes)
+
+    @cached_property
+    def _gram(self) -> Floats:
+        return unit_gram(self._objective.hessian(self._objective.everything))
+
+    def gradient_units(self, value: Rational) -> Floats:
+        """A non-negative value in the scaled units of each entry of the gradient."""
+        scaled: Floats = np.exp2(log2(value) - self._log_norms - self._log_y)
+        return scaled
+
+    def block(self, columns: Indices) -> Floats:
+        if self._rows is None:
+            return self._gram[columns][:, columns]
+        part = self._rows[:, columns]
+        block: Floats = part.T @ part + np.diag(self._ridge[columns] ** 2)
+        return block
+
+    def times(self, x: Floats) -> Floats:
+        if self._rows is None:
+            return self._gram @ x
+        product: Floats = (self._rows @ x) @ self._rows + self._ridge**2 * x
+        return product
