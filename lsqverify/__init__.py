@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from lsqverify.symbolic import Derivation, derive
     from lsqverify.verdicts.verdict import Verdict, check
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Audit",
     "Derivation",

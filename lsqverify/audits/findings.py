@@ -2,7 +2,6 @@
 
 from collections import Counter
 from dataclasses import dataclass, field, fields
-from functools import cached_property
 from math import isfinite
 from typing import Any
 
@@ -12,6 +11,7 @@ from lsqverify.audits.calling import arguments
 from lsqverify.audits.options import Options
 from lsqverify.audits.reproducer import reproducer
 from lsqverify.audits.saved import case_to_dict, save_problems
+from lsqverify.caching import cached_property
 from lsqverify.grading.grades import GRADES
 from lsqverify.problem.problem import Problem
 from lsqverify.saving import PathLike

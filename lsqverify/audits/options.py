@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
 from math import ceil
 from typing import Any
 
 import numpy as np
 
+from lsqverify.caching import cached_property
 from lsqverify.errors import InputError
 from lsqverify.grading.grades import require_expectation
 from lsqverify.limits import AUDIT_EXAMPLES, DIGITS, require_at_most

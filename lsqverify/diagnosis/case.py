@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
+from lsqverify.caching import cached_property
 from lsqverify.diagnosis.causes import Cause
 from lsqverify.diagnosis.model import (
     LARGEST_SQUARE,

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
+from lsqverify.caching import cached_property
 from lsqverify.problem.problem import Problem
 from lsqverify.references.reference import reference
 

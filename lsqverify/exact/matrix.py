@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from lsqverify.caching import cached_property
 from lsqverify.exact.numbers import (
     ONE,
     Floats,

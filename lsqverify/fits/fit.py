@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cached_property
 from typing import Any
 
 from lsqverify import saving
+from lsqverify.caching import cached_property
 from lsqverify.errors import InputError, UndefinedError
 from lsqverify.exact.numbers import decimal_string, rational
 from lsqverify.files.coefficients import ALIASED, in_order

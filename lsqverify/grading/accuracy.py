@@ -4,10 +4,10 @@ All is in scaled terms: columns and y of unit norm. See docs/verdicts.md for the
 """
 
 import math
-from functools import cached_property
 
 import numpy as np
 
+from lsqverify.caching import cached_property
 from lsqverify.exact.numbers import (
     ZERO,
     Floats,

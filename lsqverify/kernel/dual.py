@@ -5,10 +5,9 @@ rows; with an intercept, of their differences from the first. Taking an independ
 those, β = Bᵀγ gives a narrow problem of full rank: the design is XBᵀ and the penalty γᵀBBᵀγ.
 """
 
-from functools import cached_property
-
 import numpy as np
 
+from lsqverify.caching import cached_property
 from lsqverify.exact.enclosures import Balls, Bits
 from lsqverify.exact.matrix import ExactMatrix
 from lsqverify.exact.numbers import (

@@ -1,11 +1,12 @@
 """Certified solutions of a symmetric positive definite system of integers."""
 
 from collections.abc import Callable
-from functools import cache, cached_property
+from functools import cache
 
 import numpy as np
 from flint import fmpq, fmpz_mat
 
+from lsqverify.caching import cached_property
 from lsqverify.exact.enclosures import Balls, Bits
 from lsqverify.exact.numbers import (
     Integers,

@@ -1,9 +1,8 @@
 """The minimiser of least norm of a quadratic objective, of any rank."""
 
-from functools import cached_property
-
 import numpy as np
 
+from lsqverify.caching import cached_property
 from lsqverify.exact.enclosures import Balls
 from lsqverify.exact.numbers import (
     Integers,

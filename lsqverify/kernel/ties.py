@@ -4,10 +4,9 @@ All minimisers share one fit and one gradient. So they are the points β + v whe
 vector of the tied columns, those whose gradient reaches its threshold, and no sign is crossed.
 """
 
-from functools import cached_property
-
 import numpy as np
 
+from lsqverify.caching import cached_property
 from lsqverify.exact.numbers import (
     ONE,
     Rationals,

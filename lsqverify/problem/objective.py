@@ -1,10 +1,10 @@
 """The smooth part of the objective, yᵀWy − 2bᵀβ + βᵀHβ, from the moments or from wide rows."""
 
 from abc import ABC, abstractmethod
-from functools import cached_property
 
 import numpy as np
 
+from lsqverify.caching import cached_property
 from lsqverify.exact.matrix import ExactMatrix
 from lsqverify.exact.numbers import (
     ZERO,

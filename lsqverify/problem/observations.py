@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import xxhash
 
 from lsqverify import limits
+from lsqverify.caching import cached_property
 from lsqverify.errors import InputError
 from lsqverify.exact.matrix import ExactMatrix
 from lsqverify.exact.numbers import Indices, decimal_string

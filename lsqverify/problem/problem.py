@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
 
+from lsqverify.caching import cached_property
 from lsqverify.errors import InputError, UndefinedError
 from lsqverify.exact.matrix import ExactMatrix
 from lsqverify.exact.numbers import Floats, decimal_string, fraction, rational

@@ -1,10 +1,10 @@
 """The objective in floats, with each column and y scaled to unit norm. Nothing here is proved."""
 
 import math
-from functools import cached_property
 
 import numpy as np
 
+from lsqverify.caching import cached_property
 from lsqverify.exact.matrix import ExactMatrix
 from lsqverify.exact.numbers import Floats, Indices, Rational, bit_lengths, log2, scaled_floats
 from lsqverify.exact.scaled import ScaledMatrix

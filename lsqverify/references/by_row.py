@@ -1,11 +1,11 @@
 """Certified results with an entry for each row, which the moments alone cannot give."""
 
 from collections.abc import Callable, Iterable
-from functools import cached_property
 
 import numpy as np
 
 from lsqverify import limits
+from lsqverify.caching import cached_property
 from lsqverify.errors import UndefinedError
 from lsqverify.exact.enclosures import Balls, Bits, Bounds, settle
 from lsqverify.exact.matrix import ExactMatrix

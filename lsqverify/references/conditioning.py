@@ -1,11 +1,11 @@
 """How sensitive a problem is, which columns are to blame, and what would help."""
 
 import math
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from lsqverify.caching import cached_property
 from lsqverify.errors import UndefinedError
 from lsqverify.exact.numbers import decimal_string, log2, power_of_two, rational
 from lsqverify.exact.rounding import Mpf, from_mpf, to_mpf

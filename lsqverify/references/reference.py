@@ -1,13 +1,13 @@
 """The certified minimiser, as mpmath numbers with proved radii."""
 
 from fractions import Fraction
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from mpmath import mp
 
 from lsqverify import limits
+from lsqverify.caching import cached_property
 from lsqverify.errors import InputError
 from lsqverify.exact.enclosures import settle
 from lsqverify.exact.numbers import Floats, Rational, decimal_string, fraction

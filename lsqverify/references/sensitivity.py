@@ -5,10 +5,10 @@ Bounds are in units of the unit roundoff.
 """
 
 import math
-from functools import cached_property
 
 import numpy as np
 
+from lsqverify.caching import cached_property
 from lsqverify.exact.numbers import (
     ONE,
     Floats,

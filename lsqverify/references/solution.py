@@ -1,8 +1,7 @@
 """Choose the way to a problem's certified minimiser, and keep what was found."""
 
-from functools import cached_property
-
 from lsqverify import limits
+from lsqverify.caching import cached_property
 from lsqverify.exact.enclosures import settle
 from lsqverify.exact.numbers import rational
 from lsqverify.exact.rounding import Certified, round_certified

@@ -1,9 +1,8 @@
 """What the error bounds need to know of a matrix A. With C = (AᵀA)⁺."""
 
-from functools import cached_property
-
 import numpy as np
 
+from lsqverify.caching import cached_property
 from lsqverify.exact.numbers import Floats
 
 FULL_DIGITS = 11

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
+from lsqverify.caching import cached_property
 from lsqverify.errors import UndefinedError
 from lsqverify.exact.enclosures import Balls, Bits, Bounds, Interval, total
 from lsqverify.exact.numbers import Rational, rational

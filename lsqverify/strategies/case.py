@@ -1,10 +1,10 @@
 """A problem in the form in which a solver receives it."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
+from lsqverify.caching import cached_property
 from lsqverify.problem.problem import Problem
 from lsqverify.solvers.solver import Array, Task
 

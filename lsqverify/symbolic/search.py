@@ -9,10 +9,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import count, product
 from typing import NamedTuple
 
+from lsqverify.caching import cached_property
 from lsqverify.errors import LimitError
 from lsqverify.symbolic.forms import to_term
 from lsqverify.symbolic.kernel import rules

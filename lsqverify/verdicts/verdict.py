@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 from lsqverify import diagnosis
+from lsqverify.caching import cached_property
 from lsqverify.diagnosis import Cause
 from lsqverify.grading import grades
 from lsqverify.grading.measure import Measurement, measure
