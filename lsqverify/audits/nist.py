@@ -11,8 +11,8 @@ from lsqverify.audits.baseline import Stored
 from lsqverify.audits.examiner import Job
 from lsqverify.audits.options import Planned
 from lsqverify.errors import InputError
-from lsqverify.files.nist import NistSet
-from lsqverify.files.nist_suite import CERTIFIED_DIGITS, download, read_suite
+from lsqverify.files.nist.sets import NistSet
+from lsqverify.files.nist.suite import CERTIFIED_DIGITS, download, read_suite
 from lsqverify.references.reference import reference
 from lsqverify.saving import PathLike
 from lsqverify.solvers.solver import INEQUALITY_MODELS, Array, Task

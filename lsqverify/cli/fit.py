@@ -58,7 +58,7 @@ def run_solve(args: argparse.Namespace) -> Outcome:
 
 
 def run_check(args: argparse.Namespace) -> Outcome:
-    from lsqverify.files.coefficients import read_coefficients
+    from lsqverify.files.printouts.coefficients import read_coefficients
     from lsqverify.fits.fit import with_verdict
     from lsqverify.grading.grades import require_expectation
 

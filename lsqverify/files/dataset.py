@@ -7,14 +7,14 @@ from operator import or_
 from pathlib import Path
 
 from lsqverify.errors import InputError
-from lsqverify.files.design import Design, Evidence, Plan
-from lsqverify.files.formats import ending, open_table
+from lsqverify.files.models.design import Design, Evidence, Plan
+from lsqverify.files.models.rows import TEXT_REMEDY, Counts, RowReader, Rows
+from lsqverify.files.models.scan import Progress, Scan, Tally
+from lsqverify.files.models.selection import Selection, select
 from lsqverify.files.request import Request
-from lsqverify.files.rows import TEXT_REMEDY, Counts, RowReader, Rows
-from lsqverify.files.scan import Progress, Scan, Tally
-from lsqverify.files.selection import Selection, select
 from lsqverify.files.source import Source, file_hash, joint_hash
-from lsqverify.files.table import Table
+from lsqverify.files.tables.formats import ending, open_table
+from lsqverify.files.tables.table import Table
 from lsqverify.problem.moments import Moments
 from lsqverify.problem.problem import Problem
 

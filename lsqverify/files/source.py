@@ -6,8 +6,8 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from lsqverify.files.readings import DECIMAL, DOUBLE
-from lsqverify.files.table import reading
+from lsqverify.files.tables.table import reading
+from lsqverify.files.values.readings import DECIMAL, DOUBLE
 from lsqverify.names import listed
 
 _READINGS = {

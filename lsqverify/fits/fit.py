@@ -8,9 +8,9 @@ from lsqverify import saving
 from lsqverify.caching import cached_property
 from lsqverify.errors import InputError, UndefinedError
 from lsqverify.exact.numbers import decimal_string, rational
-from lsqverify.files.coefficients import ALIASED, in_order
 from lsqverify.files.dataset import Dataset
-from lsqverify.files.listing import Listing
+from lsqverify.files.printouts.coefficients import ALIASED, in_order
+from lsqverify.files.printouts.listing import Listing
 from lsqverify.files.source import Source
 from lsqverify.grading.measure import measure
 from lsqverify.names import listed

@@ -15,8 +15,8 @@ from files_support import refusal, run
 
 import lsqverify as lv
 from lsqverify.cli.main import build_parser
-from lsqverify.files import nist_suite
-from lsqverify.files.nist_suite import NAMES, download, read_suite
+from lsqverify.files.nist import suite as nist_suite
+from lsqverify.files.nist.suite import NAMES, download, read_suite
 
 QUICK = {"stresses": ["plain"], "examples": 5}
 

@@ -11,7 +11,7 @@ import pytest
 from files_support import checked, refusal, run, saved, solved
 
 from lsqverify import InputError
-from lsqverify.files.coefficients import in_order, read_coefficients
+from lsqverify.files.printouts.coefficients import in_order, read_coefficients
 
 DATA = """dose,body weight,site,response
 0.1,61.5,Oslo,1204.25

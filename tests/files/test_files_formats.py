@@ -18,7 +18,7 @@ import scipy.sparse
 from files_support import agree, exact_fit, names, refusal, run, saved, solved, values
 
 from lsqverify.files.request import Request
-from lsqverify.files.text import _Body
+from lsqverify.files.tables.text import _Body
 
 HEADER = ["dose", "body weight", "response"]
 ROWS = [

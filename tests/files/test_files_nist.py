@@ -7,7 +7,7 @@ import pytest
 from files_support import exact_fit, solved
 
 from lsqverify import InputError, reference
-from lsqverify.files.nist import parse_nist, read_nist
+from lsqverify.files.nist.sets import parse_nist, read_nist
 
 SETS = ["Norris", "Pontius", "NoInt1", "NoInt2", "Filip", "Longley"]
 SETS += [f"Wampler{k}" for k in range(1, 6)]

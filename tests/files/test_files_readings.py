@@ -10,9 +10,11 @@ from files_support import agree, exact_fit, refusal, saved, solved, values
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lsqverify.files import dataset, decimals, text
+from lsqverify.files import dataset
 from lsqverify.files.dataset import load
 from lsqverify.files.request import Request
+from lsqverify.files.tables import text
+from lsqverify.files.values import decimals
 
 
 @st.composite

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from lsqverify.exact.matrix import PAIR, ExactMatrix
 from lsqverify.exact.numbers import Floats, objects
-from lsqverify.files.cells import Cells, to_numpy
-from lsqverify.files.readings import SAFE_DIGITS
+from lsqverify.files.values.cells import Cells, to_numpy
+from lsqverify.files.values.readings import SAFE_DIGITS
 from lsqverify.problem.values import exact_value
 
 _ORIGIN = 308

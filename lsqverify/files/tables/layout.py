@@ -8,8 +8,8 @@ from itertools import pairwise
 
 from lsqverify import limits
 from lsqverify.errors import InputError
-from lsqverify.files.numerals import PADDING, is_missing, is_number
 from lsqverify.files.request import Request
+from lsqverify.files.values.numerals import PADDING, is_missing, is_number
 from lsqverify.names import tidy
 
 Record = tuple[int, list[str]]

@@ -10,7 +10,7 @@ from urllib.request import urlopen
 from platformdirs import user_cache_path
 
 from lsqverify.errors import InputError, UndefinedError
-from lsqverify.files.nist import NistSet, parse_nist, read_nist
+from lsqverify.files.nist.sets import NistSet, parse_nist, read_nist
 from lsqverify.references.reference import reference
 from lsqverify.saving import PathLike, write_whole
 

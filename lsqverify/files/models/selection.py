@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from lsqverify import limits
 from lsqverify.errors import InputError
 from lsqverify.files.request import Request
-from lsqverify.files.table import Table
+from lsqverify.files.tables.table import Table
 from lsqverify.names import Names, listed, tidy
 
 

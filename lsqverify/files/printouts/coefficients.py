@@ -12,13 +12,13 @@ import pyarrow as pa
 
 from lsqverify import limits
 from lsqverify.errors import InputError
-from lsqverify.files import sheets
-from lsqverify.files.cells import from_strings
-from lsqverify.files.formats import ARRAY_READERS, ending, read_vector, require_file
-from lsqverify.files.listing import Listing, from_cells, from_text, is_value
-from lsqverify.files.numerals import NO_NUMBER, decimal_mark, parse
+from lsqverify.files.printouts.listing import Listing, from_cells, from_text, is_value
 from lsqverify.files.request import Request
-from lsqverify.files.text import open_text
+from lsqverify.files.tables import sheets
+from lsqverify.files.tables.formats import ARRAY_READERS, ending, read_vector, require_file
+from lsqverify.files.tables.text import open_text
+from lsqverify.files.values.cells import from_strings
+from lsqverify.files.values.numerals import NO_NUMBER, decimal_mark, parse
 from lsqverify.names import coefficient_order, listed
 
 ALIASED = "NA"

@@ -11,11 +11,11 @@ from lsqverify import limits
 from lsqverify.errors import InputError
 from lsqverify.exact.matrix import ExactMatrix
 from lsqverify.exact.numbers import Floats
-from lsqverify.files import decimals
-from lsqverify.files.numerals import is_number
-from lsqverify.files.readings import DECIMAL, DOUBLE, SAFE_DIGITS, Numerals, survey
-from lsqverify.files.rows import Column, Rows
-from lsqverify.files.selection import Selection
+from lsqverify.files.models.rows import Column, Rows
+from lsqverify.files.models.selection import Selection
+from lsqverify.files.values import decimals
+from lsqverify.files.values.numerals import is_number
+from lsqverify.files.values.readings import DECIMAL, DOUBLE, SAFE_DIGITS, Numerals, survey
 from lsqverify.names import Names
 from lsqverify.problem.moments import Moments
 from lsqverify.problem.problem import Problem

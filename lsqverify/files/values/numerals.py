@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from lsqverify.errors import InputError
-from lsqverify.files.cells import Cells, doubles, from_strings
+from lsqverify.files.values.cells import Cells, doubles, from_strings
 
 PADDING = ' \t\n"\u00a0\u202f'
 NO_NUMBER = "nan"

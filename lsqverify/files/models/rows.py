@@ -12,12 +12,12 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from lsqverify.errors import InputError
-from lsqverify.files.cells import Cells, chosen, doubles, flags, to_numpy
-from lsqverify.files.layout import DECIMAL_REMEDY
-from lsqverify.files.numerals import PADDING, is_missing, is_number, parse
+from lsqverify.files.models.selection import Selection
 from lsqverify.files.request import Request
-from lsqverify.files.selection import Selection
-from lsqverify.files.table import Block, Table
+from lsqverify.files.tables.layout import DECIMAL_REMEDY
+from lsqverify.files.tables.table import Block, Table
+from lsqverify.files.values.cells import Cells, chosen, doubles, flags, to_numpy
+from lsqverify.files.values.numerals import PADDING, is_missing, is_number, parse
 from lsqverify.names import Names, tidy
 
 _TOTAL = r'^[\s"]*(grand |sub-?)?(totals?|sum)[\s:"]*$'

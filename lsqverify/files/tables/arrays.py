@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 
 from lsqverify import limits
 from lsqverify.errors import InputError
-from lsqverify.files.cells import Cells, from_numpy, from_strings
-from lsqverify.files.readings import DECIMAL, DOUBLE, survey
 from lsqverify.files.request import Request
-from lsqverify.files.table import BLOCK_CELLS, Block, Table, block_rows, reading
+from lsqverify.files.tables.table import BLOCK_CELLS, Block, Table, block_rows, reading
+from lsqverify.files.values.cells import Cells, from_numpy, from_strings
+from lsqverify.files.values.readings import DECIMAL, DOUBLE, survey
 from lsqverify.names import listed, tidy
 
 _NO_PICKLES = "Save arrays of numbers with numpy.save or numpy.savez; objects are never unpickled."

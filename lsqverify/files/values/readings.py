@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from lsqverify.files.cells import Cells, chosen, flags, from_numpy, lengths
+from lsqverify.files.values.cells import Cells, chosen, flags, from_numpy, lengths
 
 DECIMAL, DOUBLE = "decimal", "double"
 SAFE_DIGITS = 15

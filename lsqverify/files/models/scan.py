@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import TypeVar
 
 from lsqverify.errors import InputError, LsqverifyError
-from lsqverify.files.design import Design, Evidence, Plan
-from lsqverify.files.formats import open_table
+from lsqverify.files.models.design import Design, Evidence, Plan
+from lsqverify.files.models.rows import Counts, RowReader, Rows
 from lsqverify.files.request import Request
-from lsqverify.files.rows import Counts, RowReader, Rows
 from lsqverify.files.source import file_hash
-from lsqverify.files.table import Block, Table
+from lsqverify.files.tables.formats import open_table
+from lsqverify.files.tables.table import Block, Table
 from lsqverify.problem.moments import Moments
 
 T = TypeVar("T")

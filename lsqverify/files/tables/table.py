@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsqverify.errors import InputError, LsqverifyError
-from lsqverify.files.cells import Cells, chosen, from_strings
+from lsqverify.files.values.cells import Cells, chosen, from_strings
 
 BLOCK_CELLS = 500_000
 

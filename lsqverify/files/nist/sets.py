@@ -7,7 +7,7 @@ from pathlib import Path
 
 from lsqverify import limits
 from lsqverify.errors import InputError
-from lsqverify.files.table import Table, block_of, reading
+from lsqverify.files.tables.table import Table, block_of, reading
 from lsqverify.problem.problem import Problem
 from lsqverify.saving import PathLike
 

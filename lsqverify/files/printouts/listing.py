@@ -7,9 +7,9 @@ from itertools import takewhile
 from typing import Any, NamedTuple
 
 from lsqverify.errors import InputError
-from lsqverify.files.layout import Record
-from lsqverify.files.numerals import PADDING, is_number
-from lsqverify.files.text import find_separator, split
+from lsqverify.files.tables.layout import Record
+from lsqverify.files.tables.text import find_separator, split
+from lsqverify.files.values.numerals import PADDING, is_number
 from lsqverify.names import tidy
 
 _NAME = re.compile(r"(row\W?)?names?|terms?|variables?|features?|predictors?|param\w*", re.I)

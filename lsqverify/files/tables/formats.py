@@ -9,12 +9,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lsqverify.errors import InputError
-from lsqverify.files import arrays, nist, sheets
-from lsqverify.files.cells import Cells, from_numpy, lengths
-from lsqverify.files.numerals import parse, trimmed
+from lsqverify.files.nist import sets as nist
 from lsqverify.files.request import Request
-from lsqverify.files.table import Block, Table
-from lsqverify.files.text import COMPRESSIONS, open_text, read_text
+from lsqverify.files.tables import arrays, sheets
+from lsqverify.files.tables.table import Block, Table
+from lsqverify.files.tables.text import COMPRESSIONS, open_text, read_text
+from lsqverify.files.values.cells import Cells, from_numpy, lengths
+from lsqverify.files.values.numerals import parse, trimmed
 
 ARRAY_READERS = {
     ".npy": arrays.read_numpy,

@@ -19,11 +19,11 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from lsqverify.errors import InputError
-from lsqverify.files.cells import from_numpy, from_strings
-from lsqverify.files.layout import DECIMAL_REMEDY, Record, find_layout, is_comment
-from lsqverify.files.numerals import PADDING, decimal_mark
 from lsqverify.files.request import Request
-from lsqverify.files.table import Block, Table, block_of, reading
+from lsqverify.files.tables.layout import DECIMAL_REMEDY, Record, find_layout, is_comment
+from lsqverify.files.tables.table import Block, Table, block_of, reading
+from lsqverify.files.values.cells import from_numpy, from_strings
+from lsqverify.files.values.numerals import PADDING, decimal_mark
 from lsqverify.names import listed
 
 COMPRESSIONS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}

@@ -7,10 +7,10 @@ from pathlib import Path
 from python_calamine import CalamineSheet, CalamineWorkbook
 
 from lsqverify.errors import InputError
-from lsqverify.files.layout import DECIMAL_REMEDY, HEAD_ROWS, Record, find_layout
-from lsqverify.files.numerals import decimal_mark, is_number
 from lsqverify.files.request import Request
-from lsqverify.files.table import Block, Table, block_of, block_rows, reading
+from lsqverify.files.tables.layout import DECIMAL_REMEDY, HEAD_ROWS, Record, find_layout
+from lsqverify.files.tables.table import Block, Table, block_of, block_rows, reading
+from lsqverify.files.values.numerals import decimal_mark, is_number
 from lsqverify.names import Names, listed
 
 ENDINGS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")

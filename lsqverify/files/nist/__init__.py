@@ -1,0 +1,1 @@
+"""The linear regression sets of NIST's Statistical Reference Datasets."""

@@ -1,0 +1,1 @@
+"""Each file format, opened as a table of named columns."""
