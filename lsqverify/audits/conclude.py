@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from lsqverify.audits.attempt import FAILURES, NOTES, Attempt
 from lsqverify.audits.baseline import tolerated
-from lsqverify.audits.evidence import Evidence, pool
 from lsqverify.audits.examiner import Job, Log, best_example
 from lsqverify.audits.findings import Finding, StressResult, Trial
 from lsqverify.audits.options import Options
 from lsqverify.audits.results import Audit
+from lsqverify.diagnosis.pooled import PooledCauses, pool
 from lsqverify.strategies.stresses import STRESSES
 from lsqverify.verdicts.verdict import Verdict
 
@@ -67,7 +67,7 @@ def _result(job: Job, attempts: list[Attempt], options: Options) -> StressResult
     )
 
 
-def _pool(attempts: list[Attempt]) -> Evidence:
+def _pool(attempts: list[Attempt]) -> PooledCauses:
     answered = [attempt for attempt in attempts if attempt.reply.coef is not None]
     return pool(
         [each.measurement for each in answered if each.failure not in _BAD_ANSWERS],
@@ -89,7 +89,7 @@ def _finding(
     example: Attempt,
     counted: list[Attempt],
     options: Options,
-    evidence: Evidence,
+    evidence: PooledCauses,
 ) -> Finding:
     explained = example.failure in _BAD_ANSWERS and example.reply.coef is not None
     return Finding(

@@ -7,7 +7,7 @@ import pytest
 from zoo import descend, householder, normal_equations, ridged
 
 import lsqverify as lv
-from lsqverify.audits.evidence import pool
+from lsqverify.diagnosis.pooled import pool
 from lsqverify.grading.measure import measure
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from lsqverify.audits.patterns import Pattern, growth_of, ordinary_failures, patterns_in
 from lsqverify.diagnosis.causes import Cause, cause
+from lsqverify.diagnosis.patterns import Pattern, growth_of, ordinary_failures, patterns_in
 from lsqverify.diagnosis.search import explanations, has_no_slopes, simplest
 from lsqverify.grading.measure import Measurement
 
@@ -18,7 +18,7 @@ _SHARE = 0.15
 
 
 @dataclass(frozen=True)
-class Evidence:
+class PooledCauses:
     causes: tuple[Cause, ...] = ()
     """Best first. Each explains failures that the earlier ones do not."""
     growth: float | None = None
@@ -36,10 +36,10 @@ class Evidence:
         return confirmed or simplest(own)
 
 
-def pool(passed: Sequence[Measurement], failed: Sequence[Measurement]) -> Evidence:
+def pool(passed: Sequence[Measurement], failed: Sequence[Measurement]) -> PooledCauses:
     growth = growth_of([*passed, *failed])
     if not failed:
-        return Evidence(growth=growth)
+        return PooledCauses(growth=growth)
     sample, ordinary = _sample(failed), ordinary_failures(passed, failed)
     votes = _settle_cutoffs([_plausible(measurement, ordinary) for measurement in sample])
     patterns = patterns_in(passed, failed, growth)
@@ -48,7 +48,7 @@ def pool(passed: Sequence[Measurement], failed: Sequence[Measurement]) -> Eviden
             if all(found.name in pattern.overrides for found in vote) and pattern.fits(measurement):
                 vote[:] = [pattern.cause]
                 break
-    return Evidence(_rank(votes, patterns), growth, tuple(patterns), ordinary)
+    return PooledCauses(_rank(votes, patterns), growth, tuple(patterns), ordinary)
 
 
 def _plausible(measurement: Measurement, ordinary: float) -> list[Cause]:
