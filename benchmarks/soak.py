@@ -22,8 +22,8 @@ from threadpoolctl import threadpool_limits
 
 import lsqverify as lv
 from lsqverify.audits import Options
-from lsqverify.audits.attempt import judge
-from lsqverify.audits.examiner import Examiner
+from lsqverify.audits.trials.attempt import judge
+from lsqverify.audits.trials.examiner import Examiner
 from lsqverify.solvers.solver import MODELS, PRECISIONS, Task
 from lsqverify.solvers.specimens import SPECIMENS
 from lsqverify.strategies import STRESSES

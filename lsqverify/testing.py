@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from lsqverify.audits import Audit, Options, audit, replay
-from lsqverify.audits.reproducer import reproducer
+from lsqverify.audits.results.reproducer import reproducer
 from lsqverify.problem.problem import Problem
 from lsqverify.saving import PathLike
 from lsqverify.solvers.resolve import resolve

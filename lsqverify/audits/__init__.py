@@ -1,11 +1,11 @@
 """Search for the problems that a solver gets wrong."""
 
-from lsqverify.audits.exchange import export, grade
-from lsqverify.audits.findings import Finding, StressResult, Trial
 from lsqverify.audits.options import Options
-from lsqverify.audits.results import Audit, Comparison
+from lsqverify.audits.results.audit import Audit, Comparison
+from lsqverify.audits.results.findings import Finding, StressResult, Trial
 from lsqverify.audits.run import audit, replay
-from lsqverify.audits.supervisor import survey
+from lsqverify.audits.stored.exchange import export, grade
+from lsqverify.audits.workers.supervisor import survey
 
 __all__ = [
     "Audit",

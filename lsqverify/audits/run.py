@@ -5,14 +5,14 @@ from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
-from lsqverify.audits.attempt import Attempt
-from lsqverify.audits.baseline import Stored
-from lsqverify.audits.conclude import Subject, conclude
-from lsqverify.audits.examiner import Examiner, Job, in_turn, jobs
-from lsqverify.audits.nist import nist_tests
 from lsqverify.audits.options import Options
-from lsqverify.audits.results import Audit
-from lsqverify.audits.saved import load_problems
+from lsqverify.audits.results.audit import Audit
+from lsqverify.audits.results.conclude import Subject, conclude
+from lsqverify.audits.stored.baseline import Stored
+from lsqverify.audits.stored.nist import nist_tests
+from lsqverify.audits.stored.saved import load_problems
+from lsqverify.audits.trials.attempt import Attempt
+from lsqverify.audits.trials.examiner import Examiner, Job, in_turn, jobs
 from lsqverify.saving import PathLike
 from lsqverify.solvers.resolve import resolve
 

@@ -6,7 +6,7 @@ from rich.table import Table
 from rich.text import Text
 
 from lsqverify.audits import Audit, Comparison, StressResult
-from lsqverify.audits.nist import EXPLANATION
+from lsqverify.audits.stored.nist import EXPLANATION
 
 _COLOURS = {"passed": "green", "failed": "red", "expected": "yellow"}
 

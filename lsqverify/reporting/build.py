@@ -7,7 +7,7 @@ from lsqverify.reporting.model import Report
 
 # By where a result's class lives, so that reporting on one stage does not load the others.
 _BUILDERS = {
-    "lsqverify.audits.results": "of_audit",
+    "lsqverify.audits.results.audit": "of_audit",
     "lsqverify.fits.fit": "of_fit",
     "lsqverify.verdicts.verdict": "of_fit",
     "lsqverify.references.reference": "of_fit",

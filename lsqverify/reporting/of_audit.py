@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from lsqverify.audits import Audit, Comparison, Finding, Options, StressResult
-from lsqverify.audits.nist import EXPLANATION, NistScore
+from lsqverify.audits.stored.nist import EXPLANATION, NistScore
 from lsqverify.reporting.audit_figures import digit_map, error_growth
 from lsqverify.reporting.coefficients import answer_blocks
 from lsqverify.reporting.model import (

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import lsqverify as lv
 from lsqverify.audits import Comparison
-from lsqverify.audits.search import search
+from lsqverify.audits.trials.search import search
 from lsqverify.solvers.quadratic import equilibrated_svd
 from lsqverify.solvers.solver import Task
 from lsqverify.solvers.specimens import SPECIMENS

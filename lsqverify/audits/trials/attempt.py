@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from lsqverify.audits.calling import Reply
 from lsqverify.audits.options import Options
+from lsqverify.audits.trials.calling import Reply
 from lsqverify.grading.measure import Measurement, measure
 from lsqverify.strategies.case import Case
 

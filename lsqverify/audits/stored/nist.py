@@ -6,10 +6,10 @@ from math import log10
 
 import numpy as np
 
-from lsqverify.audits.attempt import Attempt
-from lsqverify.audits.baseline import Stored
-from lsqverify.audits.examiner import Job
 from lsqverify.audits.options import Planned
+from lsqverify.audits.stored.baseline import Stored
+from lsqverify.audits.trials.attempt import Attempt
+from lsqverify.audits.trials.examiner import Job
 from lsqverify.errors import InputError
 from lsqverify.files.nist.sets import NistSet
 from lsqverify.files.nist.suite import CERTIFIED_DIGITS, download, read_suite

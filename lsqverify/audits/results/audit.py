@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from lsqverify.audits.baseline import Before, Stored, normwise_digits
-from lsqverify.audits.findings import Finding, StressResult, Trial
-from lsqverify.audits.nist import NistScore
 from lsqverify.audits.options import Options
-from lsqverify.audits.saved import save_problems
+from lsqverify.audits.results.findings import Finding, StressResult, Trial
+from lsqverify.audits.stored.baseline import Before, Stored, normwise_digits
+from lsqverify.audits.stored.nist import NistScore
+from lsqverify.audits.stored.saved import save_problems
 from lsqverify.diagnosis import Cause
 from lsqverify.grading.grades import MATCHES_AS_PRINTED
 from lsqverify.saving import PathLike, stamped

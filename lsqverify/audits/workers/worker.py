@@ -14,10 +14,10 @@ from typing import IO, Any
 
 from threadpoolctl import threadpool_limits
 
-from lsqverify.audits.calling import Reply
-from lsqverify.audits.conclude import Subject
-from lsqverify.audits.examiner import Examiner
 from lsqverify.audits.options import Options
+from lsqverify.audits.results.conclude import Subject
+from lsqverify.audits.trials.calling import Reply
+from lsqverify.audits.trials.examiner import Examiner
 from lsqverify.errors import LsqverifyError
 from lsqverify.solvers.command import command_solver
 from lsqverify.solvers.resolve import resolve

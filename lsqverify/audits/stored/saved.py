@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from lsqverify.audits.attempt import FAILURES
-from lsqverify.audits.baseline import Before, Stored
 from lsqverify.audits.options import Options
+from lsqverify.audits.stored.baseline import Before, Stored
+from lsqverify.audits.trials.attempt import FAILURES
 from lsqverify.errors import InputError
 from lsqverify.limits import SAVED_ENTRIES, require_at_most
 from lsqverify.saving import PathLike, load_json, save_json

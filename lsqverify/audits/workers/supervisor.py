@@ -10,15 +10,15 @@ from dataclasses import replace
 from math import inf
 from typing import Any
 
-from lsqverify.audits.attempt import Attempt, judge
-from lsqverify.audits.calling import Reply
-from lsqverify.audits.conclude import Subject, conclude
-from lsqverify.audits.examiner import Job, in_turn, jobs
-from lsqverify.audits.nist import nist_tests
 from lsqverify.audits.options import Options
-from lsqverify.audits.results import Comparison
-from lsqverify.audits.saved import load_problems
-from lsqverify.audits.worker import Source, decode, encode
+from lsqverify.audits.results.audit import Comparison
+from lsqverify.audits.results.conclude import Subject, conclude
+from lsqverify.audits.stored.nist import nist_tests
+from lsqverify.audits.stored.saved import load_problems
+from lsqverify.audits.trials.attempt import Attempt, judge
+from lsqverify.audits.trials.calling import Reply
+from lsqverify.audits.trials.examiner import Job, in_turn, jobs
+from lsqverify.audits.workers.worker import Source, decode, encode
 from lsqverify.errors import InputError, LsqverifyError
 from lsqverify.saving import PathLike
 from lsqverify.solvers.process import LineProcess
@@ -27,7 +27,9 @@ from lsqverify.solvers.solver import require_count
 LOADING_SECONDS = 120
 _FIRST_CALL_FACTOR = 3
 """A first call may have to import or compile."""
-_START = "import sys; sys.path[:] = sys.argv[1:]; import lsqverify.audits.worker as w; w.main()"
+_START = (
+    "import sys; sys.path[:] = sys.argv[1:]; import lsqverify.audits.workers.worker as w; w.main()"
+)
 
 
 def survey(

@@ -10,14 +10,14 @@ from typing import Any
 
 import numpy as np
 
-from lsqverify.audits.attempt import judge
-from lsqverify.audits.baseline import Stored
-from lsqverify.audits.calling import Reply, arguments
-from lsqverify.audits.conclude import Subject, conclude
-from lsqverify.audits.examiner import jobs
 from lsqverify.audits.options import Options
-from lsqverify.audits.results import Audit
-from lsqverify.audits.saved import load_problems, save_problems
+from lsqverify.audits.results.audit import Audit
+from lsqverify.audits.results.conclude import Subject, conclude
+from lsqverify.audits.stored.baseline import Stored
+from lsqverify.audits.stored.saved import load_problems, save_problems
+from lsqverify.audits.trials.attempt import judge
+from lsqverify.audits.trials.calling import Reply, arguments
+from lsqverify.audits.trials.examiner import jobs
 from lsqverify.errors import InputError
 from lsqverify.saving import PathLike, write_whole
 from lsqverify.solvers.solver import PARAMETERS

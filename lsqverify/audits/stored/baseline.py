@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from math import log10
 from typing import NamedTuple
 
-from lsqverify.audits.attempt import Attempt
+from lsqverify.audits.trials.attempt import Attempt
 from lsqverify.strategies.case import Case
 
 _LOST_DIGITS = 3

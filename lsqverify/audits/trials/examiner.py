@@ -9,12 +9,12 @@ from math import log10
 
 import numpy as np
 
-from lsqverify.audits.attempt import FAILURES, FATAL, Attempt, judge
-from lsqverify.audits.baseline import Stored, tolerated
-from lsqverify.audits.calling import Reply, call
 from lsqverify.audits.options import Options, Planned
-from lsqverify.audits.search import search
-from lsqverify.audits.shrink import shrink
+from lsqverify.audits.stored.baseline import Stored, tolerated
+from lsqverify.audits.trials.attempt import FAILURES, FATAL, Attempt, judge
+from lsqverify.audits.trials.calling import Reply, call
+from lsqverify.audits.trials.search import search
+from lsqverify.audits.trials.shrink import shrink
 from lsqverify.solvers.solver import Solver
 from lsqverify.strategies.case import Case
 from lsqverify.strategies.recipe import Recipe

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from lsqverify.audits.attempt import FAILURES, NOTES, Attempt
-from lsqverify.audits.baseline import tolerated
-from lsqverify.audits.examiner import Job, Log, best_example
-from lsqverify.audits.findings import Finding, StressResult, Trial
 from lsqverify.audits.options import Options
-from lsqverify.audits.results import Audit
+from lsqverify.audits.results.audit import Audit
+from lsqverify.audits.results.findings import Finding, StressResult, Trial
+from lsqverify.audits.stored.baseline import tolerated
+from lsqverify.audits.trials.attempt import FAILURES, NOTES, Attempt
+from lsqverify.audits.trials.examiner import Job, Log, best_example
 from lsqverify.diagnosis.pooled import PooledCauses, pool
 from lsqverify.strategies.stresses import STRESSES
 from lsqverify.verdicts.verdict import Verdict

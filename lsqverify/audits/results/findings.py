@@ -5,12 +5,12 @@ from dataclasses import dataclass, field, fields
 from math import isfinite
 from typing import Any
 
-from lsqverify.audits.attempt import FAILURES, Attempt
-from lsqverify.audits.baseline import Stored
-from lsqverify.audits.calling import arguments
 from lsqverify.audits.options import Options
-from lsqverify.audits.reproducer import reproducer
-from lsqverify.audits.saved import case_to_dict, save_problems
+from lsqverify.audits.results.reproducer import reproducer
+from lsqverify.audits.stored.baseline import Stored
+from lsqverify.audits.stored.saved import case_to_dict, save_problems
+from lsqverify.audits.trials.attempt import FAILURES, Attempt
+from lsqverify.audits.trials.calling import arguments
 from lsqverify.caching import cached_property
 from lsqverify.grading.grades import GRADES
 from lsqverify.problem.problem import Problem

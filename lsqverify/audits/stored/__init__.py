@@ -1,0 +1,1 @@
+"""Problems that come from files: counterexamples, baselines, exports and NIST's sets."""

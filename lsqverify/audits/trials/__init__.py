@@ -1,0 +1,1 @@
+"""Set a solver problems, judge its answers, and shrink its failures."""

@@ -1,0 +1,1 @@
+"""Audits in other processes, which outlive a solver that hangs or crashes."""
