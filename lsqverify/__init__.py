@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from lsqverify.errors import InputError, LimitError, LsqverifyError, UndefinedError
+from lsqverify.notebook import ShownInNotebooks
 
 if TYPE_CHECKING:
     from lsqverify import audits, solvers, strategies, testing
@@ -70,3 +71,12 @@ def __getattr__(name: str) -> Any:
 
 def __dir__() -> list[str]:
     return __all__
+
+
+def _notebook_html(result: object) -> str:
+    from lsqverify.reporting import notebook_html
+
+    return notebook_html(result)
+
+
+ShownInNotebooks.html_of = _notebook_html

@@ -12,6 +12,7 @@ from lsqverify.errors import InputError
 from lsqverify.exact.enclosures import settle
 from lsqverify.exact.numbers import Floats, Rational, decimal_string, fraction
 from lsqverify.exact.rounding import Mpf, from_mpf, round_floats, to_mpf
+from lsqverify.notebook import ShownInNotebooks
 from lsqverify.problem.inputs import read_values
 from lsqverify.problem.moments import Moments
 from lsqverify.problem.problem import Problem, as_problem
@@ -20,7 +21,7 @@ from lsqverify.references.conditioning import Conditioning, conditioning_of
 from lsqverify.references.statistics import Statistics
 
 
-class Reference(Statistics):
+class Reference(Statistics, ShownInNotebooks):
     """|coef[j] − truth[j]| ≤ radius[j] ≤ 10^-digits · |truth[j]|, proved. Get one from `reference`.
 
     Where the minimiser is not unique, the truth is the one of least norm, the intercept left out.
@@ -136,11 +137,6 @@ class Reference(Statistics):
         for name, value in zip(self.names, self.decimals(), strict=True):
             lines.append(f"  {name:<{width}}  {' ' * (value[0] != '-')}{value}")
         return "\n".join(lines)
-
-    def _repr_html_(self) -> str:
-        from lsqverify.reporting import notebook_html
-
-        return notebook_html(self)
 
     def __repr__(self) -> str:
         return f"<Reference to {self.digits} digits of {self.problem!r}>"

@@ -10,6 +10,7 @@ from lsqverify.diagnosis import Cause
 from lsqverify.grading import grades
 from lsqverify.grading.measure import Measurement, measure
 from lsqverify.grading.standard_errors import StandardErrors, grade_standard_errors
+from lsqverify.notebook import ShownInNotebooks
 from lsqverify.problem.moments import Moments
 from lsqverify.problem.problem import Problem, as_problem
 from lsqverify.verdicts.explanation import explain, headline
@@ -42,7 +43,7 @@ _REPORTED = [
 ]
 
 
-class Verdict:
+class Verdict(ShownInNotebooks):
     """A measurement held to an expectation. It has every attribute of its `Measurement`."""
 
     def __init__(
@@ -120,11 +121,6 @@ class Verdict:
 
     def __str__(self) -> str:
         return explain(self)
-
-    def _repr_html_(self) -> str:
-        from lsqverify.reporting import notebook_html
-
-        return notebook_html(self)
 
     def __repr__(self) -> str:
         outcome = "passed" if self.passed else "failed"

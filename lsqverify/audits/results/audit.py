@@ -15,6 +15,7 @@ from lsqverify.audits.stored.nist import NistScore
 from lsqverify.audits.stored.saved import save_problems
 from lsqverify.diagnosis import Cause
 from lsqverify.grading.grades import MATCHES_AS_PRINTED
+from lsqverify.notebook import ShownInNotebooks
 from lsqverify.saving import PathLike, stamped
 
 _SMALL_ENTRIES = 250
@@ -22,7 +23,7 @@ _LARGE_KEPT = 5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Audit:
+class Audit(ShownInNotebooks):
     """Evidence from the problems tried. A pass is no proof about problems that were not."""
 
     solver: str
@@ -129,11 +130,6 @@ class Audit:
             "trials": [trial.to_dict() for trial in self.trials],
         }
 
-    def _repr_html_(self) -> str:
-        from lsqverify.reporting import notebook_html
-
-        return notebook_html(self)
-
     def __repr__(self) -> str:
         return f"<Audit: {self.conclusion}>"
 
@@ -153,7 +149,7 @@ class Audit:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Comparison(ShownInNotebooks):
     """Audits side by side."""
 
     audits: tuple[Audit, ...]
@@ -175,11 +171,6 @@ class Comparison:
     def to_dict(self) -> dict[str, Any]:
         audits = [audit.to_dict() for audit in self.audits]
         return stamped("audit", 1, {"passed": self.passed, "audits": audits})
-
-    def _repr_html_(self) -> str:
-        from lsqverify.reporting import notebook_html
-
-        return notebook_html(self)
 
     def __str__(self) -> str:
         return "\n".join(audit.conclusion for audit in self.audits)
