@@ -7,14 +7,20 @@ from operator import or_
 from pathlib import Path
 
 from lsqverify.errors import InputError
-from lsqverify.files.models.design import Design, Evidence, Plan
-from lsqverify.files.models.rows import TEXT_REMEDY, Counts, RowReader, Rows
+from lsqverify.files.models.design import Design, Plan, Survey
+from lsqverify.files.models.rows import (
+    TEXT_REMEDY,
+    Counts,
+    RowReader,
+    Rows,
+    refuse_unlabelled_total,
+)
 from lsqverify.files.models.scan import Progress, Scan, Tally
 from lsqverify.files.models.selection import Selection, select
 from lsqverify.files.request import Request
 from lsqverify.files.source import Source, file_hash, joint_hash
 from lsqverify.files.tables.formats import ending, open_table
-from lsqverify.files.tables.table import Table
+from lsqverify.files.tables.table import DataTable
 from lsqverify.problem.moments import Moments
 from lsqverify.problem.problem import Problem
 
@@ -47,7 +53,7 @@ def load(
     first = open_table(paths[0], request)
     selection = select(first, request)
 
-    def tables() -> Iterator[Table]:
+    def tables() -> Iterator[DataTable]:
         yield first
         yield from (open_table(path, request) for path in paths[1:])
 
@@ -59,7 +65,7 @@ def load(
     held, complete = _first_rows(tables(), selection, request)
     counts = sum((rows.counts for rows in held), Counts())
     _require_rows(counts, selection, paths[0])
-    evidence = reduce(or_, map(Evidence.of, held))
+    evidence = reduce(or_, map(Survey.of, held))
     plan = Plan.of(selection, evidence, request.reading)
     # Rows are joined as Arrow arrays, which must be of one type.
     uniform = len({tuple(c.cells.type for c in rows.numbers.values()) for rows in held}) == 1
@@ -108,22 +114,22 @@ def _streamed(
 
 
 def _first_rows(
-    tables: Iterator[Table], selection: Selection, request: Request
+    tables: Iterator[DataTable], selection: Selection, request: Request
 ) -> tuple[list[Rows], bool]:
     """Blocks of rows until there are too many to keep, and whether they were all."""
     held: list[Rows] = []
     count, width = 0, len(selection.features) + 1
     enough = max(KEPT_CELLS // width, _WIDE * width)
     for table in tables:
-        reader, start, last = RowReader(table, selection, request), len(held), None
-        for block in table.blocks():
-            held.append(reader.read(block))
+        reader, start, last = RowReader(table, selection, request), len(held), 0
+        for chunk in table.chunks():
+            held.append(reader.read(chunk))
             count += held[-1].counts.used
             if count > enough:
                 return held, False
-            last = block if len(block.rows) else last
-        if last is not None:
-            reader.refuse_summary_row(last, Rows.joined(held[start:]))
+            last = chunk.rows.max(initial=last)
+        if last and request.last_row is None:
+            refuse_unlabelled_total(Rows.joined(held[start:]), table, last)
     return held, True
 
 

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from lsqverify.files.tables.table import reading
+from lsqverify.files.opening import reading
 from lsqverify.files.values.readings import DECIMAL, DOUBLE
 from lsqverify.names import listed
 
@@ -53,8 +53,9 @@ class Source:
     def facts(self) -> Iterator[tuple[str, str]]:
         """Labelled statements for a person."""
         shown = ", ".join(self.paths[:_PATHS_SHOWN])
-        more = len(self.paths) - _PATHS_SHOWN
-        yield "Data", f"{shown}{f' and {more:,} more' * (more > 0)} ({self.format})"
+        if len(self.paths) > _PATHS_SHOWN:
+            shown += f" and {len(self.paths) - _PATHS_SHOWN:,} more"
+        yield "Data", f"{shown} ({self.format})"
         rows = [f"{self.rows_read:,} read"]
         if self.rows_excluded:
             rows.append(f"{self.rows_excluded:,} left out by --where")
@@ -63,13 +64,8 @@ class Source:
                 f"{self.rows_dropped:,} dropped for want of a value in {listed(self.missing)}"
             )
         yield "Rows", ", ".join([*rows, f"{self.rows_used:,} used"])
-        for label, name in (
-            ("Target", self.target),
-            ("Weights", self.weights),
-            ("Sigma", self.sigma),
-        ):
-            if name is not None:
-                yield label, repr(name)
+        parts = {"Target": self.target, "Weights": self.weights, "Sigma": self.sigma}
+        yield from ((label, repr(name)) for label, name in parts.items() if name is not None)
         yield "Features", listed(self.features)
         for name, level in self.baselines.items():
             yield "Baseline", f"{level!r} for {name!r}"
@@ -77,9 +73,9 @@ class Source:
             yield "Not used", listed(self.unused)
         for kind, words in _READINGS.items():
             if names := [name for name, taken in self.readings.items() if taken == kind]:
-                yield "Numbers", words + f": {listed(names)}" * (len(names) < len(self.readings))
-        for note in self.notes:
-            yield "Note", note
+                every = len(names) == len(self.readings)
+                yield "Numbers", words if every else f"{words}: {listed(names)}"
+        yield from (("Note", note) for note in self.notes)
 
 
 def file_hash(path: Path) -> str:

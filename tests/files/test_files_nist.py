@@ -1,5 +1,7 @@
 import math
 import random
+import subprocess
+import sys
 from decimal import Decimal
 from fractions import Fraction
 
@@ -130,3 +132,8 @@ def test_fuzzed_files_are_read_whole_or_refused():
         assert problem.exact_rows()[1][-1] == Decimal(last_row[0])
         read += 1
     assert read > 400 and refused > 400
+
+
+def test_the_reader_of_the_sets_loads_no_table_library():
+    script = "import sys, lsqverify.files.nist.suite; sys.exit('pyarrow' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0

@@ -29,7 +29,7 @@ def merged(first: dict[str, T], second: dict[str, T], join: Callable[[T, T], T])
 
 
 @dataclass(frozen=True)
-class Evidence:
+class Survey:
     """What some rows show about their columns. It is the same for any split of those rows."""
 
     numerals: dict[str, Numerals] = field(default_factory=dict)
@@ -43,16 +43,16 @@ class Evidence:
             limits.require_at_most(len(levels), limits.LEVELS, what, remedy)
 
     @staticmethod
-    def of(rows: Rows) -> "Evidence":
+    def of(rows: Rows) -> "Survey":
         columns = rows.numbers.items()
-        return Evidence(
+        return Survey(
             {name: survey(*column) for name, column in columns if column.typed},
             {name: f"float{c.cells.type.bit_width}" for name, c in columns if not c.typed},
             {name: frozenset(labels) for name, labels in rows.labels.items()},
         )
 
-    def __or__(self, other: "Evidence") -> "Evidence":
-        return Evidence(
+    def __or__(self, other: "Survey") -> "Survey":
+        return Survey(
             merged(self.numerals, other.numerals, Numerals.__or__),
             merged(self.binary, other.binary, max),
             merged(self.levels, other.levels, frozenset.union),
@@ -70,7 +70,7 @@ class Plan:
     fits_doubles: bool
 
     @staticmethod
-    def of(selection: Selection, evidence: Evidence, forced: str | None) -> "Plan":
+    def of(selection: Selection, evidence: Survey, forced: str | None) -> "Plan":
         typed = {name: forced or seen.reading for name, seen in evidence.numerals.items()}
         beyond = [name for name, seen in evidence.numerals.items() if seen.beyond_doubles]
         if beyond and forced == DOUBLE:
@@ -83,7 +83,7 @@ class Plan:
         """How many rows to expand into indicator columns at a time."""
         return _INDICATOR_CELLS // max(sum(map(len, self.levels.values())), 1)
 
-    def admits(self, evidence: Evidence, forced: str | None) -> bool:
+    def admits(self, evidence: Survey, forced: str | None) -> bool:
         """False if these rows are likely to overturn a plan that was made without them."""
         longer = (name for name, seen in evidence.numerals.items() if seen.reading == DOUBLE)
         if not forced and any(self.readings.get(name) != DOUBLE for name in longer):
@@ -123,7 +123,7 @@ def _in_order(levels: Iterable[str]) -> tuple[str, ...]:
 class Design:
     """The arrays of some rows under a plan: exact, and as a program would hold them in float64."""
 
-    def __init__(self, rows: Rows, evidence: Evidence, plan: Plan) -> None:
+    def __init__(self, rows: Rows, evidence: Survey, plan: Plan) -> None:
         self._plan = plan
         self._rounded = {n: ExactMatrix.scaled(c.values[:, None]) for n, c in rows.numbers.items()}
         self._decimals = {
@@ -171,7 +171,7 @@ class Design:
             return moments
         # An indicator's powers are the indicator again.
         wanted = [not flag or k == 0 for flag in self._is_indicator for k in range(degree)]
-        return moments.select(np.flatnonzero([True] * intercept + wanted).tolist())
+        return moments.select(np.flatnonzero([True, *wanted] if intercept else wanted).tolist())
 
     def problem(self, rounded: bool = False) -> Problem:
         """With its rows, where a Problem can express the model."""

@@ -1,4 +1,4 @@
-"""Turns a block of cells into the rows of the model, refusing or dropping what is no number."""
+"""Turns a chunk of cells into the rows of the model, refusing or dropping what is no number."""
 
 import re
 from collections import Counter
@@ -15,20 +15,20 @@ from lsqverify.errors import InputError
 from lsqverify.files.models.selection import Selection
 from lsqverify.files.request import Request
 from lsqverify.files.tables.layout import DECIMAL_REMEDY
-from lsqverify.files.tables.table import Block, Table
+from lsqverify.files.tables.table import Chunk, DataTable
 from lsqverify.files.values.cells import Cells, chosen, doubles, flags, to_numpy
 from lsqverify.files.values.numerals import PADDING, is_missing, is_number, parse
 from lsqverify.names import Names, tidy
 
 _TOTAL = r'^[\s"]*(grand |sub-?)?(totals?|sum)[\s:"]*$'
-_AVERAGE = re.compile(r"(average|mean):?", re.I)
+_TOTAL_OR_MEAN = r'^[\s"]*(grand |sub-?)?(totals?|sum|average|mean)[\s:"]*$'
 _ABSENT_LEVELS = {"", "NA", "N/A", "#N/A", "NaN", "nan", "?"}
-_SMALL_SUM = 10
-"""Small whole numbers add up to the last row by chance."""
+_SMALL_SUM, _FEW_ROWS = 10, 4
+"""Small whole numbers, or a few, add up to the last row by chance."""
+_SUM_ERROR = 1e-12
 TEXT_REMEDY = (
     "Make indicator columns of it with --categorical, or leave it out with --ignore or --features."
 )
-_TOTALS_REMEDY = "Give the rows of data with --rows FIRST-LAST, with that row if it is data."
 
 
 class Column(NamedTuple):
@@ -80,29 +80,29 @@ class Rows:
 
 
 class RowReader:
-    """Applies a selection to the blocks of one table."""
+    """Applies a selection to the chunks of one table."""
 
-    def __init__(self, table: Table, selection: Selection, request: Request) -> None:
+    def __init__(self, table: DataTable, selection: Selection, request: Request) -> None:
         self._table, self._selection, self._request = table, selection, request
         lookup = Names(table.names, "column", str(table.path))
         used = [*selection.numeric, *selection.categorical, *(name for name, _ in selection.where)]
         self._places = {name: lookup.index(name) for name in used}
 
-    def read(self, block: Block) -> Rows:
-        selection, before = self._selection, len(block.rows)
-        self._refuse_labelled_total(block)
+    def read(self, chunk: Chunk) -> Rows:
+        selection, before = self._selection, len(chunk.rows)
+        self._refuse_labelled_total(chunk)
         for name, value in selection.where:
-            block = block.keep(self._labels(block, name) == _level(value))
-        numbers = {name: self._numbers(block, name) for name in selection.numeric}
-        labels = {name: self._labels(block, name) for name in selection.categorical}
+            chunk = chunk.keep(self._labels(chunk, name) == _level(value))
+        numbers = {name: self._numbers(chunk, name) for name in selection.numeric}
+        labels = {name: self._labels(chunk, name) for name in selection.categorical}
         faults = {name: _unusable(column) for name, column in numbers.items()}
         faults |= {name: column == "" for name, column in labels.items()}
         bad = np.logical_or.reduce(list(faults.values()))
         if bad.any():
-            self._refuse(block, faults, int(bad.argmax()))
+            self._refuse(chunk, faults, int(bad.argmax()))
             numbers = {n: Column(chosen(c.cells, ~bad), c.values[~bad]) for n, c in numbers.items()}
             labels = {name: column[~bad] for name, column in labels.items()}
-        self._refuse_bad_weights(numbers, block.rows[~bad])
+        self._refuse_bad_weights(numbers, chunk.rows[~bad])
         dropped = int(bad.sum())
         cells = +Counter({name: int(fault.sum()) for name, fault in faults.items()})
         return Rows(numbers, labels, Counts(len(bad) - dropped, dropped, before - len(bad), cells))
@@ -110,14 +110,14 @@ class RowReader:
     def _place(self, row: int, name: str) -> str:
         return f"{self._table.path}, row {row}, column {name!r}"
 
-    def _numbers(self, block: Block, name: str) -> Column:
-        cells = block.columns[self._places[name]]
+    def _numbers(self, chunk: Chunk, name: str) -> Column:
+        cells = chunk.columns[self._places[name]]
         if pa.types.is_floating(cells.type):
             return Column(cells, doubles(cells))
         return Column(*parse(cells, self._table.mark))
 
-    def _labels(self, block: Block, name: str) -> NDArray[np.object_]:
-        cells = block.columns[self._places[name]].cast(pa.string())
+    def _labels(self, chunk: Chunk, name: str) -> NDArray[np.object_]:
+        cells = chunk.columns[self._places[name]].cast(pa.string())
         coded = cells.dictionary_encode(null_encoding="encode")
         levels = np.array(
             [_level(cell or "") for cell in coded.dictionary.to_pylist()], dtype=object
@@ -125,24 +125,24 @@ class RowReader:
         labels: NDArray[np.object_] = levels[to_numpy(coded.indices)]
         return labels
 
-    def _refuse(self, block: Block, faults: dict[str, NDArray[np.bool_]], first: int) -> None:
+    def _refuse(self, chunk: Chunk, faults: dict[str, NDArray[np.bool_]], first: int) -> None:
         """Raise, unless dropping the rows is the cure and was asked for."""
         for name in self._selection.numeric:
-            cells = block.columns[self._places[name]]
+            cells = chunk.columns[self._places[name]]
             if not faults[name].any() or pa.types.is_floating(cells.type):
                 continue
             spoilt = pc.unique(chosen(cells, faults[name])).to_pylist()
             for cell in spoilt:
                 if is_number(cell.strip(PADDING)):
-                    row = block.rows[cells.to_pylist().index(cell)]
+                    row = chunk.rows[cells.to_pylist().index(cell)]
                     raise InputError(
                         f"{self._place(row, name)}: {cell!r} is not written like the numbers at "
                         f"the top of the file. {DECIMAL_REMEDY}"
                     )
             words = [cell for cell in spoilt if not is_missing(cell.strip(PADDING))]
-            # With --drop-missing this is judged on the whole table, whatever its blocks.
+            # With --drop-missing this is judged on the whole table, whatever its chunks.
             if words and faults[name].all() and not self._request.drop_missing:
-                row = block.rows[cells.to_pylist().index(words[0])]
+                row = chunk.rows[cells.to_pylist().index(words[0])]
                 raise InputError(
                     f"{self._place(row, name)}: the column holds text ({words[0][:40]!r}), not "
                     f"numbers. {TEXT_REMEDY}"
@@ -150,13 +150,13 @@ class RowReader:
         if self._request.drop_missing:
             return
         name = next(name for name, fault in faults.items() if fault[first])
-        cell = block.columns[self._places[name]][first].as_py()
+        cell = chunk.columns[self._places[name]][first].as_py()
         text = "" if cell is None else str(cell).strip(PADDING)[:40]
         what = f"{text!r} is not a finite number" if text else "the cell is empty"
         if text and name in self._selection.categorical:
             what = f"{text!r} marks a missing value"
         raise InputError(
-            f"{self._place(block.rows[first], name)}: {what}. Correct it, leave such rows out "
+            f"{self._place(chunk.rows[first], name)}: {what}. Correct it, leave such rows out "
             "with --drop-missing, or place the table with --header-row N and --rows FIRST-LAST."
         )
 
@@ -172,37 +172,33 @@ class RowReader:
             place = self._place(rows[bad.argmax()], name)
             raise InputError(f"{place}: {rule}, and this is {values[bad.argmax()]:g}. Correct it.")
 
-    def _refuse_labelled_total(self, block: Block) -> None:
-        cells = block.columns[0]
-        if self._request.last_row is not None or not pa.types.is_string(cells.type):
+    def _refuse_labelled_total(self, chunk: Chunk) -> None:
+        cells = chunk.columns[0]
+        label = self._table.names[0]
+        chosen_by_hand = self._request.last_row is not None
+        if chosen_by_hand or label in self._selection.numeric or cells.type != pa.string():
             return
-        text = cells.buffers()[2]
-        data = b"" if text is None else text.to_pybytes()
-        if not any(letter in data for letter in b"sStT"):  # the search below is slower
-            return
-        totals = flags(pc.match_substring_regex(cells, _TOTAL, ignore_case=True))
+        pattern = _TOTAL if label in self._places else _TOTAL_OR_MEAN  # "average" may be a level
+        totals = flags(pc.match_substring_regex(cells, pattern, ignore_case=True))
         if totals.any():
-            raise InputError(
-                f"{self._table.path}, row {block.rows[totals.argmax()]}: this looks like a row "
-                f"of totals, which would be fitted as data. {_TOTALS_REMEDY}"
-            )
+            raise _total(self._table, chunk.rows[totals.argmax()])
 
-    def refuse_summary_row(self, last: Block, rows: Rows) -> None:
-        """Refuse a table, given whole as `rows`, that ends with its own sums or averages."""
-        columns = [column for column in rows.numbers.values() if column.typed]
-        if self._request.last_row is not None or rows.counts.used < 4 or len(columns) < 2:
-            return
-        label = str(last.columns[0][-1].as_py()).strip(PADDING)
-        ends = np.array([column.values[-1] for column in columns])
-        with np.errstate(all="ignore"):
-            sums = np.array([column.values[:-1].sum() for column in columns])
-            is_sum = np.allclose(ends, sums, rtol=1e-12, atol=0) and np.abs(ends).max() > _SMALL_SUM
-            is_mean = np.allclose(ends, sums / (rows.counts.used - 1), rtol=0.01, atol=0)
-        if is_sum or (is_mean and _AVERAGE.fullmatch(label)):
-            raise InputError(
-                f"{self._table.path}, row {last.rows[-1]}: this row is the "
-                f"{'total' if is_sum else 'average'} of those above it. {_TOTALS_REMEDY}"
-            )
+
+def refuse_unlabelled_total(rows: Rows, table: DataTable, last_row: int) -> None:
+    """Refuse a table, given whole as `rows`, that ends with its own sums."""
+    columns = np.array([column.values for column in rows.numbers.values() if column.typed])
+    if rows.counts.used < _FEW_ROWS or len(columns) < 2 or abs(columns[:, -1]).max() <= _SMALL_SUM:
+        return
+    with np.errstate(all="ignore"):
+        if np.allclose(columns[:, -1], columns[:, :-1].sum(axis=1), rtol=_SUM_ERROR, atol=0):
+            raise _total(table, last_row)
+
+
+def _total(table: DataTable, row: int) -> InputError:
+    return InputError(
+        f"{table.path}, row {row}: this looks like a row of totals or averages. Give the rows of "
+        "data with --rows FIRST-LAST, with that row if it is data."
+    )
 
 
 def _level(cell: str) -> str:

@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import TypeVar
 
 from lsqverify.errors import InputError, LsqverifyError
-from lsqverify.files.models.design import Design, Evidence, Plan
+from lsqverify.files.models.design import Design, Plan, Survey
 from lsqverify.files.models.rows import Counts, RowReader, Rows
 from lsqverify.files.request import Request
 from lsqverify.files.source import file_hash
 from lsqverify.files.tables.formats import open_table
-from lsqverify.files.tables.table import Block, Table
+from lsqverify.files.tables.table import Chunk, DataTable
 from lsqverify.problem.moments import Moments
 
 T = TypeVar("T")
@@ -22,7 +22,7 @@ Progress = Callable[[float], None]
 """Told the share of the input that has been read."""
 
 _MOST_THREADS = 4
-"""One thread splits the text, and cannot keep more busy; each holds a block in memory."""
+"""One thread splits the text, and cannot keep more busy; each holds a chunk in memory."""
 _CONNECT_SECONDS = 10
 
 
@@ -30,7 +30,7 @@ _CONNECT_SECONDS = 10
 class Tally:
     """Some rows, summed. The moments are complete only if the evidence bears out the plan."""
 
-    evidence: Evidence = field(default_factory=Evidence)
+    evidence: Survey = field(default_factory=Survey)
     counts: Counts = field(default_factory=Counts)
     moments: Moments | None = None
     rounded: Moments | None = None
@@ -61,7 +61,7 @@ class Scan:
     def of_rows(self, rows: Rows) -> Tally:
         if not rows.counts.used:
             return Tally(counts=rows.counts)
-        evidence = Evidence.of(rows)
+        evidence = Survey.of(rows)
         tally = Tally(evidence, rows.counts)
         if not (self.settled or self.plan.admits(evidence, self.request.reading)):
             return tally
@@ -72,28 +72,27 @@ class Scan:
         rounded = design.moments(rounded=True) if design.rounding_matters else moments
         return replace(tally, moments=moments, rounded=rounded)
 
-    def of_table(self, table: Table, progress: Progress, threads: int) -> Tally:
+    def of_table(self, table: DataTable, threads: int) -> Iterator[tuple[Tally, float]]:
+        """Each chunk's tally, and the share of the file read by its end."""
         reader = RowReader(table, self.plan.selection, self.request)
 
-        def work(block: Block) -> tuple[Tally, float]:
-            return self.of_rows(reader.read(block)), block.progress
+        def work(chunk: Chunk) -> tuple[Tally, float]:
+            return self.of_rows(reader.read(chunk)), chunk.progress
 
-        total = Tally(hashes=(file_hash(table.path),))
-        pieces = (piece for block in table.blocks() for piece in block.pieces(self.plan.most_rows))
-        for tally, share in _in_parallel(work, pieces, threads):
-            total += tally
-            progress(share)
-        return total
+        yield Tally(hashes=(file_hash(table.path),)), 0.0
+        pieces = (piece for chunk in table.chunks() for piece in chunk.pieces(self.plan.most_rows))
+        yield from _in_parallel(work, pieces, threads)
 
     def of_file(self, path: Path) -> Tally:
         """A task for one worker of a cluster."""
-        return self.of_table(open_table(path, self.request), lambda share: None, threads=1)
+        return sum((t for t, _ in self.of_table(open_table(path, self.request), 1)), Tally())
 
-    def here(self, tables: Iterable[Table], count: int, progress: Progress) -> Tally:
-        threads = min(os.cpu_count() or 1, _MOST_THREADS)
+    def here(self, tables: Iterable[DataTable], count: int, progress: Progress) -> Tally:
         total = Tally()
         for done, table in enumerate(tables):
-            total += self.of_table(table, _part(progress, done, count), threads)
+            for tally, share in self.of_table(table, min(os.cpu_count() or 1, _MOST_THREADS)):
+                total += tally
+                progress((done + share) / count)
         return total
 
     def on_cluster(self, paths: Sequence[Path], address: str, progress: Progress) -> Tally:
@@ -124,16 +123,12 @@ class Scan:
         return total
 
 
-def _part(progress: Progress, done: int, count: int) -> Progress:
-    return lambda share: progress((done + share) / count)
-
-
-def _in_parallel(work: Callable[[Block], T], blocks: Iterable[Block], threads: int) -> Iterator[T]:
-    """In order, so that the first fault is the one reported, and with few blocks in memory."""
+def _in_parallel(work: Callable[[Chunk], T], chunks: Iterable[Chunk], threads: int) -> Iterator[T]:
+    """In order, so that the first fault is the one reported, and with few chunks in memory."""
     waiting: deque[Future[T]] = deque()
     with ThreadPoolExecutor(threads) as pool:
-        for block in blocks:
-            waiting.append(pool.submit(work, block))
+        for chunk in chunks:
+            waiting.append(pool.submit(work, chunk))
             if len(waiting) > threads:
                 yield waiting.popleft().result()
         yield from (future.result() for future in waiting)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from lsqverify import limits
 from lsqverify.errors import InputError
 from lsqverify.files.request import Request
-from lsqverify.files.tables.table import Table
+from lsqverify.files.tables.table import DataTable
 from lsqverify.names import Names, listed, tidy
 
 
@@ -33,70 +33,71 @@ class Selection:
         return list(dict.fromkeys(name for name in parts if name and name not in categorical))
 
 
-def select(table: Table, request: Request) -> Selection:
-    names, lookup = table.names, Names(table.names, "column", str(table.path))
+class _Header:
+    """Finds a table's columns by the names that the user wrote."""
 
-    def one(name: str) -> int:
-        if name in table.groups:
-            raise InputError(f"{name!r} in {table.path} is a matrix. Name one of its columns.")
-        return lookup.index(name, "If those are not its names, give the --header-row.")
+    def __init__(self, table: DataTable) -> None:
+        self._table, self._lookup = table, Names(table.names, "column", str(table.path))
 
-    def several(given: Sequence[str]) -> list[int]:
-        return [j for name in given for j in table.groups.get(name) or [one(name)]]
+    def one(self, name: str) -> str:
+        if name in self._table.groups:
+            raise InputError(f"{name!r} in {self._table.path} is a matrix. Name one column.")
+        remedy = "If those are not its names, give the --header-row."
+        return self._table.names[self._lookup.index(name, remedy)]
 
-    weights, sigma = (
-        None if name is None else one(name) for name in (request.weights, request.sigma)
-    )
-    where = [(one(name), tidy(value)) for name, value in request.where]
-    baselines = {one(name): tidy(level) for name, level in request.baseline}
-    categorical = list(dict.fromkeys([*several(request.categorical), *baselines]))
-    chosen = None if request.features is None else several(request.features)
-    aside = {weights, sigma, *several(request.ignore), *(j for j, _ in where), *table.unnamed}
-    free = [j for j in range(len(names)) if j not in aside]
+    def several(self, given: Sequence[str]) -> list[str]:
+        matrices = self._table.groups
+        return [column for name in given for column in matrices.get(name) or [self.one(name)]]
 
+
+def select(table: DataTable, request: Request) -> Selection:
+    header = _Header(table)
+    weights = request.weights and header.one(request.weights)
+    sigma = request.sigma and header.one(request.sigma)
+    where = tuple((header.one(name), tidy(value)) for name, value in request.where)
+    baselines = {header.one(name): tidy(level) for name, level in request.baseline}
+    categorical = tuple(dict.fromkeys([*header.several(request.categorical), *baselines]))
+    chosen = header.several(request.features or ())
+    aside = {weights, sigma, *header.several(request.ignore), *dict(where)}
+    free = [n for j, n in enumerate(table.names) if n not in aside and j not in table.unnamed]
+    target = table.target if request.target is None else header.one(request.target)
     notes = []
-    if request.target is not None:
-        target = one(request.target)
-    elif table.target is not None:
-        target = table.target
-    else:
-        taken = {*categorical, *(chosen or ())}
-        target = _default_target(table, [j for j in free if j not in taken])
-        notes.append(f"The target is {names[target]!r}, as no --target was given.")
-    if chosen is None:
-        # Beside one matrix, a file's vectors are targets, weights or answers, not features.
-        (matrix,) = table.groups.values() if len(table.groups) == 1 else [range(len(names))]
-        chosen = [j for j in free if j != target and j in matrix]
-    features = list(dict.fromkeys([*chosen, *categorical]))
-    if target in features:
-        raise InputError(f"{names[target]!r} is both the target and a feature. Choose one part.")
-    if not features:
-        raise InputError(
-            f"{table.path} has no column to fit {names[target]!r} on. Its columns are "
-            f"{listed(names)}. If they were not told apart, give the --separator."
-        )
+    if target is None:
+        taken = {*categorical, *chosen}
+        target = _default_target(table, [name for name in free if name not in taken])
+        notes.append(f"The target is {target!r}, as no --target was given.")
+    if request.features is None:
+        chosen = _default_features(table, free, target)
+    features = tuple(dict.fromkeys([*chosen, *categorical]))
+    _require_features(table, features, target)
     degree = table.degree if request.degree is None else request.degree
     limits.require_at_most(degree or 0, limits.DEGREE, "The degree", "Use a lower one.")
-    used = {target, weights, sigma, *features, *(j for j, _ in where)}
-    return Selection(
-        target=names[target],
-        features=tuple(names[j] for j in features),
-        weights=None if weights is None else names[weights],
-        sigma=None if sigma is None else names[sigma],
-        categorical=tuple(names[j] for j in categorical),
-        baselines={names[j]: level for j, level in baselines.items()},
-        where=tuple((names[j], value) for j, value in where),
-        intercept=table.intercept if request.intercept is None else request.intercept,
-        degree=degree,
-        unused=tuple(name for j, name in enumerate(names) if j not in used),
-        notes=tuple(notes),
-    )
+    intercept = table.intercept if request.intercept is None else request.intercept
+    used = {target, weights, sigma, *features, *dict(where)}
+    unused = tuple(name for name in table.names if name not in used)
+    parts = target, features, weights, sigma, categorical, baselines
+    return Selection(*parts, where, intercept, degree, unused, tuple(notes))
 
 
-def _default_target(table: Table, free: Sequence[int]) -> int:
+def _default_target(table: DataTable, free: Sequence[str]) -> str:
     """The column called y (or b, beside a matrix), or else the last."""
     if not free or not table.holds_target:
         raise InputError(f"{table.path} has no column left for the target. Give --target or --rhs.")
     customary = ("y", "b") if table.groups else ("y",)
-    named = [j for name in customary for j in free if table.names[j].casefold() == name]
-    return named[0] if named else free[-1]
+    return next((name for c in customary for name in free if name.casefold() == c), free[-1])
+
+
+def _default_features(table: DataTable, free: Sequence[str], target: str) -> list[str]:
+    # Beside one matrix, a file's vectors are targets, weights or answers, not features.
+    allowed = set(*table.groups.values()) if len(table.groups) == 1 else set(free)
+    return [name for name in free if name != target and name in allowed]
+
+
+def _require_features(table: DataTable, features: Sequence[str], target: str) -> None:
+    if target in features:
+        raise InputError(f"{target!r} is both the target and a feature. Choose one part.")
+    if not features:
+        raise InputError(
+            f"{table.path} has no column to fit {target!r} on. Its columns are "
+            f"{listed(table.names)}. If they were not told apart, give the --separator."
+        )

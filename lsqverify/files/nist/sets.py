@@ -7,7 +7,7 @@ from pathlib import Path
 
 from lsqverify import limits
 from lsqverify.errors import InputError
-from lsqverify.files.tables.table import Table, block_of, reading
+from lsqverify.files.opening import reading
 from lsqverify.problem.problem import Problem
 from lsqverify.saving import PathLike
 
@@ -44,17 +44,6 @@ class NistSet:
             return Problem(X, y, intercept=self.intercept, names=self.columns[1:])
         return Problem.polynomial(
             X, y, self.degree, intercept=self.intercept, names=self.columns[1:]
-        )
-
-    def table(self, path: Path) -> Table:
-        return Table(
-            path,
-            f"NIST StRD set {self.name}",
-            self.columns,
-            lambda: iter([block_of(self.data, 1.0)]),
-            target=0,
-            intercept=self.intercept,
-            degree=self.degree,
         )
 
 
@@ -97,7 +86,7 @@ def parse_nist(text: str, place: str = "The text") -> NistSet:
         raise refuse(f"the model on line {line} is neither linear in its columns nor a polynomial")
     intercept, degree = model
     parameters = [match for match in map(_PARAMETER.fullmatch, lines) if match]
-    expected = range(not intercept, (degree or len(columns) - 1) + 1)
+    expected = range(0 if intercept else 1, (degree or len(columns) - 1) + 1)
     if [int(match[1]) for match in parameters] != list(expected):
         raise refuse(f"its model needs certified values of B{expected[0]} to B{expected[-1]}")
     regression = rf"Regression [0-9]+ {_NUMBER} {_NUMBER} ({_NUMBER}|Infinity)"
@@ -121,7 +110,7 @@ def _model(equation: str, predictors: tuple[str, ...]) -> tuple[bool, int | None
     matches = [_TERM.fullmatch(term) for term in written if term != "..."]
     terms = [(int(match[1]), match[2], int(match[3] or 1)) for match in matches if match]
     intercept = terms[:1] == [(0, None, 1)]
-    slopes = terms[intercept:]
+    slopes = terms[1:] if intercept else terms
     if len(terms) < len(matches) or not slopes:
         return None
     if slopes == [(k, name, 1) for k, name in enumerate(predictors, start=1)]:

@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 
 from lsqverify import limits
 from lsqverify.errors import InputError
+from lsqverify.files.opening import reading
 from lsqverify.files.request import Request
-from lsqverify.files.tables.table import BLOCK_CELLS, Block, Table, block_rows, reading
+from lsqverify.files.tables.table import CHUNK_CELLS, Chunk, DataTable, chunk_rows
 from lsqverify.files.values.cells import Cells, from_numpy, from_strings
 from lsqverify.files.values.readings import DECIMAL, DOUBLE, survey
 from lsqverify.names import listed, tidy
@@ -21,7 +22,7 @@ from lsqverify.names import listed, tidy
 _NO_PICKLES = "Save arrays of numbers with numpy.save or numpy.savez; objects are never unpickled."
 
 
-def read_numpy(path: Path, request: Request) -> Table:
+def read_numpy(path: Path, request: Request) -> DataTable:
     with reading(path, "a NumPy file", _NO_PICKLES):
         loaded = np.load(path, mmap_mode="r", allow_pickle=False)
         if not isinstance(loaded, np.ndarray):
@@ -32,7 +33,7 @@ def read_numpy(path: Path, request: Request) -> Table:
     return _table_of(path, "NumPy array", arrays)
 
 
-def read_matlab(path: Path, request: Request) -> Table:
+def read_matlab(path: Path, request: Request) -> DataTable:
     from scipy.io import loadmat
 
     with reading(path, "a MATLAB file", "Save it with save -v7."):
@@ -48,7 +49,7 @@ def read_matlab(path: Path, request: Request) -> Table:
     return _table_of(path, "MATLAB file", arrays)
 
 
-def read_matrix_market(path: Path, request: Request) -> Table:
+def read_matrix_market(path: Path, request: Request) -> DataTable:
     from scipy.io import mminfo, mmread
 
     with reading(path, "a Matrix Market file"):
@@ -66,26 +67,26 @@ def _is_a_dump(values: NDArray[Any]) -> bool:
     if values.dtype != np.float64:
         return False
     finite = values[np.isfinite(values)]
-    parts = np.array_split(finite, len(finite) // BLOCK_CELLS + 1)
+    parts = np.array_split(finite, len(finite) // CHUNK_CELLS + 1)
     return any(survey(from_numpy(p).cast(pa.string()), p).reading == DOUBLE for p in parts)
 
 
-def read_parquet(path: Path, request: Request) -> Table:
+def read_parquet(path: Path, request: Request) -> DataTable:
     from pyarrow.parquet import ParquetFile
 
     with reading(path, "a Parquet file"), ParquetFile(path) as file:
         names, total = file.schema_arrow.names, file.metadata.num_rows
         labels = (file.schema_arrow.pandas_metadata or {}).get("index_columns", [])
 
-    def blocks() -> Iterator[Block]:
+    def chunks() -> Iterator[Chunk]:
         done = 0
         with reading(path, "a Parquet file"), ParquetFile(path, pre_buffer=False) as file:
-            for batch in file.iter_batches(block_rows(len(names))):
+            for batch in file.iter_batches(chunk_rows(len(names))):
                 rows = np.arange(done, done := done + len(batch)) + 1
-                yield Block([_cells(column) for column in batch.columns], rows, done / total)
+                yield Chunk([_cells(column) for column in batch.columns], rows, done / total)
 
     index = frozenset(j for j, name in enumerate(names) if name in labels)
-    return Table(path, "Parquet file", [tidy(name) for name in names], blocks, unnamed=index)
+    return DataTable(path, "Parquet file", [tidy(name) for name in names], chunks, unnamed=index)
 
 
 def _cells(column: Cells) -> Cells:
@@ -114,7 +115,7 @@ def _as_matrix(array: Any) -> Any:
     return array.reshape(-1, 1) if array.ndim == 1 or len(array) == 1 else array
 
 
-def _table_of(path: Path, kind: str, arrays: Mapping[str, Any], typed: bool = False) -> Table:
+def _table_of(path: Path, kind: str, arrays: Mapping[str, Any], typed: bool = False) -> DataTable:
     """Lay side by side the arrays that have as many rows as the largest.
 
     `typed` says that the doubles were parsed from text, and so stand for their shortest decimals.
@@ -140,12 +141,12 @@ def _table_of(path: Path, kind: str, arrays: Mapping[str, Any], typed: bool = Fa
     for name, matrix in matrices.items():
         count = matrix.shape[1]
         if count > 1:
-            groups[name] = range(len(names), len(names) + count)
-        names += [f"{name}{j + 1}" for j in range(count)] if count > 1 else [name]
+            groups[name] = [f"{name}{j + 1}" for j in range(count)]
+        names += groups.get(name, [name])
 
-    def blocks() -> Iterator[Block]:
-        for start in range(0, height, block_rows(width)):
-            stop = min(start + block_rows(width), height)
+    def chunks() -> Iterator[Chunk]:
+        for start in range(0, height, chunk_rows(width)):
+            stop = min(start + chunk_rows(width), height)
             parts = [matrix[start:stop] for matrix in matrices.values()]
             dense = [part.toarray() if hasattr(part, "toarray") else part for part in parts]
             columns = [
@@ -157,9 +158,9 @@ def _table_of(path: Path, kind: str, arrays: Mapping[str, Any], typed: bool = Fa
             ]
             if typed:
                 columns = [column.cast(pa.string()) for column in columns]
-            yield Block(columns, np.arange(start, stop) + 1, stop / height)
+            yield Chunk(columns, np.arange(start, stop) + 1, stop / height)
 
-    table = Table(path, kind, names, blocks, groups=groups, intercept=False)
+    table = DataTable(path, kind, names, chunks, groups=groups, intercept=False)
     if others := [name for name in arrays if name not in matrices]:
         table = replace(table, notes=(f"Not arrays of {height:,} rows: {listed(others)}.",))
     return table

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from lsqverify import limits
 from lsqverify.errors import InputError
@@ -16,7 +16,8 @@ Record = tuple[int, list[str]]
 """A row's number and its cells."""
 
 HEAD_ROWS = 200
-_HEAD_CELLS = 10_000
+_WIDE, _WIDE_HEAD_ROWS = 200, 20
+"""Fewer rows of a wide table are looked at, as each cell costs a Python call."""
 DECIMAL_REMEDY = "Say which mark the decimals have: --decimal point or --decimal comma."
 _LABEL_NAMES = re.compile(r"|#|no\.?|nr\.?|id|index|obs\.?|row|row\.?names?", re.I)
 _YEARS = range(1800, 2200)
@@ -38,16 +39,15 @@ class Layout:
 
 
 def _head(records: Iterable[Record], request: Request) -> list[Record]:
-    """The top of the file, and the first of the rows asked for."""
-    head, cells = [], 0
+    """The top of the file, and the first of the rows asked for, without blank rows."""
+    head = []
     first = max(request.first_row, request.header_row or 0)
-    for row, record in records:
+    for row, cells in records:
         if row >= first or row <= HEAD_ROWS or row == request.header_row:
-            head.append((row, record))
-        cells += len(record) * (row >= first)
-        if row >= first + (HEAD_ROWS if cells < _HEAD_CELLS else HEAD_ROWS // 10):
+            head.append((row, [cell.strip(PADDING) for cell in cells]))
+        if row >= first + (_WIDE_HEAD_ROWS if len(cells) > _WIDE else HEAD_ROWS):
             break
-    return head
+    return [(row, cells) for row, cells in head if any(cells)]
 
 
 def is_comment(cells: Sequence[str]) -> bool:
@@ -57,19 +57,14 @@ def is_comment(cells: Sequence[str]) -> bool:
 
 def find_layout(rows: Iterable[Record], request: Request, place: str, remedy: str) -> Layout:
     """The header is the fullest row above the first row of numbers; rows above it are titles."""
-    head = _head(rows, request)
-    stripped = ((row, [cell.strip(PADDING) for cell in cells]) for row, cells in head)
-    records = [(row, cells) for row, cells in stripped if any(cells)]
-    counted = [
-        (row, cells)
-        for row, cells in records
-        if row > (request.header_row or 0) and request.wants_row(row) and any(map(is_number, cells))
-    ]
+    records = _head(rows, request)
+    wanted = [c for row, c in records if row > (request.header_row or 0) and request.wants_row(row)]
+    counted = [cells for cells in wanted if any(map(is_number, cells)) and not is_comment(cells)]
     if not counted:
         raise InputError(
             f"{place} has no rows of numbers. {remedy}" if records else f"{place} is empty."
         )
-    lower = [cells for _, cells in counted[len(counted) // 3 :]]
+    lower = counted[len(counted) // 3 :]  # titles may hold numbers too
     width = Counter(map(len, lower)).most_common(1)[0][0]
     limits.require_at_most(width, limits.COLUMNS, f"The number of columns in {place}", "Use fewer.")
     numeric = [j for j in range(width) if _mostly_numbers([_cell(cells, j) for cells in lower])]
@@ -81,7 +76,7 @@ def find_layout(rows: Iterable[Record], request: Request, place: str, remedy: st
             raise InputError(f"Row {request.header_row} of {place} is empty, so it is no header.")
     data = [(row, cells) for row, cells in records if row >= start and request.wants_row(row)]
     notes = []
-    if skipped := sum(row < start for row, _ in records) - (header is not None):
+    if skipped := len([row for row, _ in records if row < (start - 1 if header else start)]):
         notes.append(f"Skipped {skipped} {'row' if skipped == 1 else 'rows'} above the table.")
     if header is None:
         notes.append("There is no header, so the columns are called x1, x2 and so on.")
@@ -102,52 +97,59 @@ def _find_header(
     records: Sequence[Record], numeric: Sequence[int], width: int, place: str
 ) -> tuple[list[str] | None, int]:
     """The header, if there is one, and the first row that may hold data."""
-    above: list[Record] = []
-    start = None
-    for row, cells in records:
-        values = [] if is_comment(cells) else [_cell(cells, j) for j in numeric]
-        numbers, gaps = sum(map(is_number, values)), sum(map(is_missing, values))
-        if numbers and (2 * numbers > len(numeric) or numbers + gaps == len(numeric)):
-            start = start or row
-        else:
-            above.append((row, cells))
-        if 2 * numbers > len(numeric):
-            break
-    filled = sum(any(_cell(cells, j) for _, cells in records) for j in range(width))
-    best: tuple[tuple[bool, int, bool], int, list[str]] | None = None
-    for (row, cells), (previous, _) in zip(above, [(0, []), *above], strict=False):
-        remark = is_comment(cells) and not (cells[0] == "#" and len(cells) == width)
-        if remark:  # numpy.savetxt writes the header as a comment
-            cells = list(filter(None, [cells[0].lstrip("# "), *cells[1:]]))
-            if cells and cells[0].endswith(":"):  # a setting, such as "# rows: 32"
-                continue
-        # A title split at its spaces can have any length.
-        extra = sum(map(bool, cells[width:]))
-        fits = len(cells) == width if remark else 2 * sum(map(bool, cells)) > filled and extra < 2
-        words = sum(not (is_missing(_cell(cells, j)) or is_number(cells[j])) for j in numeric)
-        score = (not remark, words, not extra)
-        # Of equals, take the first of the last paragraph: units follow it, titles precede it.
-        apart = remark or previous != row - 1
-        if fits and words and (best is None or score > best[0] or (score == best[0] and apart)):
-            best = score, row, cells
-    if best is not None:
-        return best[2], best[1] + 1
-    first = start or records[0][0]
-    _refuse_numbered_header([record for record in records if record[0] >= first], numeric, place)
-    return None, first
+    above = list(takewhile(lambda record: not _is_data(record[1], numeric), records))
+    scores = {
+        row: (words, not any(cells[width:]))
+        for row, cells in _possible_headers(above, records, width)
+        if (words := sum(_is_word(_cell(cells, j)) for j in numeric))
+    }
+    if scores:
+        best = {row for row, score in scores.items() if score == max(scores.values())}
+        # Of equals, take the first of the last run: units follow it, and titles stand apart.
+        row = max(row for row in best if row - 1 not in best)
+        return _uncommented(dict(above)[row], width), row + 1
+    data = [(row, c) for row, c in records if any(map(is_number, c)) and not is_comment(c)]
+    _refuse_numbered_header(data, numeric, place)
+    return None, data[0][0]
+
+
+def _is_word(cell: str) -> bool:
+    return not (is_missing(cell) or is_number(cell))
+
+
+def _is_data(cells: list[str], numeric: Sequence[int]) -> bool:
+    numbers = sum(is_number(_cell(cells, j)) for j in numeric)
+    return 2 * numbers > len(numeric) and not is_comment(cells)
+
+
+def _uncommented(cells: list[str], width: int) -> list[str]:
+    if not is_comment(cells) or (cells[0] == "#" and len(cells) == width):  # a column called #
+        return cells
+    return list(filter(None, [cells[0].lstrip("# "), *cells[1:]]))
+
+
+def _possible_headers(above: list[Record], records: Sequence[Record], width: int) -> list[Record]:
+    """Rows that span the table, or else a comment, where numpy.savetxt puts a header."""
+    used = sum(any(_cell(cells, j) for _, cells in records) for j in range(width))
+    spanning, comments = [], []
+    for row, cells in above:
+        if (words := _uncommented(cells, width)) != cells:
+            if len(words) == width and not words[0].endswith(":"):  # not a setting: "# rows: 32"
+                comments.append((row, words))
+        elif 2 * (len(cells) - cells.count("")) > used and not any(cells[width + 1 :]):
+            spanning.append((row, cells))
+    return spanning or comments[-1:]
 
 
 def _refuse_numbered_header(data: Sequence[Record], numeric: Sequence[int], place: str) -> None:
     """Column names 0, 1, 2 (from pandas) or 2019, 2020, 2021 would pass for a row of data."""
     (row, first), *rest = data
-    if not first[0]:  # the corner above row labels, which may be numbers too
-        numeric = [j for j in numeric if j]
-    names = [_cell(first, j) for j in numeric]
-    if len(names) < 2 or not _counts_up(names) or int(names[-1]) - int(names[0]) >= len(names):
+    numeric = [j for j in numeric if _cell(first, j)]  # the corner above row labels is empty
+    names = [first[j] for j in numeric]
+    if len(names) < 2 or not _whole(names) or any(int(b) - int(a) != 1 for a, b in pairwise(names)):
         return
     customary = (len(first) > 2 and names[0] == "0") or int(names[0]) in _YEARS
-    unlike_rest = not any(_cell(cells, j).isdecimal() for _, cells in rest for j in numeric)
-    if customary or unlike_rest:
+    if customary or not any(_cell(cells, j).isdecimal() for _, cells in rest for j in numeric):
         raise InputError(
             f"Row {row} of {place} ({', '.join(names[:3])}, …) may be column names or data. Pass "
             f"--header-row {row} if they are names, or --header-row 0 if there is no header."
@@ -158,10 +160,6 @@ def _whole(cells: Sequence[str]) -> bool:
     return all(re.fullmatch(r"[0-9]{1,18}", cell) for cell in cells)
 
 
-def _counts_up(cells: Sequence[str]) -> bool:
-    return _whole(cells) and all(int(a) < int(b) for a, b in pairwise(cells))
-
-
 def _names(
     header: list[str] | None, width: int, data: Sequence[Sequence[str]]
 ) -> tuple[list[str], frozenset[int]]:
@@ -170,9 +168,8 @@ def _names(
     empty = {j for j in range(max(width, len(given))) if not any(_cell(row, j) for row in data)}
     first = min(set(range(width)) - empty)
     labels = [_cell(row, first) for row in data if len(row) >= width]
-    distinct = len(set(labels)) == len(labels)
     # R's write.table gives the row names no header cell.
-    labelled = distinct and (_whole(labels) or not any(map(is_number, labels)))
+    labelled = len(set(labels)) == len(labels) and (_whole(labels) or all(map(_is_word, labels)))
     if len(given) == width - 1 > 0 and width - 1 not in empty and labelled:
         given.insert(0, "")
     given += [""] * (width - len(given))

@@ -7,9 +7,10 @@ from pathlib import Path
 from python_calamine import CalamineSheet, CalamineWorkbook
 
 from lsqverify.errors import InputError
+from lsqverify.files.opening import reading
 from lsqverify.files.request import Request
 from lsqverify.files.tables.layout import DECIMAL_REMEDY, HEAD_ROWS, Record, find_layout
-from lsqverify.files.tables.table import Block, Table, block_of, block_rows, reading
+from lsqverify.files.tables.table import Chunk, DataTable, chunk_of, chunk_rows
 from lsqverify.files.values.numerals import decimal_mark, is_number
 from lsqverify.names import Names, listed
 
@@ -34,8 +35,8 @@ def open_sheet(path: Path, name: str | None) -> CalamineSheet:
 
 
 def _holds_a_table(sheet: CalamineSheet) -> bool:
-    rows = islice(records(sheet), HEAD_ROWS)
-    return sum(any(map(is_number, cells)) for _, cells in rows) > 1
+    top = islice(records(sheet), HEAD_ROWS)
+    return len([row for row, cells in top if any(map(is_number, cells))]) > 1
 
 
 def _rows(sheet: CalamineSheet) -> Iterator[tuple[int, list[object]]]:
@@ -62,16 +63,16 @@ def text_mark(sheet: CalamineSheet, place: str, remedy: str) -> str | None:
     return decimal_mark(texts, place, remedy)
 
 
-def read_sheet(path: Path, request: Request) -> Table:
+def read_sheet(path: Path, request: Request) -> DataTable:
     sheet = open_sheet(path, request.sheet)
     place = f"{path} (sheet {sheet.name!r})"
     mark = request.decimal or text_mark(sheet, place, DECIMAL_REMEDY)
     layout = find_layout(records(sheet, mark), request, place, "Choose another with --sheet.")
 
-    def blocks() -> Iterator[Block]:
+    def chunks() -> Iterator[Chunk]:
         rows = islice(records(sheet, mark), layout.start - 1, None)
-        while batch := list(islice(rows, block_rows(len(layout.names)))):
-            yield block_of(batch, min(batch[-1][0] / sheet.height, 1))
+        while batch := list(islice(rows, chunk_rows(len(layout.names)))):
+            yield chunk_of(batch, min(batch[-1][0] / sheet.height, 1))
 
-    description = f"spreadsheet, sheet {sheet.name!r}"
-    return Table(path, description, layout.names, blocks, mark, layout.unnamed, notes=layout.notes)
+    kind = f"spreadsheet, sheet {sheet.name!r}"
+    return DataTable(path, kind, layout.names, chunks, mark, layout.unnamed, notes=layout.notes)

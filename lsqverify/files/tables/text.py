@@ -1,4 +1,4 @@
-"""Delimited and space-aligned text, compressed or not, read in blocks."""
+"""Delimited and space-aligned text, compressed or not, read in chunks."""
 
 import bz2
 import csv
@@ -19,22 +19,25 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from lsqverify.errors import InputError
+from lsqverify.files.opening import reading
 from lsqverify.files.request import Request
 from lsqverify.files.tables.layout import DECIMAL_REMEDY, Record, find_layout, is_comment
-from lsqverify.files.tables.table import Block, Table, block_of, reading
+from lsqverify.files.tables.table import Chunk, DataTable, chunk_of
 from lsqverify.files.values.cells import from_numpy, from_strings
 from lsqverify.files.values.numerals import PADDING, decimal_mark
 from lsqverify.names import listed
 
 COMPRESSIONS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
-BLOCK_CHARACTERS = 8_000_000
+CHUNK_CHARACTERS = 8_000_000
+_CHEAP_MOMENTS, _MOST_CHUNKS = 200_000, 8
+"""Summing a chunk has a fixed cost for each moment, so a wide table has longer chunks."""
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 _SAMPLE_LINES, _SAMPLE_WIDTH = 40, 100_000
 _ALIGNED = re.compile(r"[0-9]\.? {2,}[-+.]?[0-9]")
 _LINES_IN_A_CELL = 1_000
 _REMEDY = "If it is a table, give its --separator and, unless it is UTF-8, its --encoding."
 
-# Arrow's own handler takes Ctrl-C while it reads a block, and then loses it.
+# Arrow's own handler takes Ctrl-C while it reads a chunk, and then loses it.
 pa.enable_signal_handlers(False)
 
 
@@ -85,7 +88,7 @@ def _refuse_several_variables(path: Path, encoding: str) -> None:
         )
 
 
-def read_text(path: Path, request: Request) -> Table:
+def read_text(path: Path, request: Request) -> DataTable:
     _refuse_several_variables(path, request.encoding)
     with open_text(path, request.encoding) as (text, _):
         separator = request.separator or find_separator(text)
@@ -98,8 +101,8 @@ def read_text(path: Path, request: Request) -> Table:
     description = f"text separated by {_SEPARATORS.get(separator, repr(separator))}"
     if mark == ",":
         description += ", with decimal commas"
-    return Table(
-        path, description, layout.names, body.blocks, mark, layout.unnamed, notes=layout.notes
+    return DataTable(
+        path, description, layout.names, body.chunks, mark, layout.unnamed, notes=layout.notes
     )
 
 
@@ -113,16 +116,15 @@ class _Body:
     start: int
     width: int
 
-    def blocks(self) -> Iterator[Block]:
+    def chunks(self) -> Iterator[Chunk]:
         with open_text(self.path, self.request.encoding) as (text, progress):
             for _ in islice(split(text, self.separator), self.start - 1):
                 pass
             row = self.start
-            # Summing a block has a fixed cost that grows with the square of the width.
-            size = BLOCK_CHARACTERS * min(1 + self.width**2 // 200_000, 8)
+            size = CHUNK_CHARACTERS * min(1 + self.width**2 // _CHEAP_MOMENTS, _MOST_CHUNKS)
             while lines := _whole_records(text, size):
-                block, row = self._delimited(lines, row)
-                yield block._replace(progress=progress())
+                chunk, row = self._delimited(lines, row)
+                yield chunk._replace(progress=progress())
 
     def _fitted(self, records: Iterable[Record]) -> list[tuple[int, Sequence[str]]]:
         """Ragged rows at the table's width, without blank lines and comments."""
@@ -141,7 +143,7 @@ class _Body:
             fitted.append((row, (cells + [""] * self.width)[: self.width]))
         return fitted
 
-    def _delimited(self, lines: str, first: int) -> tuple[Block, int]:
+    def _delimited(self, lines: str, first: int) -> tuple[Chunk, int]:
         """Split whole records, the first of which is row `first`. Also returns the next row."""
         ragged: list[Record] = []
 
@@ -170,13 +172,14 @@ class _Body:
         end = first + len(table) + len(ragged)
         rows = np.delete(np.arange(first, end), [row - first for row, _ in ragged])
         if fitted := self._fitted(ragged):
-            extra = block_of(fitted)
+            extra = chunk_of(fitted)
             rows = np.concatenate([rows, extra.rows])
             order = np.argsort(rows)
             table = pa.concat_tables([table, pa.Table.from_arrays(extra.columns, names)])
             table = table.take(from_numpy(order))
             rows = rows[order]
-        return Block([_in_one_piece(cells) for cells in table.columns], rows), end
+        columns = [c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in table.columns]
+        return Chunk(columns, rows), end
 
 
 def _single_spaced(text: str) -> bytes:
@@ -189,12 +192,8 @@ def _single_spaced(text: str) -> bytes:
     return joined or b"\n"
 
 
-def _in_one_piece(cells: Any) -> Any:
-    return cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks()
-
-
 def _whole_records(text: TextIO, size: int) -> str:
-    """The next block of text, ending at a line break outside quotes."""
+    """The next chunk of text, ending at a line break outside quotes."""
     parts = [text.read(size), text.readline()]
     quotes = sum(part.count('"') for part in parts if '"' in part)
     # A lone inch mark never closes, hence the bound.

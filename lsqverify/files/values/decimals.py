@@ -90,5 +90,6 @@ def _fixed_places(values: Floats, least: int) -> int | None:
 def _exponents(values: Floats) -> NDArray[np.int64]:
     """floor(log10 |decimal|). Rounding keeps the order of 15-digit decimals and powers of ten."""
     below = np.floor((np.frexp(values)[1] - 1) * np.log10(2)).astype(np.int64)
-    exponents: NDArray[np.int64] = below + (np.abs(values) >= _POWERS[below + 1 + _ORIGIN])
+    next_power = _POWERS[below + 1 + _ORIGIN]
+    exponents: NDArray[np.int64] = np.where(np.abs(values) >= next_power, below + 1, below)
     return exponents

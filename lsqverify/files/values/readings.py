@@ -63,7 +63,8 @@ def survey(text: Cells, values: NDArray[np.float64]) -> Numerals:
     if lengths(text).max(initial=0) <= SAFE_DIGITS:
         return seen
     # Counting digits is slow, so bound them first. A fraction above 1 has a point or an exponent.
-    bounds = lengths(pc.ascii_ltrim(text, "+-0.")) - ((size > 1) & (np.rint(size) != size))
+    bounds = lengths(pc.ascii_ltrim(text, "+-0."))
+    bounds = np.where((size > 1) & (np.rint(size) != size), bounds - 1, bounds)
     seen |= _longest(chosen(text, bounds > DUMP_DIGITS))
     doubtful = (bounds > SAFE_DIGITS) & (bounds <= DUMP_DIGITS)
     # In a dump, the first few settle it.
@@ -93,4 +94,5 @@ def _digits(text: Cells) -> NDArray[np.int32]:
     has_exponent = from_numpy(lengths(mantissa) != lengths(before_exponent))
     core = pc.ascii_trim(pc.if_else(has_exponent, mantissa, text), "+-0.")
     # Digits trimmed from the left leave something only if there is a point inside.
-    return lengths(core) - (lengths(pc.ascii_ltrim(core, "0123456789")) > 0).astype(np.int32)
+    has_point = lengths(pc.ascii_ltrim(core, "0123456789")) > 0
+    return np.where(has_point, lengths(core) - 1, lengths(core))
