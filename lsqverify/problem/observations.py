@@ -8,6 +8,7 @@ import numpy as np
 import xxhash
 
 from lsqverify import limits
+from lsqverify.arguments import whole_number
 from lsqverify.caching import cached_property
 from lsqverify.errors import InputError
 from lsqverify.exact.matrix import ExactMatrix
@@ -15,7 +16,6 @@ from lsqverify.exact.numbers import Indices, decimal_string
 from lsqverify.exact.products import product
 from lsqverify.exact.scaled import ScaledMatrix
 from lsqverify.problem.inputs import read_column, read_matrix
-from lsqverify.problem.values import whole_number
 
 _BORROW_ENTRIES = 1 << 22
 """From this size a tall array is summed at once instead of being copied."""

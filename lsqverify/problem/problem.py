@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from lsqverify.arguments import switch
 from lsqverify.caching import cached_property
 from lsqverify.errors import InputError, UndefinedError
 from lsqverify.exact.matrix import ExactMatrix
@@ -90,8 +91,8 @@ class Problem:
             _derived={},
             ridge=_penalty(ridge, "ridge"),
             lasso=_penalty(lasso, "lasso"),
-            intercept=_flag(intercept, "intercept"),
-            nonnegative=_flag(nonnegative, "nonnegative"),
+            intercept=switch(intercept, "intercept"),
+            nonnegative=switch(nonnegative, "nonnegative"),
         )
         if not self.columns:
             raise InputError("The model has no coefficient. Raise the degree or fit an intercept.")
@@ -274,12 +275,6 @@ def _penalty(value: Any, name: str) -> Fraction:
     if penalty < 0:
         raise InputError(f"{name} is {value}, but a penalty cannot be negative. Use 0 for none.")
     return penalty
-
-
-def _flag(value: Any, name: str) -> bool:
-    if np.ndim(value) or value not in (True, False):
-        raise InputError(f"{name} must be True or False, not {value!r:.60}.")
-    return bool(value)
 
 
 def _read_only(matrix: ExactMatrix) -> Floats:

@@ -65,10 +65,3 @@ def _require_range(decimal_exponent: int, place: str) -> None:
         raise LimitError(
             f"{place} lies outside the limit of 1e±{limits.DECIMAL_EXPONENT}. Change its units."
         )
-
-
-def whole_number(value: Any, name: str, least: int, most: int) -> int:
-    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < least:
-        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
-    limits.require_at_most(int(value), most, name, "Ask for less.")
-    return int(value)

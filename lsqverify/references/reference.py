@@ -7,6 +7,7 @@ import numpy as np
 from mpmath import mp
 
 from lsqverify import limits
+from lsqverify.arguments import whole_number
 from lsqverify.caching import cached_property
 from lsqverify.errors import InputError
 from lsqverify.exact.enclosures import settle
@@ -16,7 +17,6 @@ from lsqverify.notebook import ShownInNotebooks
 from lsqverify.problem.inputs import read_values
 from lsqverify.problem.moments import Moments
 from lsqverify.problem.problem import Problem, as_problem
-from lsqverify.problem.values import whole_number
 from lsqverify.references.conditioning import Conditioning, conditioning_of
 from lsqverify.references.statistics import Statistics
 

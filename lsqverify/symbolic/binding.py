@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 from flint import fmpq, fmpq_mat
 
+from lsqverify.arguments import whole_number
 from lsqverify.errors import InputError, UndefinedError
 from lsqverify.exact.numbers import rational
 from lsqverify.exact.rounding import bits_for, to_mpf
 from lsqverify.limits import DIGITS
 from lsqverify.problem.problem import Problem, as_problem
-from lsqverify.problem.values import exact_value, whole_number
+from lsqverify.problem.values import exact_value
 from lsqverify.symbolic.closed_form import ClosedForm
 from lsqverify.symbolic.forms import symbols_in
 from lsqverify.symbolic.kernel.terms import Term
