@@ -16,8 +16,8 @@ from math import ceil
 from threadpoolctl import threadpool_limits
 
 import lsqverify as lv
-from lsqverify.solvers.solver import MODELS, PRECISIONS, Task
 from lsqverify.solvers.specimens import SPECIMENS, specimens_for
+from lsqverify.solvers.task import MODELS, PRECISIONS, Task
 
 PROBLEMS_PER_AUDIT = 1000
 

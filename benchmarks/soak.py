@@ -13,7 +13,6 @@ import traceback
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
-from fractions import Fraction
 from itertools import count, cycle, islice, product
 from pathlib import Path
 
@@ -24,8 +23,8 @@ import lsqverify as lv
 from lsqverify.audits import Options
 from lsqverify.audits.trials.attempt import judge
 from lsqverify.audits.trials.examiner import Examiner
-from lsqverify.solvers.solver import MODELS, PRECISIONS, Task
 from lsqverify.solvers.specimens import SPECIMENS
+from lsqverify.solvers.task import MODELS, PRECISIONS, Task
 from lsqverify.strategies import STRESSES
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
@@ -47,13 +46,13 @@ def normal_equations(case):
     cells, unit = integers([*np.column_stack([case.X, case.y]).ravel().tolist(), 1])
     *columns, y = cells[:-1].reshape(case.rows, -1).T
     ones = np.full(case.rows, unit, dtype=object)
-    if case.degree is not None:
-        top = max(case.degree, 1)
-        columns = [columns[0] ** k * unit ** (top - k) for k in range(1, case.degree + 1)]
+    if case.problem.degree is not None:
+        top = max(case.problem.degree, 1)
+        columns = [columns[0] ** k * unit ** (top - k) for k in range(1, case.problem.degree + 1)]
         ones, y, unit = ones * unit ** (top - 1), y * unit ** (top - 1), unit**top
     design = np.array([ones] * case.task.intercept + columns, dtype=object)
-    weights = [1] * case.rows if case.weights is None else case.weights.tolist()
-    scaled = integers([*weights, float(case.ridge), Fraction(float(case.lasso)) / 2])[0]
+    weights = case.values["w"].tolist() if case.task.weights else [1] * case.rows
+    scaled = integers([*weights, case.problem.ridge, case.problem.lasso / 2])[0]
     weighted, (ridge, threshold) = design * scaled[:-2], scaled[-2:] * unit * unit
     penalised = (np.arange(len(design)) >= case.task.intercept).astype(int).astype(object)
     return weighted @ design.T + np.diag(penalised * ridge), weighted @ y, penalised * threshold
@@ -76,14 +75,14 @@ def is_regular(matrix):
 def is_optimal(case, coef):
     hessian, b, thresholds = normal_equations(case)
     numerators, denominator = integers(coef)
-    gradient, signed = b * denominator - hessian @ numerators, case.task.model == "nnls"
+    gradient, signed = b * denominator - hessian @ numerators, case.task.nonnegative
     for j, (x, g, t) in enumerate(zip(numerators, gradient, thresholds * denominator, strict=True)):
         bounded = signed and j >= case.task.intercept
         if x and (g != (t if x > 0 else -t) or (bounded and x < 0)):
             return False
         if not x and (g if bounded else abs(g)) > t:
             return False
-    if signed or case.lasso or is_regular(hessian):
+    if signed or case.problem.lasso or is_regular(hessian):
         return True
     counted = np.arange(len(b)) >= case.task.intercept
     least = oracle.least_norm(oracle.fractions(hessian), oracle.fractions(b)[:, None], counted)

@@ -26,7 +26,8 @@ def whole_number(value: object, name: str, least: int, most: int | None = None) 
 
 
 def positive_number(value: Any, name: str) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < value < inf:
+    is_number = isinstance(value, Real) and not isinstance(value, bool)
+    if not (is_number and 0 < value < inf):
         raise InputError(f"{name} must be a positive number, not {value!r:.60}.")
     try:
         return float(value)

@@ -1,13 +1,18 @@
 """Assertions for a solver's own test suite."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Unpack
 
 from lsqverify.audits import Audit, Options, audit, replay
+from lsqverify.audits.options import Keywords
 from lsqverify.audits.results.reproducer import reproducer
+from lsqverify.audits.trials.calling import arguments
+from lsqverify.grading.grades import FORWARD_STABLE
 from lsqverify.problem.problem import Problem
 from lsqverify.saving import PathLike
 from lsqverify.solvers.resolve import resolve
+from lsqverify.solvers.task import Task
+from lsqverify.strategies.case import Case
 from lsqverify.verdicts.verdict import Verdict, check
 
 __all__ = ["assert_replays", "assert_solves", "assert_stable", "stress_tests"]
@@ -15,10 +20,25 @@ __all__ = ["assert_replays", "assert_solves", "assert_stable", "stress_tests"]
 _PRINTED_ENTRIES = 2000
 
 
-def assert_solves(problem: Problem, coef: Any, **keywords: Any) -> Verdict:
-    """Fail unless `check(problem, coef, **keywords)` passes."""
+def assert_solves(
+    problem: Problem,
+    coef: Any,
+    *,
+    precision: str | None = None,
+    expect: str = FORWARD_STABLE,
+    promised_digits: float | None = None,
+    std_errors: Any = None,
+) -> Verdict:
+    """Fail unless `check` passes with the same arguments."""
     __tracebackhide__ = True
-    verdict = check(problem, coef, **keywords)
+    verdict = check(
+        problem,
+        coef,
+        precision=precision,
+        expect=expect,
+        promised_digits=promised_digits,
+        std_errors=std_errors,
+    )
     if not verdict.passed:
         raise AssertionError(f"{verdict}\n\n{_script(verdict)}")
     return verdict
@@ -28,21 +48,10 @@ def _script(verdict: Verdict) -> str:
     problem = verdict.measurement.problem
     if not problem.has_rows or problem.X.size > _PRINTED_ENTRIES:
         return f"The data are not printed. The exact answer is {verdict.measurement.exact!r}."
-    X = problem.X.astype(problem.precision)
-    data = {"X": X} if problem.degree is None else {"x": X.reshape(len(X), -1).squeeze()}
-    given = {
-        **data,
-        "y": problem.y.astype(problem.precision),
-        "w": problem.weights,
-        "degree": problem.degree,
-        "ridge": float(problem.ridge) or None,
-        "lasso": float(problem.lasso) or None,
-    }
-    present = {name: value for name, value in given.items() if value is not None}
-    return reproducer(present, verdict.measurement)
+    return reproducer(arguments(Case(Task.of(problem), problem), "1"), verdict.measurement)
 
 
-def assert_stable(solver: Any, model: str = "ols", **options: Any) -> Audit:
+def assert_stable(solver: Any, model: str = "ols", **options: Unpack[Keywords]) -> Audit:
     """Fail unless `audit(solver, model, **options)` passes."""
     __tracebackhide__ = True
     return _require_pass(audit(solver, model, **options))
@@ -61,7 +70,9 @@ def _require_pass(result: Audit) -> Audit:
     return result
 
 
-def stress_tests(solver: Any, model: str = "ols", **options: Any) -> Callable[[str], None]:
+def stress_tests(
+    solver: Any, model: str = "ols", **options: Unpack[Keywords]
+) -> Callable[[str], None]:
     """A pytest test with one case for each stress: `test_mine = stress_tests(mine, "ridge")`.
 
     Together the cases try the same problems as `assert_stable`.
@@ -77,7 +88,8 @@ def stress_tests(solver: Any, model: str = "ols", **options: Any) -> Callable[[s
 
     def test(stress: str) -> None:
         __tracebackhide__ = True
-        result = audit(resolved, model, **{**options, "stresses": stress})
+        only: Keywords = {**options, "stresses": stress}
+        result = audit(resolved, model, **only)
         (outcome,) = result.stresses
         if outcome.status == "expected":
             pytest.xfail(result.conclusion)

@@ -1,28 +1,37 @@
 """An audit's keywords, checked, and the stresses that they select."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from math import ceil
 from typing import Any
 
-import numpy as np
-
+from lsqverify.arguments import choice, switch, whole_number
 from lsqverify.caching import cached_property
 from lsqverify.errors import InputError
 from lsqverify.grading.grades import require_expectation
 from lsqverify.limits import AUDIT_EXAMPLES, DIGITS, require_at_most
-from lsqverify.solvers.solver import (
-    LAYOUTS,
-    Solver,
-    Task,
-    require_choice,
-    require_count,
-    require_switch,
-)
+from lsqverify.solvers.solver import LAYOUTS, Solver
+from lsqverify.solvers.task import Task, TaskKeywords
 from lsqverify.strategies.domain import Domain
 from lsqverify.strategies.stresses import STRESSES, Stress
 
 PENALTY_SCALES = ("1", "2", "n", "2n")
+
+
+class Keywords(TaskKeywords, total=False):
+    """The fields of Options after `model`, as the keywords of `audit` and its relatives."""
+
+    seed: int
+    examples: int
+    penalty_scale: str
+    expect: str
+    promised_digits: float | None
+    full_rank_only: bool
+    max_condition: float | None
+    layouts: str | Iterable[str] | None
+    stresses: str | Iterable[str] | None
+    skip: str | Iterable[str]
+    xfail: str | Iterable[str]
 
 
 @dataclass(frozen=True)
@@ -44,28 +53,33 @@ class Options:
     stresses: tuple[str, ...] | None = None
     skip: tuple[str, ...] = ()
     xfail: tuple[str, ...] = ()
+    polynomial: bool = False
+    ridge: bool = False
+    lasso: bool = False
+    nonnegative: bool = False
+    through_origin: bool = False
 
     def __post_init__(self) -> None:
-        for name, least in (("seed", 0), ("examples", 1)):
-            require_count(name, getattr(self, name), least)
-            object.__setattr__(self, name, int(getattr(self, name)))
-        require_at_most(self.examples, AUDIT_EXAMPLES, "examples", "Run several seeds instead.")
-        require_switch("full_rank_only", self.full_rank_only)
-        require_choice("penalty_scale", self.penalty_scale, PENALTY_SCALES)
+        settled = vars(self)
+        settled["seed"] = whole_number(self.seed, "seed", 0)
+        settled["examples"] = whole_number(self.examples, "examples", 1, AUDIT_EXAMPLES)
+        for name in (field.name for field in fields(self) if field.type is bool):
+            settled[name] = switch(settled[name], name)
+        choice(self.penalty_scale, "penalty_scale", PENALTY_SCALES)
         require_expectation(self.expect, self.promised_digits)
         if self.promised_digits is not None:
             require_at_most(ceil(self.promised_digits), DIGITS, "promised_digits", "Give fewer.")
-            object.__setattr__(self, "promised_digits", float(self.promised_digits))
+            settled["promised_digits"] = float(self.promised_digits)
         for name in ("layouts", "stresses", "skip", "xfail"):
             if getattr(self, name) is not None or name in ("skip", "xfail"):
                 choices = LAYOUTS if name == "layouts" else tuple(STRESSES)
-                object.__setattr__(self, name, _names(name, getattr(self, name), choices))
+                settled[name] = _names(name, settled[name], choices)
         _ = self.task, self.domain  # Each checks its own keywords.
 
     @classmethod
-    def from_keywords(cls, keywords: dict[str, Any]) -> "Options":
+    def from_keywords(cls, keywords: Mapping[str, Any]) -> "Options":
         for name in keywords:
-            require_choice("keyword", name, tuple(field.name for field in fields(cls)))
+            choice(name, "keyword", [field.name for field in fields(cls)])
         return cls(**keywords)
 
     def to_dict(self) -> dict[str, Any]:
@@ -83,7 +97,7 @@ class Options:
 
     @cached_property
     def task(self) -> Task:
-        return Task(self.model, self.weights, self.intercept, self.precision)
+        return Task(**{field.name: getattr(self, field.name) for field in fields(Task)})
 
     @property
     def _squares_the_data(self) -> bool:
@@ -94,7 +108,7 @@ class Options:
         limit = self.max_condition
         if limit is None and self._squares_the_data:
             # Cholesky on XᵀX may rightly break down as κ²u nears 1.
-            limit = 0.03 / float(np.finfo(self.task.precision).eps) ** 0.5
+            limit = 0.03 / self.task.format.epsilon**0.5
         return Domain(self.full_rank_only, limit)
 
     def _beyond_the_solver(self, stress: Stress) -> str | None:
@@ -135,5 +149,5 @@ class Planned:
 def _names(keyword: str, given: object, choices: tuple[str, ...]) -> tuple[str, ...]:
     names = tuple(given) if isinstance(given, Iterable) and not isinstance(given, str) else (given,)
     for name in names:
-        require_choice(keyword, name, choices)
-    return tuple(choice for choice in choices if choice in names)
+        choice(name, keyword, choices)
+    return tuple(known for known in choices if known in names)

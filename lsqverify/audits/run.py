@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
-from typing import Any
+from typing import Any, Unpack
 
-from lsqverify.audits.options import Options
+from lsqverify.audits.options import Keywords, Options
 from lsqverify.audits.results.audit import Audit
 from lsqverify.audits.results.conclude import Subject, conclude
 from lsqverify.audits.stored.baseline import Stored
@@ -18,14 +18,12 @@ from lsqverify.solvers.resolve import resolve
 
 
 def audit(
-    solver: Any, model: str = "ols", *, nist: PathLike | bool = False, **options: Any
+    solver: Any, model: str = "ols", *, nist: PathLike | bool = False, **options: Unpack[Keywords]
 ) -> Audit:
     """Search for problems that `solver` gets wrong, shrink them, and name the cause.
 
     `solver` is a callable, an estimator, a known name, "module:function" or "file.py:function".
-    The keywords are the fields of `Options`: seed, weights, intercept, precision, examples,
-    penalty_scale, expect, promised_digits, full_rank_only, max_condition, layouts, stresses, skip
-    and xfail. For a solver that may hang or crash the interpreter, use `survey`.
+    docs/audit.md describes the keywords. For a solver that may hang or crash, use `survey`.
     `nist` also scores NIST's reference sets: it is their folder, or True to download them once.
     """
     return _run(solver, Options.from_keywords({"model": model, **options}), (), nist)

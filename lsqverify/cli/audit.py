@@ -27,6 +27,11 @@ _KEYWORDS: dict[str, tuple[str, dict[str, Any]]] = {
     "model": ("ols (default), wls, ridge, polynomial, lasso, elastic-net or nnls", {}),
     "weights": ("the solver takes w after y", _SWITCH),
     "intercept": ("the solver fits a constant, and returns it first", _SWITCH),
+    "polynomial": ("add this to the model: the solver takes x and a degree", _SWITCH),
+    "through_origin": ("the polynomial has no constant", _SWITCH),
+    "ridge": ("add a ridge penalty to the model", _SWITCH),
+    "lasso": ("add a lasso penalty to the model", _SWITCH),
+    "nonnegative": ("add this to the model: no slope may be negative", _SWITCH),
     "precision": ("float64 (default) or float32", {}),
     "penalty_scale": ("what the solver divides the squared error by: 1, 2, n or 2n", {}),
     "seed": ("the same seed gives the same audit (default 0)", {"type": int}),
@@ -60,6 +65,9 @@ def add_parsers(commands: Any) -> None:
         action="append",
         default=[],
         help='a program that speaks the line protocol, such as "Rscript solver.R"',
+    )
+    parser.add_argument(
+        "--protocol", type=int, default=1, choices=(1, 2), help="the version that programs read"
     )
     parser.add_argument("--workers", type=int, metavar="N", help="processes (default: all cores)")
     parser.add_argument(
@@ -169,6 +177,7 @@ def _survey(args: argparse.Namespace, named: int, keywords: dict[str, Any]) -> "
         return survey(
             solvers,
             commands=args.command,
+            protocol=args.protocol,
             replay=args.replay,
             nist=args.nist,
             workers=args.workers,

@@ -57,7 +57,7 @@ def build(result: Audit | Comparison, command: str | None) -> Report:
 
     def provenance() -> Provenance:
         cases = (trial.case for audit in audits for trial in audit.trials)
-        parts = (p for c in cases for p in (c.X, c.y, c.weights, c.ridge, c.lasso, c.degree))
+        parts = (value for case in cases for value in case.values.values())
         line = command or "\n".join(map(_call, audits))
         return Provenance(line, "the problems", digest(parts), first.seed)
 

@@ -12,10 +12,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from lsqverify.arguments import positive_number, whole_number
 from lsqverify.errors import InputError, LsqverifyError
 from lsqverify.solvers.process import LineProcess
-from lsqverify.solvers.protocol import read_numbers, read_reply, write_request
-from lsqverify.solvers.solver import Solver, SolverDied, SolverHung, Task
+from lsqverify.solvers.protocol import fits_version_1, read_numbers, read_reply, write_request
+from lsqverify.solvers.solver import Solver, SolverDied, SolverHung
+from lsqverify.solvers.task import Task
 
 _START_UP_FACTOR = 3
 """The first answer may take this many timeouts, since an interpreter must load."""
@@ -25,10 +27,11 @@ class SolverRefused(LsqverifyError):
     """The program replied that it will not solve this problem."""
 
 
-def command_solver(command: str, *, timeout: float = 10.0) -> Solver:
+def command_solver(command: str, *, timeout: float = 10.0, protocol: int = 1) -> Solver:
     """The program that `command` starts, which has `timeout` seconds for each answer.
 
     The command is split into words as a shell would split it, but no shell runs it.
+    `protocol` is the version of the line protocol that the program reads.
     """
     try:
         words = shlex.split(command, posix=sys.platform != "win32")
@@ -41,26 +44,33 @@ def command_solver(command: str, *, timeout: float = 10.0) -> Solver:
             f"The program {words[0]!r} was not found, or is not executable. Install it or give "
             "its path, such as ./solver for one in this folder."
         )
-    if not timeout > 0:
-        raise InputError(f"timeout={timeout!r} must be a positive number of seconds.")
+    timeout = positive_number(timeout, "timeout")
+    whole_number(protocol, "protocol", 1, 2)
+
+    def build(task: Task) -> _Conversation:
+        if protocol == 1 and not fits_version_1(task):
+            raise InputError(
+                f"Version 1 of the protocol cannot state {task}. Make the program read version 2, "
+                "which docs/protocol.md describes, and give --protocol 2."
+            )
+        return _Conversation(words, task, timeout, protocol)
+
     # Text has no memory layout, so there is one form of input to try.
-    return Solver(command, lambda task: _Conversation(words, task, timeout), layouts=("c",))
+    return Solver(command, build, layouts=("c",))
 
 
 class _Conversation:
     """The plain callable for one task. It starts the program whenever none is running."""
 
-    def __init__(self, words: list[str], task: Task, timeout: float) -> None:
-        self._words, self._task, self._timeout = words, task, timeout
+    def __init__(self, words: list[str], task: Task, timeout: float, protocol: int) -> None:
+        self._words, self._task, self._timeout, self._protocol = words, task, timeout, protocol
         self._process: LineProcess | None = None
         self._requests = 0
 
     def __call__(self, *arguments: Any) -> NDArray[np.float64]:
         self._requests += 1
         tag = f"lsq{self._requests}"
-        renamed = {"x": "X", "lam": self._task.model}
-        names = (renamed.get(name, name) for name in self._task.arguments)
-        request = write_request(tag, self._task, **dict(zip(names, arguments, strict=True)))
+        request = write_request(tag, self._task, self._task.named(arguments), self._protocol)
         allowed = self._timeout * (1 if self._process else _START_UP_FACTOR)
         process = self._process or self._start()
         # Forgotten until it has answered, so that one left in mid-reply is never used again.

@@ -9,17 +9,19 @@ from typing import Any
 import numpy as np
 
 from lsqverify.errors import InputError
-from lsqverify.solvers.solver import DENSE_LAYOUTS, LAYOUTS, Array, Solver, Task
+from lsqverify.solvers.families import Values
+from lsqverify.solvers.solver import DENSE_LAYOUTS, LAYOUTS, Array, Solver
+from lsqverify.solvers.task import Task
 
-_UNPENALISED = ("ols", "polynomial")
-# The classes of scikit-learn whose objectives are known.
-_MODELS = {
-    "LinearRegression": (*_UNPENALISED, "nnls"),
+_GENERAL_PARTS = ("weights", "polynomial", "nonnegative")
+_PENALTIES = {
+    "LinearRegression": (),
     "Ridge": ("ridge",),
     "LassoLars": ("lasso",),
     "Lasso": ("lasso",),
-    "ElasticNet": ("elastic-net", "lasso", "ridge"),
+    "ElasticNet": ("ridge", "lasso"),
 }
+"""The classes of scikit-learn whose objectives are known."""
 
 
 def is_estimator(candidate: object) -> bool:
@@ -36,20 +38,19 @@ def estimator_solver(estimator: Any, version: Callable[[], str]) -> Solver:
                 f"{estimator.__name__} cannot be made without arguments ({error}). "
                 "Pass an instance of it."
             ) from None
-    family = _family(estimator)
     return Solver(
         type(estimator).__name__,
         partial(build_estimator, estimator),
         LAYOUTS if _takes_sparse(estimator) else DENSE_LAYOUTS,
         version=version,
-        penalty_scale="1" if family else None,
+        penalty_scale="1" if _known_class(estimator) else None,
     )
 
 
-def _family(estimator: object) -> str | None:
+def _known_class(estimator: object) -> str | None:
     bases = [cls.__name__ for cls in type(estimator).__mro__ if cls.__module__[:8] == "sklearn."]
     # A class that derives from one of these inside scikit-learn has another objective.
-    return bases[0] if bases and bases[0] in _MODELS else None
+    return bases[0] if bases and bases[0] in _PENALTIES else None
 
 
 def _takes_sparse(estimator: Any) -> bool:
@@ -62,62 +63,61 @@ def _takes_sparse(estimator: Any) -> bool:
 
 
 def build_estimator(estimator: Any, task: Task) -> Callable[..., Array]:
-    name, family = type(estimator).__name__, _family(estimator)
+    name, known = type(estimator).__name__, _known_class(estimator)
     if hasattr(estimator, "steps"):
         raise InputError(
             f"The coefficients inside a {name} belong to its transformed columns. Audit its last "
             "step, or a function that returns the coefficients of the columns of X."
         )
-    if family and task.model not in _MODELS[family]:
-        raise InputError(
-            f"{name} does not solve {task.model}. Set the model to {_MODELS[family][0]}."
-        )
+    if known:
+        task.require(name, _GENERAL_PARTS, needs=_PENALTIES[known])
+    else:
+        task.require(name, (*_GENERAL_PARTS, "ridge", "lasso"))
     parameters = inspect.signature(estimator.fit).parameters.values()
     if task.weights and not any(
         item.name == "sample_weight" or item.kind is item.VAR_KEYWORD for item in parameters
     ):
         raise InputError(f"{name}.fit takes no sample_weight. Audit it without weights.")
-    wanted = {"ridge": ["alpha"], "lasso": ["alpha"], "elastic-net": ["alpha", "l1_ratio"]}
-    for attribute in wanted.get(task.model, []):
+    for attribute in _attributes_for(task):
         if not hasattr(estimator, attribute):
             raise InputError(
                 f"{name} has no attribute {attribute!r} to take the penalty. Audit a function of "
-                f"({', '.join(task.arguments)}) that fits it and returns the coefficients."
+                f"({', '.join(task.parameter_names)}) that fits it and returns the coefficients."
             )
     return partial(_fit, estimator, task)
 
 
-def elastic_net_terms(ridge: float, lasso: float, rows: float) -> tuple[float, float]:
+def _attributes_for(task: Task) -> tuple[str, ...]:
+    if task.ridge and task.lasso:
+        return "alpha", "l1_ratio"
+    return ("alpha",) if task.ridge or task.lasso else ()
+
+
+def elastic_net_terms(given: Values, rows: float | None = None) -> tuple[float, float]:
     """α and ρ for the objective RSS/(2·rows) + α·(ρ‖β‖₁ + (1 − ρ)‖β‖²/2)."""
+    if rows is None:
+        rows = float(np.sum(given["w"], dtype=float)) if "w" in given else len(given["y"])
+    ridge, lasso = given.get("ridge", 0.0), given.get("lasso", 0.0)
     total = ridge + lasso / 2
     return total / rows, lasso / 2 / total if total else 1.0
 
 
-def penalties(task: Task, given: dict[str, Any]) -> tuple[float, float]:
-    """The ridge and the lasso among a call's arguments."""
-    named = {**given, task.model: given.get("lam")}
-    return named.get("ridge", 0.0), named.get("lasso", 0.0)
-
-
-def _settings(estimator: object, task: Task, given: dict[str, Any]) -> dict[str, Any]:
+def _settings(estimator: object, task: Task, given: Values) -> dict[str, Any]:
     settings: dict[str, Any] = {"fit_intercept": task.intercept}
-    ridge, lasso = penalties(task, given)
-    family = _family(estimator)
-    if task.model == "nnls":
+    if task.nonnegative:
         settings["positive"] = True
-    elif family in ("Lasso", "LassoLars", "ElasticNet"):
-        rows = float(np.sum(given["w"], dtype=float)) if task.weights else len(given["y"])
-        settings["alpha"], settings["l1_ratio"] = elastic_net_terms(ridge, lasso, rows)
-    elif task.model == "elastic-net":
+    if _known_class(estimator) in ("Lasso", "LassoLars", "ElasticNet"):
+        settings["alpha"], settings["l1_ratio"] = elastic_net_terms(given)
+    elif task.ridge and task.lasso:
         # With penalty_scale="2n" the penalties arrive divided by 2n already.
-        settings["alpha"], settings["l1_ratio"] = elastic_net_terms(ridge, lasso, 0.5)
-    elif task.model not in _UNPENALISED:
-        settings["alpha"] = given["lam"]
+        settings["alpha"], settings["l1_ratio"] = elastic_net_terms(given, rows=0.5)
+    elif task.ridge or task.lasso:
+        settings["alpha"] = given["ridge" if task.ridge else "lasso"]
     return settings
 
 
 def _fit(template: Any, task: Task, *arguments: Any) -> Array:
-    given = dict(zip(task.arguments, arguments, strict=True))
+    given = task.named(arguments)
     estimator = copy.deepcopy(template)
     for name, value in _settings(estimator, task, given).items():
         if hasattr(estimator, name):
@@ -125,7 +125,7 @@ def _fit(template: Any, task: Task, *arguments: Any) -> Array:
     X, y = arguments[:2]
     if hasattr(X, "toarray") and not _takes_sparse(estimator):
         X = X.toarray()  # The settings, such as positive=True, took that form of input away.
-    if task.model == "polynomial":
+    if task.polynomial:
         # An estimator needs a column. A zero one leaves the constant to fit, as degree 0 asks.
         powers = np.arange(1, given["degree"] + 1, dtype=task.precision)
         X = np.asarray(X, task.precision)[:, None] ** powers if powers.size else 0 * X[:, None]

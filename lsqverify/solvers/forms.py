@@ -5,9 +5,41 @@ from typing import Any
 
 import numpy as np
 
-from lsqverify.solvers.solver import INEQUALITY_MODELS, Array, Task
+from lsqverify.solvers.families import Values
+from lsqverify.solvers.solver import Array
+from lsqverify.solvers.task import Task
 
 Method = Callable[..., Array]
+
+QUADRATIC_PARTS = ("weights", "polynomial", "ridge")
+INEQUALITY_PARTS = ("lasso", "nonnegative")
+"""With QUADRATIC_PARTS, all that `solve_by` can reduce."""
+
+
+def design_of(task: Task, given: Values) -> Array:
+    """X with its column of ones, or the powers of x."""
+    X = np.asarray(given["X"], task.precision)
+    if task.polynomial:
+        powers = np.vander(X.ravel(), given["degree"] + 1, increasing=True).astype(X.dtype)
+        return powers if task.intercept else powers[:, 1:]
+    return np.column_stack([np.ones(len(X), X.dtype), X]) if task.intercept else X
+
+
+def stacked(task: Task, given: Values) -> tuple[Array, Array]:
+    """A and b for which ‖Ax − b‖² is the quadratic part of the objective."""
+    A, b = design_of(task, given), np.asarray(given["y"], task.precision)
+    if task.weights:
+        roots = np.sqrt(np.asarray(given["w"], b.dtype))
+        A, b = A * roots[:, None], b * roots
+    if given.get("ridge"):
+        identity = np.eye(A.shape[1], dtype=b.dtype)
+        rows = np.sqrt(b.dtype.type(given["ridge"])) * identity[_slopes(task, A)]
+        A, b = np.vstack([A, rows]), np.append(b, np.zeros(len(rows), b.dtype))
+    return A, b
+
+
+def _slopes(task: Task, A: Array) -> Array:
+    return np.arange(1 if task.intercept else 0, A.shape[1])
 
 
 def solve_by(method: Method, task: Task, *arguments: Any) -> Array:
@@ -15,22 +47,11 @@ def solve_by(method: Method, task: Task, *arguments: Any) -> Array:
 
     `method` is f(A, b) for a quadratic model, and f(A, b, up, down) as in `inequality` otherwise.
     """
-    given = dict(zip(task.arguments, arguments, strict=True))
-    A, b = (np.asarray(values, task.precision) for values in arguments[:2])
-    if task.model == "polynomial":
-        A = np.vander(A, given["degree"] + 1, increasing=True).astype(b.dtype)
-    elif task.intercept:
-        A = np.column_stack([np.ones_like(b), A])
-    if task.weights:
-        roots = np.sqrt(np.asarray(given["w"], b.dtype))
-        A, b = A * roots[:, None], b * roots
-    penalised = np.arange(A.shape[1]) >= task.intercept
-    ridge = given["lam"] if task.model == "ridge" else given.get("ridge", 0)
-    if ridge:
-        rows = np.sqrt(b.dtype.type(ridge)) * np.eye(A.shape[1], dtype=b.dtype)[penalised]
-        A, b = np.vstack([A, rows]), np.append(b, np.zeros(len(rows), b.dtype))
-    if task.model not in INEQUALITY_MODELS:
+    given = task.named(arguments)
+    A, b = stacked(task, given)
+    if not task.has_inequalities:
         return method(A, b)
-    up = np.where(penalised, given.get("lam", given.get("lasso", 0)), 0).astype(b.dtype)
-    down = np.where(penalised, np.inf, 0).astype(b.dtype) if task.model == "nnls" else up
+    up, down = np.zeros((2, A.shape[1]), b.dtype)
+    slopes, lasso = _slopes(task, A), given.get("lasso", 0)
+    up[slopes], down[slopes] = lasso, np.inf if task.nonnegative else lasso
     return method(A, b, up, down)

@@ -4,7 +4,6 @@ A library is imported only when one of its solvers is built.
 """
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from importlib import import_module
 from importlib.metadata import version
@@ -14,15 +13,15 @@ from typing import Any
 import numpy as np
 
 from lsqverify.errors import InputError
-from lsqverify.solvers.estimators import build_estimator, elastic_net_terms, penalties
-from lsqverify.solvers.forms import solve_by
-from lsqverify.solvers.solver import DENSE_LAYOUTS, LAYOUTS, Array, Solver, Task
+from lsqverify.solvers.estimators import build_estimator, elastic_net_terms
+from lsqverify.solvers.forms import QUADRATIC_PARTS, design_of, solve_by
+from lsqverify.solvers.solver import DENSE_LAYOUTS, LAYOUTS, Array, Solver
+from lsqverify.solvers.task import Task
 
 Adapter = Callable[..., Any]
 """Takes the library's module, the task and then the task's arguments."""
 
-_UNPENALISED = ("ols", "polynomial")
-_QUADRATIC = (*_UNPENALISED, "ridge")
+_UNPENALISED = ("weights", "polynomial")
 _DISTRIBUTIONS = {"sklearn": "scikit-learn"}
 
 
@@ -44,11 +43,17 @@ def _load(name: str, module: str) -> ModuleType:
 
 
 def _function(
-    name: str, module: str, models: tuple[str, ...], adapter: Adapter, sparse: bool = False
+    name: str,
+    module: str,
+    adapter: Adapter,
+    takes: tuple[str, ...] = QUADRATIC_PARTS,
+    needs: tuple[str, ...] = (),
+    sparse: bool = False,
 ) -> Solver:
     def build(task: Task) -> Callable[..., Any]:
-        if task.model not in models:
-            raise InputError(f"{name} does not solve {task.model}. Set the model to {models[0]}.")
+        task.require(name, takes, needs)
+        if task.through_origin and "polynomial" in needs:
+            raise InputError(f"{name} always fits a constant. Leave out through_origin.")
         return partial(adapter, _load(name, module), task)
 
     layouts = LAYOUTS if sparse else DENSE_LAYOUTS
@@ -89,9 +94,9 @@ def _polynomial_fit(polynomial: Any, task: Task, x: Array, y: Array, *rest: Any)
 def _krylov(linalg: Any, task: Task, X: Any, *rest: Any, method: str) -> Array:
     stored = type(X) if hasattr(X, "toarray") else np.asarray
     damp = 0.0
-    if task.model == "ridge" and not task.intercept:
+    if task.ridge and not task.intercept:
         # damp would penalise an intercept too, so with one the ridge goes in as rows.
-        task, damp, rest = replace(task, model="ols"), np.sqrt(rest[-1]), rest[:-1]
+        damp, rest = np.sqrt(rest[-1]), (*rest[:-1], 0.0)
     return solve_by(
         lambda A, b: getattr(linalg, method)(stored(A), b, damp=damp)[0],
         task,
@@ -114,54 +119,49 @@ def _nnls(optimize: Any, task: Task, *arguments: Any) -> Array:
 
 
 def _statsmodel(models: Any, task: Task, given: dict[str, Any], kind: str = "OLS") -> Any:
-    if task.model == "polynomial":
-        X = np.vander(np.asarray(given["x"], task.precision), given["degree"] + 1, increasing=True)
-    else:
-        X = np.insert(given["X"], 0, 1, axis=1) if task.intercept else given["X"]
+    X = design_of(task, given) if task.intercept or task.polynomial else given["X"]
     if task.weights:
         return models.WLS(given["y"], X, weights=given["w"])
     return getattr(models, kind)(given["y"], X)
 
 
 def _fit(models: Any, task: Task, *arguments: Any, kind: str, method: str) -> Any:
-    given = dict(zip(task.arguments, arguments, strict=True))
-    return _statsmodel(models, task, given, kind).fit(method=method).params
+    return _statsmodel(models, task, task.named(arguments), kind).fit(method=method).params
 
 
 def _fit_regularized(models: Any, task: Task, *arguments: Any) -> Any:
-    given = dict(zip(task.arguments, arguments, strict=True))
+    given = task.named(arguments)
     model = _statsmodel(models, task, given)
-    rows = float(np.sum(given["w"], dtype=float)) if task.weights else len(given["y"])
-    alpha, share = elastic_net_terms(*penalties(task, given), rows)
+    alpha, share = elastic_net_terms(given)
     # A constant column is penalised like any other unless its own α is zero.
     alphas = np.append(0, np.full(given["X"].shape[1], alpha)) if task.intercept else alpha
-    return model.fit_regularized(alpha=alphas, L1_wt=0 if task.model == "ridge" else share).params
+    return model.fit_regularized(alpha=alphas, L1_wt=share if task.lasso else 0).params
 
 
+_POLYNOMIAL = ("weights",), ("polynomial",)
 _STATSMODELS = "statsmodels.regression.linear_model"
 _ALL = (
-    _function("numpy.lstsq", "numpy.linalg", _QUADRATIC, _lstsq),
-    _function("numpy.pinv", "numpy.linalg", _QUADRATIC, _pinv),
-    _function("numpy.polyfit", "numpy", ("polynomial",), _polyfit),
-    _function("numpy.Polynomial.fit", "numpy.polynomial", ("polynomial",), _polynomial_fit),
-    _function("scipy.lstsq", "scipy.linalg", _QUADRATIC, _lstsq),
+    _function("numpy.lstsq", "numpy.linalg", _lstsq),
+    _function("numpy.pinv", "numpy.linalg", _pinv),
+    _function("numpy.polyfit", "numpy", _polyfit, *_POLYNOMIAL),
+    _function("numpy.Polynomial.fit", "numpy.polynomial", _polynomial_fit, *_POLYNOMIAL),
+    _function("scipy.lstsq", "scipy.linalg", _lstsq),
     *(
         _function(
             f"scipy.lstsq.{driver}",
             "scipy.linalg",
-            _QUADRATIC,
             partial(_lstsq, lapack_driver=driver),
         )
         for driver in ("gelsd", "gelsy", "gelss")
     ),
-    _function("scipy.pinv", "scipy.linalg", _QUADRATIC, _pinv),
+    _function("scipy.pinv", "scipy.linalg", _pinv),
     *(
         _function(
-            f"scipy.{name}", "scipy.sparse.linalg", _QUADRATIC, partial(_krylov, method=name), True
+            f"scipy.{name}", "scipy.sparse.linalg", partial(_krylov, method=name), sparse=True
         )
         for name in ("lsqr", "lsmr")
     ),
-    _function("scipy.nnls", "scipy.optimize", ("nnls",), _nnls),
+    _function("scipy.nnls", "scipy.optimize", _nnls, needs=("nonnegative",)),
     _estimator("LinearRegression"),
     _estimator("Ridge"),
     *(_estimator("Ridge", sparse=False, solver=name) for name in ("cholesky", "svd", "saga")),
@@ -173,8 +173,8 @@ _ALL = (
         _function(
             f"statsmodels.{kind}{suffix}",
             _STATSMODELS,
-            _UNPENALISED,
             partial(_fit, kind=kind, method=method),
+            _UNPENALISED,
         )
         for kind in ("OLS", "WLS")
         for suffix, method in (("", "pinv"), (".qr", "qr"))
@@ -182,8 +182,9 @@ _ALL = (
     _function(
         "statsmodels.fit_regularized",
         _STATSMODELS,
-        ("lasso", "ridge", "elastic-net"),
         _fit_regularized,
+        takes=("weights",),
+        needs=("lasso", "ridge"),
     ),
 )
 LIBRARY_SOLVERS = {solver.name: solver for solver in _ALL}

@@ -14,8 +14,9 @@ from typing import Any
 from lsqverify.errors import InputError
 from lsqverify.solvers.estimators import estimator_solver, is_estimator
 from lsqverify.solvers.known import LIBRARY_SOLVERS, library_version
-from lsqverify.solvers.solver import Solver, Task
+from lsqverify.solvers.solver import Solver
 from lsqverify.solvers.specimens import SPECIMENS
+from lsqverify.solvers.task import Task
 
 _NAMED = SPECIMENS | LIBRARY_SOLVERS
 _SUBMODULES = {"linalg", "sparse", "optimize", "linear_model", "api"}
@@ -85,11 +86,11 @@ def _fitting_the_task(function: Callable[..., Any], name: str, task: Task) -> Ca
     except (TypeError, ValueError):
         return function  # Compiled functions need not have one.
     try:
-        signature.bind(*task.arguments)
+        signature.bind(*task.parameter_names)
     except TypeError as error:
         raise InputError(
-            f"For {task}, the solver is called with ({', '.join(task.arguments)}), but {name} "
-            f"takes {signature}: {error}. Choose the model that it solves, or wrap it."
+            f"For {task}, the solver is called with ({', '.join(task.parameter_names)}), but "
+            f"{name} takes {signature}: {error}. Choose the model that it solves, or wrap it."
         ) from None
     return function
 

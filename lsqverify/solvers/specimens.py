@@ -7,17 +7,19 @@ import numpy as np
 
 from lsqverify.errors import InputError
 from lsqverify.solvers import inequality, quadratic
-from lsqverify.solvers.forms import Method, solve_by
-from lsqverify.solvers.solver import INEQUALITY_MODELS, Array, Solver, Task
+from lsqverify.solvers.forms import INEQUALITY_PARTS, QUADRATIC_PARTS, Method, solve_by
+from lsqverify.solvers.solver import Array, Solver
+from lsqverify.solvers.task import Task
 
 
 def _specimen(
     name: str, smooth: Method | None, kinked: Method | None = None, *, full_rank_only: bool = False
 ) -> Solver:
     def build(task: Task) -> Callable[..., Array]:
-        method = kinked if task.model in INEQUALITY_MODELS else smooth
+        method = kinked if task.has_inequalities else smooth
         if method is None:
-            raise InputError(f"{name} does not solve {task.model}. Try the solver 'recommended'.")
+            raise InputError(f"{name} does not solve {task}. Try the solver 'recommended'.")
+        task.require(name, QUADRATIC_PARTS + INEQUALITY_PARTS)
         return partial(solve_by, method, task)
 
     return Solver(

@@ -110,6 +110,14 @@ def classics(draw: Draw) -> Draft:
     return Draft(x[:, None], degree, y=1 / (1 + 25 * x**2))
 
 
+def penalty_size(draw: Draw) -> Draft:
+    return replace(plain(draw), penalty="extreme")
+
+
+def breakpoints(draw: Draw) -> Draft:
+    return replace(plain(draw), penalty="breakpoint")
+
+
 def memory_layout(draw: Draw) -> Draft:
     return replace(plain(draw), layout="strided")
 

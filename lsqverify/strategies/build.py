@@ -1,14 +1,17 @@
 """From a recipe to a problem: the stress drafts a design, and the rest is filled in here."""
 
-from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache
 
 import numpy as np
 
+from lsqverify.problem.problem import Problem
 from lsqverify.references.path import lambda_max, lasso_path
+from lsqverify.solvers.families import Values
+from lsqverify.solvers.forms import stacked
 from lsqverify.solvers.quadratic import power_of_two_scales
-from lsqverify.solvers.solver import LASSO_MODELS, RIDGE_MODELS, Array, Task
+from lsqverify.solvers.solver import Array
+from lsqverify.solvers.task import Task
 from lsqverify.strategies.case import Case, rounded
 from lsqverify.strategies.recipe import Draft, Draw, Recipe, Seed
 from lsqverify.strategies.stresses import Stress
@@ -26,18 +29,15 @@ def build(task: Task, stress: Stress, recipe: Recipe, seed: Seed) -> Case:
         if task.weights:
             weights = _ordinary_weights(draw, len(X)) if draft.weights is None else draft.weights
         y = _response(draw, draft, X.astype(float), weights) if draft.y is None else draft.y
-        case = Case(
-            task,
-            X,
-            y.astype(X.dtype),
-            weights.astype(X.dtype) if task.weights else None,
-            degree=draft.degree,
-            layout=draft.layout,
-        )
-        if task.model in RIDGE_MODELS:
-            case = replace(case, ridge=_ridge(draw, draft.penalty, X * np.sqrt(weights)[:, None]))
-        if task.model in LASSO_MODELS:
-            case = replace(case, lasso=_lasso(draw, draft.penalty, case))
+        degree = draft.degree if task.intercept else draft.degree or 1
+        values: Values = {"X": X, "y": y, "w": weights, "degree": degree, "ridge": 0, "lasso": 0}
+        if task.ridge:
+            design = stacked(task, values)[0].astype(float)
+            slopes = design[:, 1:] if task.intercept and degree != 0 else design
+            values["ridge"] = _ridge(draw, draft.penalty, slopes)
+        case = Case.of(task, values, draft.layout)
+        if task.lasso:
+            case = case.changed({"lasso": _lasso(draw, draft.penalty, case.problem)})
     return case
 
 
@@ -55,7 +55,7 @@ def _response(draw: Draw, draft: Draft, X: Array, weights: Array) -> Array:
         design = np.column_stack([np.ones(len(X)), design])
     design = design / power_of_two_scales(design) * np.sqrt(len(X))
     coefficients = draw.rng.standard_normal(design.shape[1])
-    if draw.task.model == "nnls":
+    if draw.task.nonnegative:
         coefficients += 0.6
     noise = draw.rng.standard_normal(len(X))
     if draft.orthogonal:
@@ -94,12 +94,12 @@ def _ridge(draw: Draw, style: str, weighted: Array) -> float:
     return _storable(draw, Fraction(value) ** 2 * factor)
 
 
-def _lasso(draw: Draw, style: str, case: Case) -> float:
+def _lasso(draw: Draw, style: str, problem: Problem) -> float:
     if style == "whole":
         return float(draw.rng.integers(1, 13))
-    largest = lambda_max(case.problem)
+    largest = lambda_max(problem)
     if style == "breakpoint":
-        path = lasso_path(case.problem)
+        path = lasso_path(problem)
         points = [point.lasso for point in path.breakpoints if point.lasso] or [largest]
         beside = draw.choice(-1, 0, 1) * _factor(draw, -draw.digits, -2)
         return _storable(draw, draw.choice(*points) * (1 + beside), digits=17)

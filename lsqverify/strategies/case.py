@@ -1,64 +1,76 @@
-"""A problem in the form in which a solver receives it."""
+"""A problem, with the form in which a solver receives it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from lsqverify.caching import cached_property
+from lsqverify.errors import InputError
 from lsqverify.problem.problem import Problem
-from lsqverify.solvers.solver import Array, Task
+from lsqverify.solvers.families import Values
+from lsqverify.solvers.solver import Array
+from lsqverify.solvers.task import Task
 
 
 @dataclass(frozen=True, eq=False)
 class Case:
-    """The arrays have the task's dtype. X is 2-D: for a polynomial, the one column x."""
-
     task: Task
-    X: Array
-    y: Array
-    weights: Array | None = None
-    ridge: float = 0.0
-    lasso: float = 0.0
-    degree: int | None = None
+    problem: Problem
+    """Every number in it is a float of the task's precision."""
     layout: str = "c"
 
-    def __post_init__(self) -> None:
-        for array in (self.X, self.y, self.weights):
-            if array is not None:
-                array.flags.writeable = False
+    @classmethod
+    def of(cls, task: Task, values: Values, layout: str = "c") -> "Case":
+        cast = {each.name: each.cast(values[each.name], task.precision) for each in task.arguments}
+        return cls(task, task.problem(cast), layout)
 
     @cached_property
-    def problem(self) -> Problem:
-        if self.degree is not None:
-            return Problem.polynomial(self.X[:, 0], self.y, self.degree, weights=self.weights)
-        return Problem(
-            self.X,
-            self.y,
-            weights=self.weights,
-            ridge=self.ridge,
-            lasso=self.lasso,
-            intercept=self.task.intercept,
-            nonnegative=self.task.model == "nnls",
-        )
+    def values(self) -> Values:
+        return self.task.values(self.problem)
+
+    @property
+    def X(self) -> Array:
+        """For a polynomial, the one column x."""
+        return np.asarray(self.values["X"])
+
+    @property
+    def y(self) -> Array:
+        return np.asarray(self.values["y"])
 
     @property
     def rows(self) -> int:
-        return len(self.y)
+        return self.problem.rows
 
     @property
     def columns(self) -> int:
         """The number of coefficients, the intercept included."""
-        return int(self.X.shape[1] if self.degree is None else self.degree) + self.task.intercept
+        return self.problem.columns
 
-    def keeping_rows(self, rows: Array) -> "Case":
-        weights = None if self.weights is None else self.weights[rows]
-        return replace(self, X=self.X[rows], y=self.y[rows], weights=weights)
+    @property
+    def slopes(self) -> int:
+        """The columns of X, or the degree of a polynomial."""
+        return int(self.values["degree"] if self.task.polynomial else self.X.shape[1])
 
-    def keeping_columns(self, columns: Array) -> "Case":
-        """For a polynomial, as many of the lowest powers."""
-        if self.degree is not None:
-            return replace(self, degree=len(columns))
-        return replace(self, X=np.ascontiguousarray(self.X[:, columns]))
+    def changed(self, values: Values) -> "Case":
+        return Case.of(self.task, self.values | values, self.layout)
+
+    def keeping(self, axis: str, kept: Array) -> "Case | None":
+        """With only these "rows" or "slopes", if that leaves a problem to solve.
+
+        A polynomial keeps as many of its lowest powers.
+        """
+        values = dict(self.values)
+        if self.task.polynomial and axis == "slopes":
+            values["degree"] = len(kept)
+        for argument in self.task.arguments:
+            if self.task.polynomial and (argument.name, axis) == ("X", "slopes"):
+                continue
+            for position in (k for k, name in enumerate(argument.axes) if name == axis):
+                values[argument.name] = np.take(values[argument.name], kept, position)
+        try:
+            return self.changed(values)
+        except InputError:  # Every weight that is left is zero, say.
+            return None
 
 
 def rounded(value: float, digits: int) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 from lsqverify.errors import InputError
 from lsqverify.grading.measure import measure
 from lsqverify.references.sensitivity import scaled_solution_of
-from lsqverify.solvers.solver import RIDGE_MODELS, Task
+from lsqverify.solvers.task import Task
 from lsqverify.strategies.build import build
 from lsqverify.strategies.case import Case
 from lsqverify.strategies.recipe import Recipe, Seed, sweep
@@ -27,13 +27,9 @@ class Domain:
 
     def needs_full_rank(self, task: Task) -> bool:
         """Without a ridge penalty, dependent columns have an infinite condition number."""
-        return self.full_rank_only or (
-            self.max_condition is not None and task.model not in RIDGE_MODELS
-        )
+        return self.full_rank_only or (self.max_condition is not None and not task.ridge)
 
     def admits(self, case: Case) -> bool:
-        if case.weights is not None and not case.weights.any():
-            return False
         problem, precision = case.problem, case.task.precision
         if self.full_rank_only or self.max_condition:
             # A lasso's own κ covers only its support, but a solver meets every column.
@@ -45,8 +41,8 @@ class Domain:
                 return False
         # No solver can be blamed for an answer that its dtype cannot hold to full precision.
         exact = scaled_solution_of(problem).rounded
-        formats, sizes = np.finfo(precision), np.abs(exact[exact != 0])
-        return bool(np.all((sizes >= formats.smallest_normal) & (sizes <= formats.max / 2**10)))
+        formats, sizes = case.task.format, np.abs(exact[exact != 0])
+        return bool(np.all((sizes >= formats.smallest_normal) & (sizes <= formats.largest / 2**10)))
 
     def case(self, task: Task, stress: Stress, recipe: Recipe, seed: Seed) -> Case | None:
         """The recipe's problem, or failing that a milder one, if either is admitted."""

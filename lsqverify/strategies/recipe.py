@@ -8,7 +8,8 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from hypothesis import strategies as st
 
-from lsqverify.solvers.solver import Array, Task
+from lsqverify.solvers.solver import Array
+from lsqverify.solvers.task import Task
 
 T = TypeVar("T")
 Seed = tuple[int, ...]
@@ -60,9 +61,8 @@ class Draw:
         """Of X, so without the intercept."""
         self.spare_rows = 1 + int(28 * self.height**2)
         self.rows = self.columns + task.intercept + self.spare_rows
-        formats = np.finfo(task.precision)
-        self.digits = -float(np.log10(formats.eps / 2))
-        self.decades = -float(np.log10(formats.smallest_normal))
+        self.digits = -float(np.log10(task.format.roundoff))
+        self.decades = -float(np.log10(task.format.smallest_normal))
 
     def up_to(self, decades: float) -> float:
         """Decades of conditioning. The top is thinned out, as a pass there is only weak."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from lsqverify.solvers.solver import INEQUALITY_MODELS, LASSO_MODELS, MODELS, Task
+from lsqverify.solvers.task import Task
 from lsqverify.strategies import abscissae, designs
 from lsqverify.strategies.recipe import Draft, Draw
 
@@ -16,8 +16,8 @@ class Stress:
     summary: str
     design: Maker
     polynomial: Maker | None = None
-    models: tuple[str, ...] = MODELS
-    needs_weights: bool = False
+    needs: tuple[str, ...] = ()
+    """It applies only to a task with one of these switches, if any are listed."""
     rank_deficient: bool = False
     layouts: tuple[str, ...] = ()
     """The forms of input that it tries, if not the usual one."""
@@ -25,12 +25,12 @@ class Stress:
     """Of an audit's problems, relative to the other stresses."""
 
     def applies_to(self, task: Task) -> bool:
-        if task.model == "polynomial" and self.polynomial is None:
+        if task.polynomial and self.polynomial is None:
             return False
-        return task.model in self.models and (task.weights or not self.needs_weights)
+        return not self.needs or not task.switches.isdisjoint(self.needs)
 
     def draft(self, draw: Draw) -> Draft:
-        if draw.task.model == "polynomial" and self.polynomial is not None:
+        if draw.task.polynomial and self.polynomial is not None:
             return self.polynomial(draw)
         return self.design(draw)
 
@@ -72,14 +72,14 @@ _ALL = (
         "weights over many decades",
         designs.stiff_weights,
         abscissae.stiff_weights,
-        needs_weights=True,
+        needs=("weights",),
     ),
     Stress(
         "zero-weights",
         "rows that must count for nothing",
         designs.zero_weights,
         abscissae.zero_weights,
-        needs_weights=True,
+        needs=("weights",),
         share=1,
     ),
     Stress(
@@ -113,20 +113,22 @@ _ALL = (
         "penalty-size",
         "penalties from zero to overwhelming",
         designs.penalty_size,
-        models=("ridge", "lasso", "elastic-net"),
+        abscissae.penalty_size,
+        needs=("ridge", "lasso"),
     ),
     Stress(
         "correlated",
         "correlated columns that enter and leave the support",
         designs.correlated,
-        models=INEQUALITY_MODELS,
+        needs=("lasso", "nonnegative"),
         share=3,
     ),
     Stress(
         "breakpoints",
         "a lasso penalty at or beside a value where the support changes",
         designs.breakpoints,
-        models=LASSO_MODELS,
+        abscissae.breakpoints,
+        needs=("lasso",),
         share=1,
     ),
     Stress(

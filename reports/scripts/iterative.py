@@ -38,11 +38,13 @@ def _krylov(method):
 
 
 def _lasso(case):
-    coef = Lasso(case.lasso / (2 * case.rows), fit_intercept=False).fit(case.X, case.y).coef_
+    coef = (
+        Lasso(case.values["lasso"] / (2 * case.rows), fit_intercept=False).fit(case.X, case.y).coef_
+    )
     X, y = _decimals(case.X), _decimals(case.y)
 
     def objective(b):
-        return _norm(y - X @ b) ** 2 + Decimal(case.lasso) * abs(b).sum()
+        return _norm(y - X @ b) ** 2 + Decimal(case.values["lasso"]) * abs(b).sum()
 
     least = objective(_decimals(lv.reference(case.problem).decimals()))
     # The duality gap bounds the excess, and this objective is 2n times scikit-learn's.
@@ -51,14 +53,18 @@ def _lasso(case):
 
 
 def _fit_regularized(case):
-    fit = sm.OLS(case.y, case.X).fit_regularized(alpha=case.lasso / (2 * case.rows), L1_wt=1)
+    fit = sm.OLS(case.y, case.X).fit_regularized(
+        alpha=case.values["lasso"] / (2 * case.rows), L1_wt=1
+    )
     X, y, x = map(_decimals, (case.X, case.y, fit.params))
     pulls, squares = X.T @ (y - X @ x), (X * X).sum(axis=0)
     met = True
     for value, pull, square in zip(x, pulls, squares, strict=True):
         if square:
             free = value + pull / square
-            best = max(abs(free) - Decimal(case.lasso) / (2 * square), Decimal(0)).copy_sign(free)
+            best = max(
+                abs(free) - Decimal(case.values["lasso"]) / (2 * square), Decimal(0)
+            ).copy_sign(free)
             met &= abs(best - value) <= SLACK * Decimal("1e-8") * max(1, abs(value))
     return fit.params, not fit.converged, met
 

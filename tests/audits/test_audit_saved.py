@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 import lsqverify as lv
 from lsqverify.audits import export, grade, replay
 from lsqverify.solvers.quadratic import cholesky
-from lsqverify.solvers.solver import Task
 from lsqverify.solvers.specimens import SPECIMENS
+from lsqverify.solvers.task import Task
 
 OPTIONS = {"full_rank_only": True, "stresses": ["plain", "conditioning"], "examples": 300}
 
@@ -83,9 +83,9 @@ def test_a_damaged_file_is_refused_clearly_or_is_still_valid(saved, data):
     [
         (lambda text: text[:-9], "not valid JSON"),
         (lambda text: "[" * 10**5, "not valid JSON"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "version 2"),
+        (lambda text: text.replace('"version": 2', '"version": 3'), "version 3"),
         (lambda text: text.replace('"y": [', '"y": [1, '), "in problem 1"),
-        (lambda text: text.replace('"y": [', '"y": ["1", '), '"y" must be a list of numbers'),
+        (lambda text: text.replace('"y": [', '"y": ["1", '), 'In "y": Expected `float`, got `str`'),
         (lambda text: text.replace('"y": [', '"y": [1e39, '), "not a finite float32"),
     ],
 )

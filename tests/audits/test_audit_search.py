@@ -15,8 +15,8 @@ import lsqverify as lv
 from lsqverify.audits import Comparison
 from lsqverify.audits.trials.search import search
 from lsqverify.solvers.quadratic import equilibrated_svd
-from lsqverify.solvers.solver import Task
 from lsqverify.solvers.specimens import SPECIMENS
+from lsqverify.solvers.task import Task
 
 
 @pytest.fixture(scope="module")
@@ -144,7 +144,7 @@ def test_an_iterative_solver_is_held_to_its_promise():
 @pytest.mark.parametrize(
     "options, message",
     [
-        ({"seed": -1}, "seed=-1"),
+        ({"seed": -1}, "seed must be a whole number"),
         ({"weights": np.ones(3)}, "weights must be True or False"),
         ({"examples": 10**9}, "past the limit"),
         ({"expect": "good"}, "expect must be one of"),

@@ -14,9 +14,7 @@ def test_assert_solves_prints_a_script_with_the_exact_answer():
     text, script = str(failure.value), {}
     exec(text[text.index("import numpy") :], script)
     assert script["exact"].tolist() == [0.5, 1.6] and script["answer"].tolist() == [1, 2]
-    assert (
-        script["X"].shape == (3, 2) and script["w"].tolist() == [1, 1, 2] and script["ridge"] == 1
-    )
+    assert script["X"].shape == (3, 2) and script["w"].tolist() == [1, 1, 2] and script["lam"] == 1
 
 
 def test_assert_solves_takes_moments():

@@ -100,8 +100,8 @@ def test_export_and_grade(capsys):
     [
         (["mine.py:absent", "--workers=1"], "nothing named 'absent'"),
         (["--model=logit"], "model='logit'"),
-        (["svd", "--timeout=0"], "timeout=0"),
-        (["svd", "--workers=0"], "workers=0"),
+        (["svd", "--timeout=0"], "timeout must be"),
+        (["svd", "--workers=0"], "workers must be"),
         (["svd", "lstsq", "--save=a.json"], "exactly one"),
         (["svd", "--replay=a.json", "--seed=1"], "Leave out seed"),
         (["svd", "--export=out"], "Name no solver"),

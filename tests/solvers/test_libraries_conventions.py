@@ -11,7 +11,7 @@ from scipy import sparse
 from lsqverify import InputError
 from lsqverify.solvers.known import LIBRARY_SOLVERS
 from lsqverify.solvers.resolve import resolve
-from lsqverify.solvers.solver import MODELS, Task
+from lsqverify.solvers.task import MODELS, Task
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -28,7 +28,7 @@ TASKS = sorted(
 def arguments(task, stored=np.array):
     values = {"X": stored(X), "y": Y, "w": W, "degree": 2, "ridge": RIDGE, "lasso": LASSO}
     values |= {"x": X[:, 0], "lam": RIDGE if task.model == "ridge" else LASSO}
-    return [values[name] for name in task.arguments]
+    return [values[name] for name in task.parameter_names]
 
 
 def expected(task):

@@ -17,7 +17,8 @@ from hypothesis import strategies as st
 from lsqverify import InputError
 from lsqverify.solvers.command import SolverRefused, command_solver
 from lsqverify.solvers.protocol import ProtocolError, read_numbers, read_reply, write_request
-from lsqverify.solvers.solver import SolverDied, SolverHung, Task
+from lsqverify.solvers.solver import SolverDied, SolverHung
+from lsqverify.solvers.task import Task
 
 LOOP = """
 import os, subprocess, sys, time
@@ -60,7 +61,7 @@ def test_numbers_survive_a_request_and_both_forms_of_reply(values):
     def bits(numbers):
         return struct.pack(f"{len(values)}d", *numbers)
 
-    line = write_request("lsq1", Task(), np.array(values)[:, None], values).splitlines()[2]
+    line = write_request("lsq1", Task(), {"X": values, "y": values}).splitlines()[2]
     assert bits(read_numbers(line)) == bits(values)
     assert bits(read_numbers(" ".join(value.hex() for value in values))) == bits(values)
 
@@ -174,7 +175,7 @@ def test_nothing_outlives_a_caller_that_is_killed(command):
     caller = f"""
 import os
 from lsqverify.solvers.command import command_solver
-from lsqverify.solvers.solver import Task
+from lsqverify.solvers.task import Task
 solve = command_solver({stalls!r}).build(Task())
 print(int(solve([[1.0]], [1.0])[0]), flush=True)
 os.kill(os.getpid(), 9)

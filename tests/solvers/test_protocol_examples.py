@@ -11,7 +11,7 @@ import pytest
 
 import lsqverify as lv
 from lsqverify.solvers.command import SolverRefused, command_solver
-from lsqverify.solvers.solver import Task
+from lsqverify.solvers.task import Task
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 EIGEN = Path("/usr/include/eigen3")

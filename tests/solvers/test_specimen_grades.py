@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 
 import lsqverify as lv
-from lsqverify.solvers.solver import MODELS, PRECISIONS, Task
 from lsqverify.solvers.specimens import SPECIMENS, specimens_for
+from lsqverify.solvers.task import MODELS, PRECISIONS, Task
 from lsqverify.strategies import problems
 
 U = 2.0**-53

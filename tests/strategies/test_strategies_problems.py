@@ -6,7 +6,7 @@ import sympy
 from hypothesis import find, given, settings
 
 import lsqverify as lv
-from lsqverify.solvers.solver import MODELS, Task
+from lsqverify.solvers.task import MODELS, Task
 from lsqverify.strategies import STRESSES, problems
 from lsqverify.strategies.domain import Domain
 
@@ -60,13 +60,13 @@ def test_only_the_extreme_magnitudes_have_squares_out_of_range():
 
 def test_weights_are_stiff_or_zero():
     task = Task("wls")
-    assert max(c.weights.max() / c.weights.min() for c in sample("stiff-weights", task)) > 1e12
-    assert all(0 < np.count_nonzero(c.weights) < c.rows for c in sample("zero-weights", task))
+    assert max(np.ptp(np.log10(c.values["w"])) for c in sample("stiff-weights", task)) > 12
+    assert all(0 < np.count_nonzero(c.values["w"]) < c.rows for c in sample("zero-weights", task))
 
 
 def test_integer_powers_reach_past_int64():
     cases = sample("integer-input", Task("polynomial"))
-    assert {np.abs(case.X).max() ** case.degree > 2.0**63 for case in cases} == {True, False}
+    assert {np.abs(case.X).max() ** case.slopes > 2.0**63 for case in cases} == {True, False}
 
 
 @pytest.mark.parametrize("model", MODELS)
@@ -104,7 +104,7 @@ def test_hypothesis_finds_and_shrinks_an_ill_conditioned_problem():
         ({"stress": "hard"}, "stress='hard'"),
         ({"stress": "zero-weights"}, "has no problems"),
         ({"stress": "dependent", "full_rank_only": True}, "full rank"),
-        ({"max_rows": 0}, "max_rows=0"),
+        ({"max_rows": 0}, "max_rows must be"),
         ({"max_condition": 0.5}, "max_condition=0.5"),
     ],
 )

@@ -6,8 +6,6 @@ from math import log10
 from statistics import median
 from typing import Any
 
-import numpy as np
-
 from lsqverify.audits.options import Options
 from lsqverify.audits.results.findings import Finding, StressResult, Trial
 from lsqverify.audits.stored.baseline import Before, Stored, normwise_digits
@@ -73,7 +71,7 @@ class Audit(ShownInNotebooks):
     @property
     def digits_lost(self) -> float | None:
         """The median over the conditioning problems near that κ, scaled to it."""
-        held = -log10(np.finfo(self.options.precision).eps / 2)
+        held = -log10(self.options.task.format.roundoff)
         decades = log10(self.typical_condition)
         losses = [
             max(0, held - normwise_digits(trial.forward_error)) * decades / log10(trial.condition)

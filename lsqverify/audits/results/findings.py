@@ -8,7 +8,7 @@ from typing import Any
 from lsqverify.audits.options import Options
 from lsqverify.audits.results.reproducer import reproducer
 from lsqverify.audits.stored.baseline import Stored
-from lsqverify.audits.stored.saved import case_to_dict, save_problems
+from lsqverify.audits.stored.saved import save_problems, values_as_json
 from lsqverify.audits.trials.attempt import FAILURES, Attempt
 from lsqverify.audits.trials.calling import arguments
 from lsqverify.caching import cached_property
@@ -166,7 +166,7 @@ class Finding:
         names = "kind stress message count silent warning expected fails reproducer"
         return {
             **{name: getattr(self, name) for name in names.split()},
-            "problem": case_to_dict(self.case),
+            "problem": {**values_as_json(self.case), "layout": self.case.layout},
             "verdict": self.verdict.to_dict(),
         }
 

@@ -1,6 +1,7 @@
 """Tell a regression from a failure that a saved audit already had."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from math import log10
 from typing import NamedTuple
 
@@ -9,10 +10,13 @@ from lsqverify.strategies.case import Case
 
 _LOST_DIGITS = 3
 _SHARE_BY_CHANCE = 0.05
+_TOO_FEW_FOR_CHANCE = 10
+"""Among so few problems, even one that gets worse is a regression."""
 _INACCURACY = {"wrong-answer", "unusable", "raised"}
 
 
-class Before(NamedTuple):
+@dataclass(frozen=True)
+class Before:
     failure: str | None
     digits: float
 
@@ -44,5 +48,8 @@ def tolerated(stored: Sequence[Stored], attempts: Sequence[Attempt]) -> bool:
             if attempt.failure not in known:
                 return False
             now = normwise_digits(attempt.measurement.forward_error)
-            worse += now < item.before.digits - _LOST_DIGITS
-    return worse <= max(len(stored) > 10, _SHARE_BY_CHANCE * len(stored))
+            if now < item.before.digits - _LOST_DIGITS:
+                worse += 1
+    if worse == 1:
+        return len(stored) > _TOO_FEW_FOR_CHANCE
+    return worse <= _SHARE_BY_CHANCE * len(stored)

@@ -6,11 +6,11 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 
-from lsqverify.audits.options import Options
+from lsqverify.audits.options import Keywords, Options
 from lsqverify.audits.results.audit import Audit
 from lsqverify.audits.results.conclude import Subject, conclude
 from lsqverify.audits.stored.baseline import Stored
@@ -20,7 +20,7 @@ from lsqverify.audits.trials.calling import Reply, arguments
 from lsqverify.audits.trials.examiner import jobs
 from lsqverify.errors import InputError
 from lsqverify.saving import PathLike, write_whole
-from lsqverify.solvers.solver import PARAMETERS
+from lsqverify.strategies.case import Case
 from lsqverify.strategies.stresses import STRESSES
 
 MANIFEST = "problems.json"
@@ -30,7 +30,7 @@ _EXAMPLES = 40
 _LONGEST_ANSWER = 1 << 16
 
 
-def export(folder: PathLike, model: str = "ols", **keywords: Any) -> list[Path]:
+def export(folder: PathLike, model: str = "ols", **keywords: Unpack[Keywords]) -> list[Path]:
     """Write about 40 problems as CSV files into a new or empty folder, and return their paths."""
     options = Options.from_keywords({"model": model, "examples": _EXAMPLES, **keywords})
     options, root = replace(options, layouts=("c",)), Path(folder)
@@ -48,18 +48,31 @@ def export(folder: PathLike, model: str = "ols", **keywords: Any) -> list[Path]:
         (root / "answers").mkdir()
     except OSError as error:
         raise InputError(f"Cannot make the folder {root}: {error.strerror}.") from error
-    parameters = PARAMETERS[options.task.model]
-    index: list[list[object]] = [["file", "stress", "rows", "coefficients", *parameters]]
     paths = [root / f"{number:04}.csv" for number in range(1, len(problems) + 1)]
+    index: list[list[object]] = []
     for path, (stress, case, _) in zip(paths, problems, strict=True):
-        given = arguments(case, options.penalty_scale)
-        data = [name for name in given if name not in parameters]
-        header = [*(f"x{j + 1}" for j in range(case.X.shape[1])), *data[1:]]
-        _write_csv(path, [header, *np.column_stack([given[name] for name in data]).tolist()])
-        index.append([path.name, stress, case.rows, case.columns, *map(given.get, parameters)])
+        numbers = _write_arrays(path, case, options.penalty_scale)
+        index = index or [["file", "stress", "rows", "coefficients", *numbers]]
+        index.append([path.name, stress, case.rows, case.columns, *numbers.values()])
     _write_csv(root / "index.csv", index)
     save_problems(root / MANIFEST, options, problems)
     return paths
+
+
+def _write_arrays(path: Path, case: Case, penalty_scale: str) -> dict[str, object]:
+    """The data go in one table, and any other array beside it. Returns the single numbers."""
+    table = {f"x{j + 1}": column for j, column in enumerate(case.X.T)}
+    numbers = {}
+    _, *others = zip(case.task.arguments, arguments(case, penalty_scale).items(), strict=True)
+    for argument, (name, value) in others:
+        if not argument.axes:
+            numbers[name] = value
+        elif argument.axes == ("rows",):
+            table[name] = value
+        else:
+            _write_csv(path.with_stem(f"{path.stem}-{name}"), np.column_stack([value]).tolist())
+    _write_csv(path, [list(table), *np.column_stack(list(table.values())).tolist()])
+    return numbers
 
 
 def _write_csv(path: Path, rows: Iterable[Sequence[object]]) -> None:

@@ -15,7 +15,8 @@ from lsqverify.files.nist.sets import NistSet
 from lsqverify.files.nist.suite import CERTIFIED_DIGITS, download, read_suite
 from lsqverify.references.reference import reference
 from lsqverify.saving import PathLike
-from lsqverify.solvers.solver import INEQUALITY_MODELS, Array, Task
+from lsqverify.solvers.solver import Array
+from lsqverify.solvers.task import Task
 from lsqverify.strategies.case import Case
 
 EXPLANATION = (
@@ -70,9 +71,9 @@ def nist_tests(nist: PathLike | bool, task: Task) -> list[NistTest]:
     """`nist` is a folder that holds the sets, True for those in the user's cache, or False."""
     if nist is False:
         return []
-    if task.model in INEQUALITY_MODELS:
+    if not task.is_within(("weights", "polynomial", "ridge")):
         raise InputError(
-            f"NIST certifies plain least squares, not {task.model}. Leave out nist, or audit the "
+            f"NIST certifies plain least squares, not {task}. Leave out nist, or audit the "
             "model ols, wls, ridge or polynomial."
         )
     tests = []
@@ -85,14 +86,12 @@ def nist_tests(nist: PathLike | bool, task: Task) -> list[NistTest]:
 
 
 def _case(data: NistSet, task: Task) -> Case | None:
-    problem, polynomial = data.problem(), task.model == "polynomial"
+    problem, polynomial = data.problem(), task.polynomial
     if (task.intercept and not data.intercept) or (polynomial and len(data.columns) > 2):
         return None
-    X = problem.X if polynomial else problem.design()[:, int(task.intercept) :]
-    return Case(
-        task,
-        X.astype(task.precision, order="C"),
-        problem.y.astype(task.precision),
-        np.ones(problem.rows, task.precision) if task.weights else None,
-        degree=(data.degree or 1) if polynomial else None,
-    )
+    if polynomial and data.intercept and not task.intercept:
+        return None
+    design = problem.design()
+    X = problem.X if polynomial else design[:, 1:] if task.intercept else design
+    neutral = {"w": np.ones(problem.rows), "ridge": 0}
+    return Case.of(task, {"X": X, "y": problem.y, "degree": data.degree or 1, **neutral})

@@ -45,27 +45,21 @@ class Reply:
 
 
 def arguments(case: Case, penalty_scale: str) -> dict[str, Any]:
-    """By name, what the solver is called with, before the arrays are laid out."""
-    total = case.rows if case.weights is None else float(case.weights.sum(dtype=float))
+    """By the names that users know, what the solver is called with, before it is laid out."""
+    task, total = case.task, float(case.problem.total_weight) if "n" in penalty_scale else 1
     divisor = {"1": 1, "2": 2, "n": total, "2n": 2 * total}[penalty_scale]
-    values = {
-        "X": case.X,
-        "x": case.X[:, 0],
-        "y": case.y,
-        "w": case.weights,
-        "degree": case.degree,
-        "lam": (case.ridge if case.task.model == "ridge" else case.lasso) / divisor,
-        "ridge": case.ridge / divisor,
-        "lasso": case.lasso / divisor,
+    values = case.values | ({"X": case.X[:, 0]} if task.polynomial else {})
+    return {
+        name: values[each.name] / divisor if each.kind == "penalty" else values[each.name]
+        for name, each in zip(task.parameter_names, task.arguments, strict=True)
     }
-    return {name: values[name] for name in case.task.arguments}
 
 
 def _laid_out(name: str, value: Any, layout: str) -> Any:
     """Always a copy, so that the solver cannot reach the problem itself."""
     if not isinstance(value, np.ndarray):
         return value
-    if layout == "integer" and name != "w":
+    if layout == "integer" and name in ("X", "x", "y"):
         return value.astype(np.int64)
     if layout == "sparse" and name == "X":
         return sparse.csr_array(value)

@@ -1,6 +1,6 @@
 """Make a failing problem small and short, in a bounded number of calls to the solver."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -17,9 +17,9 @@ def shrink(case: Case, rivals: Iterable[Case], still_fails: Callable[[Case], boo
     """`rivals` are unrelated smaller problems, of which the first that fails is taken."""
     calls = 0
 
-    def take_first(candidates: Iterable[Case], budget: int) -> bool:
+    def take_first(candidates: Iterable[Case | None], budget: int) -> bool:
         nonlocal case, calls
-        for candidate in candidates:
+        for candidate in filter(None, candidates):
             if calls >= budget:
                 break
             calls += 1
@@ -34,26 +34,28 @@ def shrink(case: Case, rivals: Iterable[Case], still_fails: Callable[[Case], boo
     # Calls are held back for the rounding, which matters most to a reader.
     while any(take_first(step(case), 2 * CALLS // 3) for step in (_narrower, _shorter)):
         pass
-    parts = [*range(case.X.shape[1]), "y", "weights", "ridge", "lasso"]
-    for chosen in (parts[-3:], parts, *([part] for part in parts[::-1])):
+    others: list[int | str] = [
+        each.name for each in case.task.arguments[2:] if each.kind != "count"
+    ]
+    parts: list[int | str] = [*range(case.X.shape[1]), "y", *others]
+    for chosen in (others, parts, *([part] for part in parts[::-1])):
         take_first(_rounder(case, chosen), CALLS)
     return case
 
 
-def _narrower(case: Case) -> Iterator[Case]:
-    count = case.columns - case.task.intercept
-    for kept in _subsets(count):
-        yield case.keeping_columns(kept)
-        if case.degree is not None and len(kept) == count - 1:
+def _narrower(case: Case) -> Iterator[Case | None]:
+    for kept in _subsets(case.slopes):
+        yield case.keeping("slopes", kept)
+        if case.task.polynomial and len(kept) == case.slopes - 1:
             return
 
 
-def _shorter(case: Case) -> Iterator[Case]:
+def _shorter(case: Case) -> Iterator[Case | None]:
     # A tall problem stays tall, as a square one would hide what weights and residuals do.
     least = case.columns + 1 if case.rows > case.columns else 1
     if case.rows > 2 * least:
-        yield case.keeping_rows(np.linspace(0, case.rows - 1, least).astype(int))
-    yield from (case.keeping_rows(kept) for kept in _subsets(case.rows) if len(kept) >= least)
+        yield case.keeping("rows", np.linspace(0, case.rows - 1, least).astype(int))
+    yield from (case.keeping("rows", kept) for kept in _subsets(case.rows) if len(kept) >= least)
 
 
 def _subsets(count: int) -> Iterator[Array]:
@@ -65,22 +67,16 @@ def _subsets(count: int) -> Iterator[Array]:
         size //= 2
 
 
-def _rounder(case: Case, parts: list[int | str]) -> Iterator[Case]:
+def _rounder(case: Case, parts: Sequence[int | str]) -> Iterator[Case]:
     """The case with these columns and fields cut to ever more digits, while that changes them."""
     for digits in _DIGITS:
         cut = np.vectorize(lambda value, digits=digits: rounded(value, digits), [case.X.dtype])
-        X, changed = case.X.copy(), False
-        fields: dict[str, Any] = {}
+        values: dict[str, Any] = {"X": case.X.copy()}
         for part in parts:
-            old = case.X[:, part] if isinstance(part, int) else getattr(case, part)
-            if old is None:
-                continue
-            new = cut(old)
-            changed |= not np.array_equal(old, new)
             if isinstance(part, int):
-                X[:, part] = new
+                values["X"][:, part] = cut(case.X[:, part])
             else:
-                fields[part] = new if new.ndim else float(new)
-        if not changed:
+                values[part] = cut(case.values[part])
+        if all(np.array_equal(new, case.values[name]) for name, new in values.items()):
             return
-        yield replace(case, X=X, **fields)
+        yield case.changed(values)

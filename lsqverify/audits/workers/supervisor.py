@@ -8,9 +8,10 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
 from math import inf
-from typing import Any
+from typing import Unpack
 
-from lsqverify.audits.options import Options
+from lsqverify.arguments import positive_number, whole_number
+from lsqverify.audits.options import Keywords, Options
 from lsqverify.audits.results.audit import Comparison
 from lsqverify.audits.results.conclude import Subject, conclude
 from lsqverify.audits.stored.nist import nist_tests
@@ -18,11 +19,10 @@ from lsqverify.audits.stored.saved import load_problems
 from lsqverify.audits.trials.attempt import Attempt, judge
 from lsqverify.audits.trials.calling import Reply
 from lsqverify.audits.trials.examiner import Job, in_turn, jobs
-from lsqverify.audits.workers.worker import Source, decode, encode
+from lsqverify.audits.workers.worker import SolverText, decode, encode
 from lsqverify.errors import InputError, LsqverifyError
 from lsqverify.saving import PathLike
 from lsqverify.solvers.process import LineProcess
-from lsqverify.solvers.solver import require_count
 
 LOADING_SECONDS = 120
 _FIRST_CALL_FACTOR = 3
@@ -37,23 +37,22 @@ def survey(
     model: str = "ols",
     *,
     commands: Sequence[str] = (),
+    protocol: int = 1,
     replay: PathLike | None = None,
     nist: PathLike | bool = False,
     workers: int | None = None,
     timeout: float = 10.0,
     progress: Callable[[int, int], None] | None = None,
-    **keywords: Any,
+    **keywords: Unpack[Keywords],
 ) -> Comparison:
     """Audit solvers given as text, and programs given as commands, side by side.
 
     Each call has `timeout` seconds. `replay` names a saved file, which supplies the problems and
     the options. `progress` is told how many problems are done, and of how many.
     """
-    sources = _sources(solvers, commands)
-    workers = _cores() if workers is None else workers
-    require_count("workers", workers, 1)
-    if not (isinstance(timeout, int | float) and 0 < timeout < inf):
-        raise InputError(f"timeout={timeout!r} must be a positive number of seconds.")
+    sources = _sources(solvers, commands, protocol)
+    workers = _cores() if workers is None else whole_number(workers, "workers", 1)
+    timeout = positive_number(timeout, "timeout")
     if replay is not None and (keywords or model != "ols"):
         given = ", ".join(keywords) or "model"
         raise InputError(f"A replay takes its options from {replay}. Leave out {given}.")
@@ -99,7 +98,7 @@ def survey(
     return Comparison(tuple(audits))
 
 
-def _sources(solvers: Sequence[str], commands: Sequence[str]) -> list[Source]:
+def _sources(solvers: Sequence[str], commands: Sequence[str], protocol: int) -> list[SolverText]:
     sources = []
     for texts, is_command in ((solvers, False), (commands, True)):
         for text in texts if isinstance(texts, list | tuple) else [texts]:
@@ -108,7 +107,7 @@ def _sources(solvers: Sequence[str], commands: Sequence[str]) -> list[Source]:
                     f"A survey loads each solver in another process, so it cannot take {text!r}. "
                     'Give a known name, "module:function" or "file.py:function", or call audit().'
                 )
-            sources.append(Source(text, is_command))
+            sources.append(SolverText(text, is_command, protocol))
     if not sources:
         raise InputError("There is nothing to survey. Give a solver or a command.")
     return sources
@@ -144,7 +143,7 @@ class _Crew:
                 self._processes[threading.get_ident()] = LineProcess(command)
             return self._processes[threading.get_ident()]
 
-    def run(self, source: Source, job: Job | None = None) -> tuple[Subject, list[Attempt]]:
+    def run(self, source: SolverText, job: Job | None = None) -> tuple[Subject, list[Attempt]]:
         process = self._process()
         process.send(encode("job", (source, self._options, self._timeout, job)))
         subject, calling = None, None
@@ -175,13 +174,13 @@ class _Crew:
             raise LsqverifyError("The survey was stopped.")
         with self._lock:
             del self._processes[threading.get_ident()]
-        reply = _last_words(process, hung_after=allowed if line is None else None)
+        reply = _reply_of_lost(process, hung_after=allowed if line is None else None)
         if subject is None or calling is None:
             raise InputError(f"{source.text} could not be loaded. {reply.detail}")
         return subject, [*attempts, judge(decode(calling), reply, subject.options)]
 
 
-def _last_words(process: LineProcess, hung_after: float | None) -> Reply:
+def _reply_of_lost(process: LineProcess, hung_after: float | None) -> Reply:
     status = process.stop(grace=0 if hung_after else 1)
     if hung_after:
         return Reply(failure="hung", detail=f"There was no answer in {hung_after:g} s.")

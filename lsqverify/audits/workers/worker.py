@@ -26,14 +26,17 @@ from lsqverify.strategies.case import Case
 
 
 @dataclass(frozen=True)
-class Source:
+class SolverText:
     """A solver as text, which any process can load."""
 
     text: str
     is_command: bool = False
+    protocol: int = 1
 
     def load(self, timeout: float) -> Solver:
-        return command_solver(self.text, timeout=timeout) if self.is_command else resolve(self.text)
+        if self.is_command:
+            return command_solver(self.text, timeout=timeout, protocol=self.protocol)
+        return resolve(self.text)
 
 
 def encode(tag: str, value: object = None) -> str:
@@ -55,7 +58,7 @@ class _Announcing(Examiner):
         self._send, self._stray = send, stray
 
     def ask(self, case: Case) -> Reply:
-        self._send("calling", replace(case))  # The copy leaves the solved Problem behind.
+        self._send("calling", case)
         self._stray.truncate(0)
         reply = super().ask(case)
         self._send("returned")
@@ -80,7 +83,7 @@ def main() -> None:
             replies.write(encode(tag, value))
             replies.flush()
 
-        examiners: dict[Source, _Announcing] = {}
+        examiners: dict[SolverText, _Announcing] = {}
         for line in requests:
             source, options, timeout, job = decode(line)
             try:
