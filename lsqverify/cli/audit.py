@@ -1,9 +1,7 @@
 """`lsqverify audit`."""
 
 import argparse
-import shlex
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -97,12 +95,13 @@ def add_parsers(commands: Any) -> None:
 
 
 def _inputs(args: argparse.Namespace) -> Iterator[Path | str | None]:
+    from lsqverify.solvers.command import split_command
+
     yield args.replay
     for place in (solver.rpartition(":")[0] for solver in args.solvers):
         yield from (place, place.replace(".", "/") + ".py")
     for command in args.command:
-        with suppress(ValueError):  # The audit refuses a command that cannot be split.
-            yield from (word.rpartition("=")[2] for word in shlex.split(command))
+        yield from (word.rpartition("=")[2] for word in split_command(command))
     for folder in (args.grade, args.nist):
         if isinstance(folder, str):
             for pattern in ("problems.json", "*.csv", "answers/*", "*.dat"):

@@ -27,16 +27,25 @@ class SolverRefused(LsqverifyError):
     """The program replied that it will not solve this problem."""
 
 
+def split_command(command: str, windows: bool = sys.platform == "win32") -> list[str]:
+    """On Windows a backslash belongs to a path, and only double quotes group words."""
+    lexer = shlex.shlex(command, posix=True)
+    lexer.whitespace_split, lexer.commenters = True, ""
+    if windows:
+        lexer.escape, lexer.quotes = "", '"'
+    try:
+        return list(lexer)
+    except ValueError as error:
+        raise InputError(f"The command {command!r} cannot be split into words: {error}.") from None
+
+
 def command_solver(command: str, *, timeout: float = 10.0, protocol: int = 1) -> Solver:
     """The program that `command` starts, which has `timeout` seconds for each answer.
 
     The command is split into words as a shell would split it, but no shell runs it.
     `protocol` is the version of the line protocol that the program reads.
     """
-    try:
-        words = shlex.split(command, posix=sys.platform != "win32")
-    except ValueError as error:
-        raise InputError(f"The command {command!r} cannot be split into words: {error}.") from None
+    words = split_command(command)
     if not words:
         raise InputError('The command is empty. Give one such as "Rscript solver.R".')
     if shutil.which(words[0]) is None:

@@ -116,9 +116,19 @@ def _settings(estimator: object, task: Task, given: Values) -> dict[str, Any]:
     return settings
 
 
+def _unfitted_copy(template: Any) -> Any:
+    """With warm_start, coefficients of another shape would be handed to compiled code."""
+    if hasattr(template, "__sklearn_clone__"):
+        return template.__sklearn_clone__()
+    estimator = copy.deepcopy(template)
+    for learned in ("coef_", "intercept_"):
+        getattr(estimator, "__dict__", {}).pop(learned, None)
+    return estimator
+
+
 def _fit(template: Any, task: Task, *arguments: Any) -> Array:
     given = task.named(arguments)
-    estimator = copy.deepcopy(template)
+    estimator = _unfitted_copy(template)
     for name, value in _settings(estimator, task, given).items():
         if hasattr(estimator, name):
             setattr(estimator, name, value)

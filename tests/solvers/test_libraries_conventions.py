@@ -175,3 +175,22 @@ def test_optional_libraries_load_only_on_use():
         "assert not {'sklearn', 'statsmodels'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_fitted_estimator_with_a_warm_start_begins_each_problem_afresh():
+    Lasso = pytest.importorskip("sklearn.linear_model").Lasso
+    fitted, task = Lasso(warm_start=True, max_iter=1).fit(X[:, :1], Y), Task("lasso")
+    answer = resolve(fitted).build(task)(*arguments(task))
+    assert np.array_equal(answer, resolve(Lasso(max_iter=1)).build(task)(*arguments(task)))
+    assert fitted.coef_.shape == (1,)
+
+
+def test_a_home_made_estimator_forgets_what_it_learned():
+    class Warm(HomeMadeRidge):
+        def fit(self, X, y):
+            assert not hasattr(self, "coef_")
+            super().fit(X, y)
+
+    fitted, task = Warm(), Task("ridge")
+    fitted.fit(X[:, :1], Y)
+    assert resolve(fitted).build(task)(*arguments(task)) == pytest.approx(EXPECTED[task])

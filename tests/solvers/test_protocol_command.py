@@ -15,7 +15,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lsqverify import InputError
-from lsqverify.solvers.command import SolverRefused, command_solver
+from lsqverify.solvers.command import SolverRefused, command_solver, split_command
 from lsqverify.solvers.protocol import ProtocolError, read_numbers, read_reply, write_request
 from lsqverify.solvers.solver import SolverDied, SolverHung
 from lsqverify.solvers.task import Task
@@ -190,3 +190,10 @@ os.kill(os.getpid(), 9)
 def test_a_command_that_cannot_run_is_refused_at_once(text, message):
     with pytest.raises(InputError, match=message):
         command_solver(text)
+
+
+def test_a_quoted_windows_path_is_one_word_without_its_quotes():
+    command = r'"C:\Program Files\R\bin\Rscript.exe" C:\Users\o' + "'" + r'neil\#1.R --in="a b"'
+    words = [r"C:\Program Files\R\bin\Rscript.exe", r"C:\Users\o'neil\#1.R", "--in=a b"]
+    assert split_command(command, windows=True) == words
+    assert split_command(r"run a\ b 'c d' #e", windows=False) == ["run", "a b", "c d", "#e"]
