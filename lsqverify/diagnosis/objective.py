@@ -5,150 +5,155 @@ from dataclasses import replace
 
 import numpy as np
 
-from lsqverify.diagnosis.case import Case, Guess
-from lsqverify.diagnosis.causes import Cause, cause
-from lsqverify.diagnosis.model import Array, Mask, Model, norm
+from lsqverify.diagnosis.arithmetic import UNDERFLOW
+from lsqverify.diagnosis.causes import Cause, loss, mix_up
+from lsqverify.diagnosis.failure import FailedAnswer, Guess
+from lsqverify.diagnosis.floats import Mask
+from lsqverify.exact.numbers import Floats
 
-_BLOCK_SIZES = (4, 8, 16, 32, 64, 128, 256, 512, 1024, 10, 100, 1000)
-_NO_INTERCEPT = cause("intercept-missing", "The answer is the fit without an intercept.")
-_OWN_INTERCEPT = cause("intercept-added", "The slopes are those of a fit with an intercept.")
+_WEIGH = "Multiply each row of X and of y by √w, once."
+IGNORED = mix_up("weights-ignored", f"Pass the weights on. {_WEIGH}")
+SQUARED = mix_up(
+    "weights-squared", "Pass √w to a routine that multiplies the residuals by its weights."
+)
+ROOTED = mix_up(
+    "weights-rooted", "Do not take the root of the weights before a routine that takes it too."
+)
+INVERTED = mix_up(
+    "weights-inverted", "A weight is 1/σ². Pass σ = 1/√w to a routine that wants uncertainties."
+)
+ONE_SIDED = mix_up("weights-one-sided", _WEIGH)
+UNWEIGHTED = mix_up(
+    "intercept-unweighted", "Centre on the weighted means, or weight the column of ones too."
+)
 
 
-def other_weights(case: Case) -> Iterator[Guess]:
-    if (rows := case.rows) is None or not case.problem.weighted:
+def other_weights(failure: FailedAnswer) -> Iterator[Guess]:
+    if (rows := failure.rows) is None or not failure.problem.weighted:
         return
-    w, ones = rows.weights, np.ones_like(rows.weights)
+    w, plain = rows.weights, replace(rows, weights=np.ones_like(rows.weights))
     inverse = np.where(w > 0, 1 / w, 0)
-    for name, words, weights in (
-        ("weights-ignored", "equal weights", ones),
-        ("weights-squared", "the weights w²", w**2),
-        ("weights-rooted", "the weights √w", np.sqrt(w)),
-        ("weights-inverted", "the weights 1/w", inverse),
-        ("weights-inverted", "the weights 1/w², as if w held standard deviations", inverse**2),
+    for cause, words, weights in (
+        (IGNORED, "equal weights", plain.weights),
+        (SQUARED, "the weights w²", w**2),
+        (ROOTED, "the weights √w", np.sqrt(w)),
+        (INVERTED, "the weights 1/w", inverse),
+        (INVERTED, "the weights 1/w², as if w held standard deviations", inverse**2),
     ):
-        found = cause(name, f"The answer is right for {words}.")
-        yield from case.suppose(found, replace(rows, weights=weights))
-    for words, other in (
-        ("X but not y", replace(rows, y=rows.y * np.sqrt(inverse))),
-        ("y but not X", replace(rows, y=rows.target, weights=ones)),
-    ):
-        found = cause("weights-one-sided", f"The answer comes from weighting {words}.")
-        yield from case.suppose(found, other)
-    if rows.intercept:
-        yield from _unweighted_intercept(case, rows)
+        found = cause.saying(f"The answer is right for {words}.")
+        yield from failure.suppose(found, replace(rows, weights=weights))
+    found = ONE_SIDED.saying("The answer comes from weighting X but not y.")
+    yield from failure.suppose(found, replace(rows, y=rows.y * np.sqrt(inverse)))
+    found = ONE_SIDED.saying("The answer comes from weighting y but not X.")
+    yield from failure.suppose(found, replace(plain, y=rows.target))
+    if rows.intercept and rows.slopes.any():
+        centred, restore = plain.centred()
+        found = UNWEIGHTED.saying("The data were centred on their unweighted means.")
+        slopes = failure.answer[rows.slopes]
+        yield from failure.suppose(found, replace(centred, weights=w), slopes, restore)
+        found = UNWEIGHTED.saying("The intercept was added after the rows were weighted.")
+        design = np.where(rows.slopes, rows.matrix, 1.0)
+        yield from failure.suppose(found, replace(plain, design=design, y=rows.target))
 
 
-def _unweighted_intercept(case: Case, rows: Model) -> Iterator[Guess]:
-    plain = replace(rows, weights=np.ones_like(rows.weights))
-    for _, centred, restore in plain.frames()[1:]:
-        found = cause("intercept-unweighted", "The data were centred on their unweighted means.")
-        other = replace(centred, weights=rows.weights)
-        yield from case.suppose(found, other, given=case.answer[1:], restore=restore)
-    found = cause("intercept-unweighted", "The intercept was added after the rows were weighted.")
-    design = np.where(rows.penalised, rows.matrix, 1.0)
-    yield from case.suppose(found, replace(plain, design=design, y=rows.target))
+MISSING = mix_up("intercept-missing", "Add a column of ones, or centre and then set β₀ = ȳ − x̄ᵀβ.")
+ADDED = mix_up(
+    "intercept-added", "Turn the solver's own intercept off, or state the model with one."
+)
+PENALISED = mix_up(
+    "intercept-penalised", "Leave the intercept out of the penalty, or centre X and y first."
+)
+HALF_CENTRED = mix_up("centring-incomplete", "Centre both X and y, and then set β₀ = ȳ − x̄ᵀβ.")
 
 
-def other_intercept(case: Case) -> Iterator[Guess]:
-    model, x = case.model, case.answer
-    if not model.intercept:
-        if case.rows is not None:
-            other = _with_intercept(case.rows)
-            given = np.append(other.mean(other.y - case.rows.design @ x), x)
-            yield from case.suppose(_OWN_INTERCEPT, other, given=given, restore=lambda z: z[1:])
+def other_intercept(failure: FailedAnswer) -> Iterator[Guess]:
+    floats, x = failure.floats, failure.answer
+    if not floats.intercept and (rows := failure.rows) is not None:
+        other, given = rows.with_intercept(), np.append(rows.mean(rows.y - rows.design @ x), x)
+        found = ADDED.saying("The slopes are those of a fit with an intercept.")
+        yield from failure.suppose(found, other, given, lambda z: z[other.slopes])
+    if not (floats.intercept and floats.slopes.any()):
         return
-    if model.ridge or not model.smooth:
-        treated = "penalised" if model.ridge or model.lasso else "kept non-negative"
-        found = cause("intercept-penalised", f"The intercept was {treated} like the slopes.")
-        yield from case.suppose(found, replace(model, intercept=False))
-    if model.columns == 1:
-        return
-    slopes, level = model.keeping(model.penalised), model.mean(model.y)
-    found = cause("intercept-missing", "The slopes are right, but the intercept is zero.")
-    yield Guess(found, np.append(0, case.exact[1:]))
-    found = cause(
-        "centring-incomplete", "The slopes are right, but the intercept is the mean of y."
-    )
-    yield Guess(found, np.append(level, case.exact[1:]))
-    if x[0] == 0:
-        yield from case.suppose(
-            _NO_INTERCEPT, slopes, given=x[1:], restore=lambda z: np.append(0, z)
-        )
-    recovered = model.frames()[1][2]
-    found = cause("centring-incomplete", "The answer comes from centring y but not X.")
-    for restore in (recovered, lambda z: np.append(level, z)):
-        other = replace(slopes, y=model.y - level)
-        yield from case.suppose(found, other, given=x[1:], restore=restore)
+    alone, level = floats.keeping(floats.slopes), floats.mean(floats.y)
+    if alone.ridge.any() or not alone.smooth:
+        treated = "penalised" if alone.ridge.any() or alone.lasso.any() else "bounded"
+        found = PENALISED.saying(f"The intercept was {treated} like the slopes.")
+        first_slope_twice = alone.keeping(np.append(0, np.arange(alone.columns)))
+        yield from failure.suppose(found, replace(first_slope_twice, design=floats.design))
+    found = MISSING.saying("The slopes are right, but the intercept is zero or absent.")
+    yield Guess(found, np.where(floats.slopes, failure.exact, 0))
+    found = HALF_CENTRED.saying("The slopes are right, but the intercept is the mean of y.")
+    yield Guess(found, np.where(floats.slopes, failure.exact, level))
+    if not x[~floats.slopes].any():
+        found = MISSING.saying("The answer is the fit without an intercept.")
+        yield from on_support(failure, found, floats.slopes)
+    found = HALF_CENTRED.saying("The answer comes from centring y but not X.")
+    for restore in (floats.centred()[1], lambda z: np.append(level, z)):
+        other = replace(alone, y=floats.y - level)
+        yield from failure.suppose(found, other, x[floats.slopes], restore)
 
 
-def _with_intercept(rows: Model) -> Model:
-    return replace(rows, design=np.insert(rows.design, 0, 1.0, axis=1), intercept=True)
+ROWS_DROPPED = mix_up(
+    "rows-dropped", "Check the bounds of the loop over rows, and its last partial block."
+)
+_BLOCK_SIZES = (4, 8, 16, 32, 64, 128, 256, 512, 1024, 10, 100, 1000)
 
 
-def intercept_by_length(case: Case) -> Iterator[Cause]:
-    """For an answer that has one coefficient too few or too many."""
-    model, x = case.model, case.answer
-    if model.intercept and len(x) == model.columns - 1 > 0:
-        if _solves(case, model.keeping(model.penalised), x):
-            yield _NO_INTERCEPT
-        elif _solves(case, model, np.append(case.exact[0], x)):
-            yield cause("intercept-missing", "The slopes are right, but no intercept came back.")
-    one_more = not model.intercept and len(x) == model.columns + 1
-    if one_more and case.rows is not None and _solves(case, _with_intercept(case.rows), x):
-        yield _OWN_INTERCEPT
-
-
-def _solves(case: Case, model: Model, x: Array) -> bool:
-    tolerance = np.sqrt(case.unit_roundoff)
-    if not (x.any() and model.violation(x) <= tolerance):
-        return False
-    return bool(norm((model.solve() - x) * model.scales) <= tolerance * norm(x * model.scales))
-
-
-def fewer_rows(case: Case) -> Iterator[Guess]:
-    if (rows := case.rows) is None or (n := len(rows.y)) < 2:
+def fewer_rows(failure: FailedAnswer) -> Iterator[Guess]:
+    if (rows := failure.rows) is None or (n := len(rows.y)) < 2:
         return
     kept = {(1, n): "the first row", (0, n - 1): "the last row"}
     for size in _BLOCK_SIZES:
         if size < n:
             kept.setdefault((0, size), f"the rows after the first {size}")
-        if size < n and n % size:
             kept.setdefault((0, n - n % size), "the rows of the last partial block")
+    kept.pop((0, n), None)
     for (start, stop), words in kept.items():
         part = slice(start, stop)
         other = replace(rows, design=rows.design[part], y=rows.y[part], weights=rows.weights[part])
-        found = cause("rows-dropped", f"The answer is the fit without {words}.")
-        if abs(rows.matrix[-1 if stop < n else 0]).max() < case.least_squarable:
-            found = cause("underflow", f"{found.detail} Squares of numbers so small underflow.")
-        yield from case.suppose(found, other)
+        found = ROWS_DROPPED.saying(f"The answer is the fit without {words}.")
+        if abs(rows.matrix[-1 if stop < n else 0]).max() < failure.least_squarable:
+            found = UNDERFLOW.saying(f"{found.detail} Squares of numbers so small underflow.")
+        yield from failure.suppose(found, other)
 
 
-def other_constraints(case: Case) -> Iterator[Guess]:
-    model, x = case.model, case.answer
-    if model.nonnegative:
-        free = replace(model, nonnegative=False).solve()
-        yield Guess(cause("constraint-ignored", "The answer is the fit without the bounds."), free)
-        found = cause(
-            "constraint-clipped", "Negative values of the unbounded fit were set to zero."
-        )
-        yield Guess(found, np.maximum(free, model.floor))
-    support = (x != 0) | ~model.penalised
-    if not model.smooth and not support.all():
-        found = cause(
-            "stuck-at-zero",
+UNCONSTRAINED = mix_up(
+    "constraint-ignored", "Use a solver that keeps the bounds, such as scipy.optimize.nnls."
+)
+CLIPPED = mix_up(
+    "constraint-clipped", "Fit again after fixing a coefficient at zero, as an active set does."
+)
+STUCK = loss(
+    "stuck-at-zero", "Before stopping, test the optimality condition of every zero coefficient."
+)
+
+
+def other_constraints(failure: FailedAnswer) -> Iterator[Guess]:
+    floats = failure.floats
+    if floats.bounded:
+        limits = np.full(floats.columns, np.inf)
+        free = replace(floats, lower=-limits, upper=limits).solve()
+        yield Guess(UNCONSTRAINED.saying("The answer is the fit without the bounds."), free)
+        found = CLIPPED.saying("Negative values of the unbounded fit were set to zero.")
+        yield Guess(found, np.clip(free, floats.lower, floats.upper))
+    support = (failure.answer != 0) | ~floats.slopes
+    if not floats.smooth and not support.all():
+        found = STUCK.saying(
             "The nonzero coefficients are optimal among themselves, but one that should have "
-            "entered the fit was left at zero.",
+            "entered the fit was left at zero."
         )
-        yield from on_support(case, found, support, fitted=int(model.intercept))
+        yield from on_support(failure, found, support, floats.intercepts)
 
 
-def on_support(case: Case, found: Cause, support: Mask, fitted: int = 0) -> Iterator[Guess]:
+def on_support(
+    failure: FailedAnswer, found: Cause, support: Mask, fitted: int = 0
+) -> Iterator[Guess]:
     """The guess that only these columns were fitted."""
 
-    def padded(values: Array) -> Array:
+    def padded(values: Floats) -> Floats:
         answer = np.zeros(len(support))
         answer[support] = values
         return answer
 
-    other = case.model.keeping(support)
-    return case.suppose(found, other, given=case.answer[support], restore=padded, fitted=fitted)
+    other = failure.floats.keeping(support)
+    return failure.suppose(found, other, failure.answer[support], padded, fitted)

@@ -1,110 +1,125 @@
 """Hypotheses that the solver used another penalty. Its size is estimated from the answer."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
-from lsqverify.diagnosis.case import Case, Guess
-from lsqverify.diagnosis.causes import cause
-from lsqverify.diagnosis.model import LARGEST_SQUARE, Array, finite, norms, svd
+from lsqverify.diagnosis.causes import mix_up
+from lsqverify.diagnosis.failure import FailedAnswer, Guess
+from lsqverify.diagnosis.floats import finite, norms, svd
+from lsqverify.diagnosis.tolerance import ABSOLUTE_TOLERANCE, TINY
+from lsqverify.exact.numbers import Floats
 
-_SNAP = 0.02
-"""An estimate this near to a value with a name makes that value worth an exact test."""
+SCALED = mix_up(
+    "penalty-scaled", "Undo the factor before the call, or declare it with penalty_scale."
+)
+IGNORED = mix_up("penalty-ignored", "Pass the penalty on to the routine that solves.")
+SWAPPED = mix_up(
+    "penalties-swapped", "Exchange the two: ridge multiplies ‖β‖₂² and lasso multiplies ‖β‖₁."
+)
+STANDARDISED = mix_up(
+    "penalty-standardised", "Turn standardising off, or state the problem in the scaled columns."
+)
+HIDDEN_RIDGE = mix_up(
+    "hidden-ridge", "Remove the constant added to the diagonal, and use QR or the SVD for safety."
+)
+
+_SNAP = 0.02  # An estimate this near to a value with a name makes that value worth an exact test.
+_RESOLVED = 1e3  # In units of u: a smaller singular value would bring only noise to an estimate.
 
 
-@dataclass(frozen=True)
-class _Size:
+class _Factor(NamedTuple):
     value: float
     words: str
     fitted: int = 0
 
 
-def other_penalties(case: Case) -> Iterator[Guess]:
+def other_penalties(failure: FailedAnswer) -> Iterator[Guess]:
+    floats = failure.floats
     # A penalty too small to move the gradient cannot be told from rounding in XᵀX.
-    if (case.model.ridge or case.model.lasso) and not case.solves_normal_equations:
-        yield from _swapped(case)
-        yield from _scaled(case)
-        yield from _standardised(case)
+    if not (floats.ridge.any() or floats.lasso.any()) or failure.solves_normal_equations:
+        return
+    if floats.ridge.any() and floats.lasso.any():
+        found = SWAPPED.saying("The answer is right with the two penalties exchanged.")
+        yield from failure.suppose(found, replace(floats, ridge=floats.lasso, lasso=floats.ridge))
+    yield from _scaled(failure)
+    spreads = floats.deviations()
+    found = STANDARDISED.saying("The penalty was applied to standardised columns.")
+    other = replace(floats, design=floats.design / spreads)
+    yield from failure.suppose(found, other, failure.answer * spreads, lambda z: z / spreads)
 
 
-def _estimate(case: Case, known: Array, terms: list[Array]) -> Array:
-    """The multiples of `terms` that, added to `known`, best balance the pull of the residuals.
+def _estimate(failure: FailedAnswer, known: Floats, pulls: list[Floats]) -> Floats:
+    """The multiples of `pulls` that, added to `known`, best balance the pull of the residuals.
 
     At a minimiser Xᵀ(y − Xβ) equals half the penalty's gradient on the support. Dividing by the
     singular values gives every equation the same rounding error.
     """
-    model, x = case.model, case.answer
-    active = (x != 0) | ~model.penalised | model.smooth
-    scales = model.scales[active]
-    U, s, Vt = svd(model.matrix[:, active] / scales)
-    kept = s > s[0] * 1e3 * case.unit_roundoff
-    whiten, units = Vt[kept] / s[kept, None] / scales, norms(np.array(terms).T)
-    pulls = whiten @ (np.array(terms).T / units)[active]
-    wanted = U[:, kept].T @ (model.target - model.matrix @ x) - whiten @ known[active]
-    sizes = norms(pulls)
-    return np.asarray(np.linalg.lstsq(finite(pulls / sizes), finite(wanted))[0] / sizes / units)
+    floats, x = failure.floats, failure.answer
+    active = ((x != 0) | (floats.lasso == 0)) & (floats.lower < x) & (x < floats.upper)
+    scales = floats.scales[active]
+    U, s, Vt = svd(floats.matrix[:, active] / scales)
+    kept = s > s.max(initial=0) * _RESOLVED * failure.unit_roundoff
+    whiten, units = Vt[kept] / s[kept, None] / scales, norms(np.array(pulls).T)
+    system = whiten @ (np.array(pulls).T / units)[active]
+    wanted = U[:, kept].T @ (floats.target - floats.matrix @ x) - whiten @ known[active]
+    sizes = norms(system)
+    return np.asarray(np.linalg.lstsq(finite(system / sizes), finite(wanted))[0] / sizes / units)
 
 
-def _terms(case: Case) -> dict[str, Array]:
-    """Half the gradient of each penalty, for a size of one."""
-    x = case.answer * case.model.penalised
-    return {"ridge": x, "lasso": np.sign(x) / 2}
-
-
-def _scaled(case: Case) -> Iterator[Guess]:
-    model, terms = case.model, _terms(case)
-    stated = {name: size for name in terms if (size := getattr(model, name))}
-    estimates = _estimate(case, np.zeros(model.columns), [terms[name] for name in stated])
-    options = [_sizes(case, *pair) for pair in zip(stated.values(), estimates, strict=True)]
-    for sizes in product(*options):
-        used = dict(zip(stated, sizes, strict=True))
-        changed = {name: size for name, size in used.items() if size.value != stated[name]}
+def _scaled(failure: FailedAnswer) -> Iterator[Guess]:
+    floats, x = failure.floats, failure.answer
+    pulls = {"ridge": (floats.ridge, x), "lasso": (floats.lasso, np.sign(x) / 2)}
+    stated = {name: pair for name, pair in pulls.items() if pair[0].any()}
+    estimates = _estimate(failure, 0 * x, [sizes * unit for sizes, unit in stated.values()])
+    options = [
+        _factors(failure, sizes.max(), estimate)
+        for (sizes, _), estimate in zip(stated.values(), estimates, strict=True)
+    ]
+    for factors in product(*options):
+        changed = {name: f for name, f in zip(stated, factors, strict=True) if f.value != 1}
         if not changed:
             continue
-        words = " and ".join(f"the {name} penalty {size.words}" for name, size in changed.items())
-        name = (
-            "penalty-scaled" if any(size.value for size in changed.values()) else "penalty-ignored"
-        )
-        found = cause(name, f"The answer is right for {words}.")
-        fitted = sum(size.fitted for size in sizes)
-        values = {name: size.value for name, size in used.items()}
-        other = replace(model, ridge=values.get("ridge", 0.0), lasso=values.get("lasso", 0.0))
-        if fitted and 0 < abs(other.lasso - model.lasso) / (2 * model.weights.sum()) < 1e-6:
-            found = cause(
-                "absolute-tolerance",
-                "The answer is right for a lasso penalty that differs by less than 1e-6 a row, "
-                "which is much only because the data are small.",
+        words = " and ".join(f"the {name} penalty {f.words}" for name, f in changed.items())
+        cause = SCALED if any(f.value for f in changed.values()) else IGNORED
+        found = cause.saying(f"The answer is right for {words}.")
+        fitted = sum(f.fitted for f in factors)
+        ridge, lasso = (changed[name].value if name in changed else 1.0 for name in pulls)
+        other = replace(floats, ridge=ridge * floats.ridge, lasso=lasso * floats.lasso)
+        if fitted and 0 < abs(other.lasso - floats.lasso).max() / (2 * floats.weights.sum()) < TINY:
+            found = ABSOLUTE_TOLERANCE.saying(
+                f"The answer is right for a lasso penalty that differs by less than {TINY:g} a "
+                "row, which is much only because the data are small."
             )
-        # Any solver that centres gets the intercept that goes with its slopes.
-        yield from case.suppose(found, other, fitted=fitted + model.intercept)
+        yield from failure.suppose(found, other, fitted=fitted + floats.intercepts)
 
 
-def _sizes(case: Case, stated: float, estimate: float) -> list[_Size]:
-    """The values that the penalty may have had, those with a name first."""
-    n, total = case.problem.rows, case.model.weights.sum()
-    factors = {"2": 2.0, "n": n, "2n": 2 * n}
-    if case.problem.weighted:
-        factors |= {"Σw": total, "2Σw": 2 * total, "Σw/n": total / n}
+def _factors(failure: FailedAnswer, stated: float, estimate: float) -> list[_Factor]:
+    """What the penalty may have been multiplied by, the factors with a name first."""
+    n, total = failure.problem.rows, failure.floats.weights.sum()
+    counts = {"n": n, "2n": 2 * n}
+    if failure.problem.weighted:
+        counts |= {"Σw": total, "2Σw": 2 * total, "Σw/n": total / n}
     named = [
-        _Size(stated, "as stated"),
-        *(_Size(stated * factor, f"multiplied by {name}") for name, factor in factors.items()),
-        _Size(stated / 2, "multiplied by ½"),
-        *(_Size(stated / f, f"divided by {name}") for name, f in factors.items() if name != "2"),
-        _Size(stated * stated, "squared, λ²"),
-        _Size(np.sqrt(stated), "replaced by its root, √λ"),
+        _Factor(1.0, "as stated"),
+        *(_Factor(f, f"multiplied by {name}") for name, f in {"2": 2, **counts, "½": 0.5}.items()),
+        *(_Factor(1 / f, f"divided by {name}") for name, f in counts.items()),
+        _Factor(stated, "squared, λ²"),
+        _Factor(stated**-0.5, "replaced by its root, √λ"),
     ]
-    sizes = [size for size in named if abs(estimate - size.value) <= _SNAP * size.value]
-    if abs(estimate) <= _SNAP * stated:
+    factors = [f for f in named if abs(estimate - f.value) <= _SNAP * f.value]
+    if abs(estimate) <= _SNAP:
         # So small a penalty is estimated poorly, and may be too small to tell from none.
-        slight = [size for size in named if size.value <= _SNAP * stated and size not in sizes]
-        sizes = [_Size(0.0, "left out"), *sizes, *slight]
+        slight = [f for f in named if f.value <= _SNAP and f not in factors]
+        factors = [_Factor(0.0, "left out"), *factors, *slight]
     if 0 < estimate < np.inf:
-        if not sizes and (factor := _round(estimate / stated)):
-            sizes.append(_Size(stated * factor, f"multiplied by {factor:g}"))
-        sizes.append(_Size(estimate, f"multiplied by {estimate / stated:.9g}", fitted=1))
-    return sizes
+        if not factors and (rounded := _round(estimate)):
+            factors.append(_Factor(rounded, f"multiplied by {rounded:g}"))
+        factors.append(_Factor(estimate, f"multiplied by {estimate:.9g}", fitted=1))
+    return factors
 
 
 def _round(value: float) -> float | None:
@@ -113,45 +128,25 @@ def _round(value: float) -> float | None:
     return rounded if abs(rounded - value) <= _SNAP * rounded else None
 
 
-def _swapped(case: Case) -> Iterator[Guess]:
-    model = case.model
-    if model.ridge and model.lasso:
-        found = cause("penalties-swapped", "The answer is right with the two penalties exchanged.")
-        yield from case.suppose(found, replace(model, ridge=model.lasso, lasso=model.ridge))
-
-
-def _standardised(case: Case) -> Iterator[Guess]:
-    model = case.model
-    spreads = model.deviations()
-    found = cause("penalty-standardised", "The penalty was applied to standardised columns.")
-    other = replace(model, design=model.design / spreads)
-    yield from case.suppose(
-        found, other, given=case.answer * spreads, restore=lambda z: z / spreads
-    )
-
-
-def hidden_ridge(case: Case) -> Iterator[Guess]:
-    if case.solves_normal_equations:
+def hidden_ridge(failure: FailedAnswer) -> Iterator[Guess]:
+    if failure.solves_normal_equations:
         return
-    model, terms = case.model, _terms(case)
-    known = model.ridge * terms["ridge"] + model.lasso * terms["lasso"]
-    shapes: list[tuple[str, Array | None]] = [("", None)]
-    if model.smooth and model.columns <= LARGEST_SQUARE:
-        if model.intercept:
-            shapes.append((", on the intercept too", np.ones(model.columns)))
-        shapes.append((" times the diagonal of XᵀX", model.scales**2))
-    for words, shape in shapes:
-        term = terms["ridge"] if shape is None else shape * case.answer
-        (estimate,) = _estimate(case, known, [term])
+    floats, x = failure.floats, failure.answer
+    shapes = {"": np.where(floats.slopes, 1.0, 0.0)}
+    if floats.smooth and failure.narrow:
+        if floats.intercept:
+            shapes[", on the intercept too"] = np.ones(floats.columns)
+        shapes[" times the diagonal of XᵀX"] = floats.scales**2
+    known = floats.ridge * x + floats.lasso * np.sign(x) / 2
+    for words, shape in shapes.items():
+        (estimate,) = _estimate(failure, known, [shape * x])
         if not 0 < estimate < np.inf:
             continue
         for size, fitted in ((_round(estimate), 0), (estimate, 1)):
             # Beside a stated ridge, only a round size tells a sum from a product.
-            if size is None or (fitted and model.ridge):
+            if size is None or (fitted and floats.ridge.any()):
                 continue
-            found = cause("hidden-ridge", f"The answer has an extra ridge of {size:.3g}{words}.")
-            if shape is None:
-                other = replace(model, ridge=model.ridge + size)
-            else:
-                other = model.stacked(size * shape)
-            yield from case.suppose(found, other, fitted=fitted + model.intercept)
+            found = HIDDEN_RIDGE.saying(f"The answer has an extra ridge of {size:.3g}{words}.")
+            extra = size * shape
+            other = floats.stacked(extra) if words else replace(floats, ridge=floats.ridge + extra)
+            yield from failure.suppose(found, other, fitted=fitted + floats.intercepts)

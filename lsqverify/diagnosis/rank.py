@@ -4,86 +4,116 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from lsqverify.diagnosis.case import Case, Guess
-from lsqverify.diagnosis.causes import Cause, Cutoff, cause
-from lsqverify.diagnosis.model import LARGEST_SQUARE, norm, norms, svd
+from lsqverify.diagnosis.arithmetic import OVERFLOW
+from lsqverify.diagnosis.causes import Cause, Cutoff, loss, mix_up
+from lsqverify.diagnosis.failure import FailedAnswer, Guess
+from lsqverify.diagnosis.floats import norm, norms, svd
 from lsqverify.diagnosis.objective import on_support
+from lsqverify.diagnosis.outcomes import RARELY, Outcomes, Pattern
+from lsqverify.diagnosis.tolerance import ABSOLUTE_TOLERANCE, LOOSEST_TOLERANCE
+from lsqverify.grading.measure import Measurement
 
-_NEGLIGIBLE = 1e-3
-"""No usual relative cut-off is higher than this."""
+CUTOFF = mix_up(
+    "rank-cutoff",
+    "Centre the columns and scale them to a like norm before solving, and keep the cut-off "
+    "(rcond, cond, tol) near the machine epsilon.",
+)
+COLUMN_DROPPED = mix_up(
+    "column-dropped", "Check the bounds of the loop over columns, and any test for dependence."
+)
+MISSED_RANK = loss(
+    "missed-rank", "Use the SVD or pivoted QR with a cut-off, or remove the redundant columns."
+)
+
+_HIGHEST_CUTOFF = 1e-3  # No usual relative cut-off is higher.
+_UNSEEN = 1e-16  # Of the largest singular value: below this, the SVD gives only rounding.
+_VISIBLE = 100  # In units of u, beside the largest column: what its rounding does not hide.
+_BLOWN_UP = 1e3  # No basic solution is so much larger than the shortest one.
+_ZERO_PIVOTS = 0.25, 2  # The share of dependent problems, and the count, that is past chance.
 
 
-def truncations(case: Case) -> Iterator[Guess]:
-    if not case.model.smooth or (case.model.ridge and case.model.columns > LARGEST_SQUARE):
+def truncations(failure: FailedAnswer) -> Iterator[Guess]:
+    floats = failure.floats
+    if not floats.smooth or (floats.ridge.any() and not failure.narrow):
         return
-    for label, frame, restore in case.model.frames():
-        model = frame.stacked()
-        rank = model.columns if frame.ridge else case.measurement.rank - bool(label)
-        scalings = [(label, np.ones(model.columns)), (f"{label}scaled ", model.scales)]
-        for words, scales in scalings:
-            if rank < 2:
-                continue
-            U, s, Vt = svd(model.matrix / scales)
-            terms = (U.T @ model.target / s)[: rank - 1, None] * Vt[: rank - 1]
+    for frame, restore in floats.frames():
+        stacked, label = frame.stacked(), "" if frame is floats else "centred "
+        rank = failure.measurement.rank - (floats.columns - frame.columns)
+        if (rank := frame.columns if frame.ridge.any() else rank) < 2:
+            continue
+        for words, scales in ((label, np.ones(frame.columns)), (f"{label}scaled ", stacked.scales)):
+            U, s, Vt = svd(stacked.matrix / scales)
+            terms = (U.T @ stacked.target / s)[: rank - 1, None] * Vt[: rank - 1]
             answers = restore(np.cumsum(terms, axis=0) / scales)
-            last = case.closest(answers)
+            last = failure.closest(answers)
             yield Guess(_cut(words, Cutoff(s[last + 1], s[last], s[0])), answers[last])
 
 
 def _cut(words: str, cutoff: Cutoff) -> Cause:
     low, high = cutoff.dropped / cutoff.largest, cutoff.kept / cutoff.largest
-    if low > _NEGLIGIBLE and cutoff.dropped < 1e-5:
+    if low > _HIGHEST_CUTOFF and cutoff.dropped < LOOSEST_TOLERANCE:
         detail = (
             f"A singular value of {cutoff.dropped:.2g} was treated as zero, though it is "
             f"{low:.2g} of the largest."
         )
-        return cause("absolute-tolerance", detail, cutoff)
-    # Below the rounding error of the SVD, the computed value says only that it is that small.
-    size = f"{low:.2g}" if low > 1e-16 else "under 1e-16"
+        return ABSOLUTE_TOLERANCE.saying(detail, cutoff)
+    size = f"{low:.2g}" if low > _UNSEEN else f"under {_UNSEEN:g}"
     detail = (
         f"A real direction was dropped from the {words}design. Its singular value is {size} of the "
         f"largest, so the cut-off lies between that and {high:.2g}."
     )
-    return cause("rank-cutoff", detail, cutoff)
+    return CUTOFF.saying(detail, cutoff)
 
 
-def dropped_columns(case: Case) -> Iterator[Guess]:
+def dropped_columns(failure: FailedAnswer) -> Iterator[Guess]:
     """Pivoted QR, as in R, sets to zero the coefficients of columns that it takes as dependent."""
-    model, support = case.model, case.answer != 0
-    if not model.smooth or support.all() or model.columns > LARGEST_SQUARE:
+    floats, support = failure.floats, failure.answer != 0
+    if not floats.smooth or support.all() or not failure.narrow:
         return
-    matrix = model.stacked().matrix / model.scales
+    matrix = floats.stacked().matrix / floats.scales
     basis, triangle = np.linalg.qr(matrix[:, support])
     remains = norms(matrix - basis @ (basis.T @ matrix))
     worst = int(np.argmax(np.where(support, -1, remains)))
-    share = (remains * model.scales)[~support].max() / model.scales.max()
-    left_out = f"The answer is the fit without {case.problem.names[worst]}"
+    share = (remains * floats.scales)[~support].max() / floats.scales.max()
+    left_out = f"The answer is the fit without {failure.problem.names[worst]}"
     # A part that is lost beside the largest column says nothing about a cut-off on its own norm.
-    if remains[worst] < _NEGLIGIBLE and share > 100 * case.unit_roundoff:
+    if remains[worst] < _HIGHEST_CUTOFF and share > _VISIBLE * failure.unit_roundoff:
         detail = f"{left_out}, of which a part of {remains[worst]:.2g} is independent of the rest."
         cutoff = Cutoff(remains[worst], abs(triangle.diagonal()).min(), 1.0, of_columns=True)
-        found = cause("rank-cutoff", f"{detail} The cut-off is at least that.", cutoff)
-    elif share < _NEGLIGIBLE:
+        found = CUTOFF.saying(f"{detail} The cut-off is at least that.", cutoff)
+    elif share < _HIGHEST_CUTOFF:
         detail = f"{left_out}, whose independent part is {share:.2g} of the largest column."
-        found = cause("rank-cutoff", f"{detail} The cut-off is at least that.")
-    elif model.scales[worst] > np.sqrt(np.finfo(case.measurement.precision).max):
-        found = cause("overflow", f"{left_out}, whose squares overflow.")
-    elif model.intercept and not support[0]:
-        return
+        found = CUTOFF.saying(f"{detail} The cut-off is at least that.")
+    elif floats.scales[worst] > failure.greatest_squarable:
+        found = OVERFLOW.saying(f"{left_out}, whose squares overflow.")
+    elif support[~floats.slopes].all():
+        found = COLUMN_DROPPED.saying(f"{left_out}.")
     else:
-        found = cause("column-dropped", f"{left_out}.")
-    yield from on_support(case, found, support)
-
-
-def missed_rank(case: Case) -> Iterator[Cause]:
-    model = case.model
-    if case.measurement.unique or not model.smooth:
         return
-    size = norm(case.answer * norms(model.matrix))
-    growth = size / max(norm(case.directions @ (case.exact * model.scales)), norm(model.target))
-    if growth > 1e3 and norm(model.matrix @ case.answer) <= np.sqrt(case.unit_roundoff) * size:
-        yield cause(
-            "missed-rank",
-            f"The {model.columns} columns have rank {case.measurement.rank}. The coefficients are "
-            f"{growth:.0e} times too large and cancel, as after dividing by a rounding error.",
+    yield from on_support(failure, found, support)
+
+
+def missed_rank(failure: FailedAnswer) -> Iterator[Cause]:
+    floats, x = failure.floats, failure.answer
+    if failure.measurement.unique or not floats.smooth:
+        return
+    size = norm(x * norms(floats.matrix))
+    needed = max(norm(failure.directions @ (failure.exact * floats.scales)), norm(floats.target))
+    cancels = norm(floats.matrix @ x) <= np.sqrt(failure.unit_roundoff) * size
+    if size > _BLOWN_UP * needed and cancels:
+        yield MISSED_RANK.saying(
+            f"The {floats.columns} columns have rank {failure.measurement.rank}. The coefficients "
+            f"are {size / needed:.0e} times too large and cancel, as after dividing by a rounding "
+            "error."
         )
+
+
+def divides_by_zero(outcomes: Outcomes) -> Iterator[Pattern]:
+    def fits(m: Measurement) -> bool:
+        return not m.unique and m.answer is not None and not np.isfinite(m.answer).all()
+
+    share, count = _ZERO_PIVOTS
+    needed = max(share * len(outcomes.failures(lambda m: not m.unique)), count)
+    if outcomes.failing_ordinary <= RARELY and len(outcomes.failures(fits)) > needed:
+        detail = "The answers that are not finite come from dependent columns."
+        yield Pattern(MISSED_RANK.saying(detail), fits)

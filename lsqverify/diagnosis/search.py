@@ -2,18 +2,20 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import partial
 from typing import TypeVar
 
 import numpy as np
 
-from lsqverify.diagnosis import arithmetic, iteration, objective, output, penalties, rank
-from lsqverify.diagnosis.case import EVIDENCE, Case, Guess
+from lsqverify.diagnosis import arithmetic, iteration, objective, output, penalties, rank, tolerance
 from lsqverify.diagnosis.causes import Cause
+from lsqverify.diagnosis.failure import ENOUGH_DIGITS, FailedAnswer, Guess
+from lsqverify.diagnosis.stand_in import slopes_of
 from lsqverify.errors import LsqverifyError
 from lsqverify.grading.measure import Measurement
 
 T = TypeVar("T")
+_DEAD_ENDS = LsqverifyError, np.linalg.LinAlgError  # A singular problem explains nothing.
+_AS_GOOD = 0.9  # Of the best guess's digits, less one: rounding alone parts two guesses so far.
 
 # Each predicts an answer. Where two predict equally well, the earlier is named first.
 _PREDICTIONS = (
@@ -29,6 +31,7 @@ _PREDICTIONS = (
     objective.fewer_rows,
     arithmetic.wrapped_integers,
     arithmetic.single_precision_data,
+    tolerance.tidied_coefficients,
     output.fewer_digits,
     iteration.krylov_iterates,
 )
@@ -61,55 +64,53 @@ def simplest(causes: list[Cause]) -> tuple[Cause, ...]:
 
 
 def has_no_slopes(measurement: Measurement) -> bool:
-    x = measurement.coef
-    return x is not None and not x[measurement.problem.intercept and len(x) > 1 :].any()
+    x, slopes = measurement.coef, slopes_of(measurement.problem)
+    return x is not None and not (x[slopes] if len(x) > 1 else x).any()
 
 
 def explanations(measurement: Measurement) -> list[Cause]:
     """Every cause that fits as well as the best does, and then those that imitate it."""
     if measurement.answer is None:
         return []
-    case = Case(measurement, np.asarray(measurement.answer, np.float64))
-    x, problem = case.answer, case.problem
+    problem, x = measurement.problem, np.asarray(measurement.answer, np.float64)
+    failure = FailedAnswer(measurement, x)
     # Data and wrong answers come at any magnitude. A hypothesis that overflows fails its test.
-    with np.errstate(all="ignore"):
+    with np.errstate(all="ignore"), suppress(*_DEAD_ENDS):
         if len(x) != problem.columns:
-            return _run(case, objective.intercept_by_length)
+            # An intercept may be missing from the answer, or be one too many.
+            x = np.append(0, x) if problem.intercept else x[1:]
+            usable = len(x) == problem.columns and x.any()
+            return _best(FailedAnswer(measurement, x), objective.other_intercept) if usable else []
         if not np.isfinite(x).all():
-            return _run(case, arithmetic.out_of_range)
+            return _run(failure, arithmetic.out_of_range)
         if has_no_slopes(measurement):
             # Zeros agree with too many hypotheses to count as a match.
-            return _run(case, arithmetic.out_of_range, iteration.never_started)
+            return _run(failure, arithmetic.out_of_range, tolerance.never_started)
         return (
-            _best(case, *_PREDICTIONS)
-            or _run(case, *_SIGNATURES)[:1]
-            or _best(case, arithmetic.familiar_formulas, iteration.fixed_step_descent)
-            or _best(case, iteration.descent_iterates)
-            or _best(case, iteration.rounded_krylov_iterates)
-            or _run(case, iteration.slowest_mode)
+            _best(failure, *_PREDICTIONS)
+            or _run(failure, *_SIGNATURES)[:1]
+            or _best(failure, arithmetic.familiar_formulas, iteration.fixed_step_descent)
+            or _best(failure, iteration.descent_iterates)
+            or _run(failure, iteration.slowest_mode)
         )
+    return []
 
 
-def _run(case: Case, *hypotheses: Callable[[Case], Iterator[T]]) -> list[T]:
+def _run(failure: FailedAnswer, *hypotheses: Callable[[FailedAnswer], Iterator[T]]) -> list[T]:
     results = []
     for hypothesis in hypotheses:
-        # The other problem may be singular or out of range, and then it is no explanation.
-        with suppress(LsqverifyError, np.linalg.LinAlgError):
-            for result in hypothesis(case):
+        with suppress(*_DEAD_ENDS):
+            for result in hypothesis(failure):
                 results.append(result)
     return results
 
 
-def _weighed(
-    hypothesis: Callable[[Case], Iterator[Guess]], case: Case
-) -> Iterator[tuple[float, Cause]]:
-    return ((case.evidence(guess), guess.cause) for guess in hypothesis(case))
-
-
-def _best(case: Case, *hypotheses: Callable[[Case], Iterator[Guess]]) -> list[Cause]:
-    weighed = _run(case, *(partial(_weighed, hypothesis) for hypothesis in hypotheses))
-    fitting = [(digits, found) for digits, found in weighed if digits >= EVIDENCE]
-    level = 0.9 * max((digits for digits, _ in fitting), default=0) - 1
+def _best(
+    failure: FailedAnswer, *hypotheses: Callable[[FailedAnswer], Iterator[Guess]]
+) -> list[Cause]:
+    weighed = [(failure.digits_explained(each), each.cause) for each in _run(failure, *hypotheses)]
+    fitting = [(digits, found) for digits, found in weighed if digits >= ENOUGH_DIGITS]
+    level = _AS_GOOD * max((digits for digits, _ in fitting), default=0) - 1
     leaders = [found for digits, found in fitting if digits >= level]
     if leaders and leaders[0].name == "stopped-early":
         # On columns in unequal units, our SVD has fewer digits than a cut by pivoted QR.

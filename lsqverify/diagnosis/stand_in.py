@@ -1,37 +1,46 @@
 """A few rows that stand in for a problem with very many, or with none."""
 
-from dataclasses import replace
 from math import isqrt
 
 import numpy as np
 from flint import fmpq
 
-from lsqverify.diagnosis.model import LARGEST_SQUARE, Array, Model, norm
+from lsqverify.diagnosis.floats import LARGEST_SQUARE, FloatProblem, Mask, norm
 from lsqverify.errors import UndefinedError
-from lsqverify.exact.numbers import rational, to_float
+from lsqverify.exact.numbers import Floats, rational, to_float
 from lsqverify.problem.problem import Problem
 
-_FEW_ROWS = 2_000
-_BITS = 384
+_FEW_ROWS = 2_000  # Up to here, trying every hypothesis on the rows themselves is quick.
+_BITS = 384  # Enough for the square of any condition number that floats can resolve.
 
 
-def _model(problem: Problem, design: Array, y: Array, weights: Array) -> Model:
-    ridge, lasso = (to_float(rational(size)) for size in (problem.ridge, problem.lasso))
-    return Model(design, y, weights, ridge, lasso, problem.intercept, problem.nonnegative)
+def slopes_of(problem: Problem) -> Mask:
+    return np.arange(problem.columns) >= problem.intercept
 
 
-def rows_of(problem: Problem) -> Model:
+def _in_floats(problem: Problem, design: Floats, y: Floats, weights: Floats) -> FloatProblem:
+    slopes = slopes_of(problem)
+    ridge, lasso = (
+        np.where(slopes, to_float(rational(v)), 0) for v in (problem.ridge, problem.lasso)
+    )
+    lower = np.where(slopes & problem.nonnegative, 0, -np.inf)
+    return FloatProblem(
+        design, y, weights, slopes, ridge, lasso, lower, np.full(len(lower), np.inf)
+    )
+
+
+def rows_of(problem: Problem) -> FloatProblem:
     weights = np.ones(problem.rows) if problem.weights is None else problem.weights
-    return _model(problem, problem.design(), problem.y, weights)
+    return _in_floats(problem, problem.design(), problem.y, weights)
 
 
-def stand_in_for(problem: Problem, rows: Model | None) -> Model:
-    """A model with the same moments, but for rounding no worse than a stable solver's."""
+def stand_in_for(problem: Problem, rows: FloatProblem | None) -> FloatProblem:
+    """A problem with the same moments, but for rounding no worse than a stable solver's."""
     if rows is None:
         triangle = _cholesky_factor(problem)
     elif problem.rows > max(_FEW_ROWS, 2 * problem.columns):
-        plain = replace(rows, design=np.insert(rows.design[:, rows.intercept :], 0, 1.0, axis=1))
-        triangle = np.asarray(np.linalg.qr(np.column_stack([plain.matrix, plain.target]), "r"))
+        table = np.column_stack([np.sqrt(rows.weights), rows.matrix[:, rows.slopes], rows.target])
+        triangle = np.asarray(np.linalg.qr(table, "r"))
     else:
         return rows
     # Any rotation of the triangular factor of [1 X y] has the same moments. This reflection
@@ -42,11 +51,11 @@ def stand_in_for(problem: Problem, rows: Model | None) -> Model:
     mirror /= norm(mirror)
     table = (2 * np.outer(mirror, mirror @ triangle) - triangle) * (np.sqrt(order) / root)
     table[:, 0] = 1
-    design = table[:, 1 - problem.intercept : -1]
-    return _model(problem, design, table[:, -1], np.full(order, root**2 / order))
+    design = table[:, :-1] if problem.intercept else table[:, 1:-1]
+    return _in_floats(problem, design, table[:, -1], np.full(order, root**2 / order))
 
 
-def _cholesky_factor(problem: Problem) -> Array:
+def _cholesky_factor(problem: Problem) -> Floats:
     """Of the exact moments, in fixed point: in floats it would square the condition number."""
     if problem.columns > LARGEST_SQUARE:
         raise UndefinedError("Without rows, there are too many columns for a diagnosis.")

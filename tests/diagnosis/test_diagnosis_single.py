@@ -1,6 +1,8 @@
 """The diagnosis of one answer: the right cause where there is one, and otherwise none."""
 
+import importlib
 import json
+import pkgutil
 import re
 import warnings
 from fractions import Fraction
@@ -13,8 +15,8 @@ from hypothesis import strategies as st
 from zoo import ZOO, ridged, scaled_svd, with_ones
 
 import lsqverify as lv
-from lsqverify.diagnosis import diagnose
-from lsqverify.diagnosis.causes import FIXES
+from lsqverify import diagnosis
+from lsqverify.diagnosis import Cause, diagnose
 from lsqverify.grading.measure import measure
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -171,9 +173,15 @@ def test_chance_gets_no_diagnosis(kind):
     assert failures >= 35
 
 
-def test_every_cause_is_in_the_manual():
+def declared_causes():
+    found = pkgutil.walk_packages(diagnosis.__path__, f"{diagnosis.__name__}.")
+    values = [v for module in found for v in vars(importlib.import_module(module.name)).values()]
+    return {id(v): v.name for v in values if isinstance(v, Cause) and not v.detail}.values()
+
+
+def test_every_cause_is_declared_once_and_is_in_the_manual():
     manual = (ROOT / "docs" / "causes.md").read_text(encoding="utf-8")
-    assert [name for name in FIXES if f"| `{name}` |" not in manual] == []
+    assert sorted(declared_causes()) == sorted(re.findall(r"^\| `([a-z-]+)` \|", manual, re.M))
 
 
 def test_descent_with_changing_steps_is_known_by_its_slowest_mode():

@@ -1,27 +1,23 @@
 """One failed answer, and the rule that decides whether a guess explains it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from lsqverify.caching import cached_property
 from lsqverify.diagnosis.causes import Cause
-from lsqverify.diagnosis.model import (
-    LARGEST_SQUARE,
-    Array,
-    Model,
-    norm,
-    norms,
-    svd,
-)
+from lsqverify.diagnosis.floats import LARGEST_SQUARE, FloatProblem, Restore, norm, norms, svd
 from lsqverify.diagnosis.stand_in import rows_of, stand_in_for
+from lsqverify.exact.numbers import Floats
 from lsqverify.grading.measure import Measurement
+from lsqverify.problem.formats import FORMATS
 
-CLOSENESS = 0.01
-"""A guess must miss the answer by at most this share of the answer's error, and of its size."""
-EVIDENCE = 6.0
-"""The digits of the error, over all coefficients, that a guess must reproduce."""
+ENOUGH_DIGITS = 6.0  # Of the error, reproduced by a guess: chance does that once in a million.
+_CLOSENESS = 0.01  # A guess may miss by this share of the error, so it leaves little unexplained.
+_IMPROVEMENT = 0.1  # The share of the error in the fit, or in the gradient, that a guess may leave.
+_NOISE = 4  # In units of u: the last roundings of any answer.
+_GRADIENT_NOISE = 100  # In units of u: a gradient computed in floats says nothing below this.
 
 
 @dataclass(frozen=True)
@@ -29,33 +25,36 @@ class Guess:
     """The answer that a solver with this fault would have given."""
 
     cause: Cause
-    answer: Array
+    answer: Floats
     fitted: int = 0
     """Degrees of freedom that were taken from the answer, and so are no evidence."""
 
 
-class Case:
-    def __init__(self, measurement: Measurement, answer: Array) -> None:
+class FailedAnswer:
+    def __init__(self, measurement: Measurement, answer: Floats) -> None:
         self.measurement = measurement
         self.problem = measurement.problem
         self.answer = answer
         self.exact = np.asarray(measurement.exact, np.float64)
-        self.unit_roundoff = float(measurement.unit_roundoff)
-        self.least_squarable = np.sqrt(np.finfo(measurement.precision).tiny)
+        self.format = FORMATS[measurement.precision]
+        self.unit_roundoff = self.format.roundoff
+        self.least_squarable = np.sqrt(self.format.smallest_normal)
+        self.greatest_squarable = np.sqrt(self.format.largest)
+        self.narrow = self.problem.columns <= LARGEST_SQUARE
 
     @cached_property
-    def rows(self) -> Model | None:
+    def rows(self) -> FloatProblem | None:
         """The problem with its own rows, if it has them."""
         return rows_of(self.problem) if self.problem.has_rows else None
 
     @cached_property
-    def model(self) -> Model:
-        """A model with the problem's moments, and few rows."""
+    def floats(self) -> FloatProblem:
+        """A problem with the same moments, and few rows."""
         return stand_in_for(self.problem, self.rows)
 
     @cached_property
     def violation(self) -> np.float64:
-        return self.model.violation(self.answer)
+        return self.floats.violation(self.answer)
 
     @property
     def solves_normal_equations(self) -> bool:
@@ -63,22 +62,21 @@ class Case:
         return self.stationary_to(self.unit_roundoff)
 
     def stationary_to(self, unit_roundoff: float) -> bool:
-        return bool(self.violation <= (4 + np.sqrt(self.problem.rows)) * unit_roundoff)
+        return bool(self.violation <= (_NOISE + np.sqrt(self.problem.rows)) * unit_roundoff)
 
     @cached_property
-    def directions(self) -> Array:
+    def directions(self) -> Floats:
         """The right singular vectors of the scaled design, less those that the data leave free."""
-        model = self.model.stacked() if self.model.columns <= LARGEST_SQUARE else self.model
-        directions = svd(model.matrix / self.model.scales)[2]
+        floats = self.floats.stacked() if self.narrow else self.floats
+        directions = svd(floats.matrix / self.floats.scales)[2]
         return directions if self.measurement.unique else directions[: self.measurement.rank]
 
     def suppose(
         self,
         cause: Cause,
-        other: Model,
-        *,
-        given: Array | None = None,
-        restore: Callable[[Array], Array] = np.asarray,
+        other: FloatProblem,
+        given: Floats | None = None,
+        restore: Restore = np.asarray,
         fitted: int = 0,
     ) -> Iterator[Guess]:
         """The guess that the solver solved `other`, if a cheap test in floats leaves that open.
@@ -86,40 +84,40 @@ class Case:
         `given` is the answer in the variables of `other`, and `restore` is the way back.
         """
         violation = other.violation(self.answer if given is None else given)
-        if violation <= max(0.1 * self.violation, 100 * self.unit_roundoff):
+        if violation <= max(_IMPROVEMENT * self.violation, _GRADIENT_NOISE * self.unit_roundoff):
             yield Guess(cause, restore(other.solve()), fitted)
 
-    def closest(self, answers: Array) -> int:
+    def closest(self, answers: Floats) -> int:
         """The index of the row that is nearest to the answer."""
-        distances = norms(((answers - self.answer) * self.model.scales).T)
+        distances = norms(((answers - self.answer) * self.floats.scales).T)
         return int(np.argmin(np.nan_to_num(distances, nan=np.inf)))
 
-    def evidence(self, guess: Guess) -> float:
+    def digits_explained(self, guess: Guess) -> float:
         """How many digits of the error the guess reproduces: a chance match has odds of 10^-this.
 
         Digits add only if the components are independent. Rounding errors are so along the
         singular vectors, and slips in single coefficients along the axes, so the lesser sum counts.
         """
-        answer, error, miss = (
-            (self.answer - other) * self.model.scales for other in (0, self.exact, guess.answer)
-        )
-        vectors = np.array([answer, error, miss])
+        floats = self.floats
+        vectors = (
+            self.answer - np.array([0 * self.answer, self.exact, guess.answer])
+        ) * floats.scales
+        noise = _NOISE * self.unit_roundoff * norm(vectors[0])
         along = vectors @ self.directions.T
         if not self.measurement.unique:
             vectors = along @ self.directions
         size, whole_error, whole_miss = norms(vectors.T)
-        if not whole_miss <= CLOSENESS * min(whole_error, size):
+        if not whole_miss <= _CLOSENESS * min(whole_error, size):
             return 0.0
-        noise = 4 * self.unit_roundoff * norm(answer)
         # Two solvers can share the rounding along flat directions and differ in what fails.
-        _, fit_error, fit_miss = norms(self.model.matrix @ (vectors / self.model.scales).T)
-        if not fit_miss <= 0.1 * fit_error + 10 * noise:
+        _, fit_error, fit_miss = norms(floats.matrix @ (vectors / floats.scales).T)
+        if not fit_miss <= _IMPROVEMENT * fit_error + noise / _IMPROVEMENT:
             return 0.0
         by_axis, by_direction = (
             np.log10(np.clip(abs(errors), noise, size) / np.maximum(abs(misses), noise))
             for _, errors, misses in (vectors, along)
         )
-        if not self.model.smooth:
+        if not floats.smooth:
             # Where zeros are usual, only the other coefficients can agree by more than chance.
             by_axis = by_axis[self.answer != 0]
             by_direction = np.sort(by_direction)[: len(by_axis)]
