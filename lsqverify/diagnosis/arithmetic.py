@@ -9,6 +9,7 @@ from lsqverify.diagnosis.causes import Cause, loss
 from lsqverify.diagnosis.failure import FailedAnswer, Guess
 from lsqverify.diagnosis.floats import finite, norm, norms
 from lsqverify.diagnosis.outcomes import FEWEST, MODEST, Outcomes, Pattern, traits
+from lsqverify.diagnosis.sums import BLOCKED_SUMS
 from lsqverify.exact.numbers import Floats
 from lsqverify.grading.measure import Measurement
 from lsqverify.problem.formats import FLOAT32, FLOAT64
@@ -139,8 +140,10 @@ def _squared_condition(failure: FailedAnswer, how: str) -> Cause:
 
 
 def normal_equations(failure: FailedAnswer) -> Iterator[Cause]:
+    # Only sums in one chain leave more, and so do plainly wrong slopes beside a large mean.
+    in_blocks = (BLOCKED_SUMS + failure.problem.rows**0.25) * failure.unit_roundoff
     matters = _HARMLESS_CONDITION < failure.measurement.condition_scaled < np.inf
-    if matters and failure.measurement.unique and failure.solves_normal_equations:
+    if matters and failure.measurement.unique and failure.violation <= in_blocks:
         yield _squared_condition(failure, "is as good as XᵀXβ = Xᵀy can give in floats")
 
 

@@ -6,7 +6,16 @@ from typing import TypeVar
 
 import numpy as np
 
-from lsqverify.diagnosis import arithmetic, iteration, objective, output, penalties, rank, tolerance
+from lsqverify.diagnosis import (
+    arithmetic,
+    iteration,
+    objective,
+    output,
+    penalties,
+    rank,
+    sums,
+    tolerance,
+)
 from lsqverify.diagnosis.causes import Cause
 from lsqverify.diagnosis.failure import ENOUGH_DIGITS, FailedAnswer, Guess
 from lsqverify.diagnosis.stand_in import slopes_of
@@ -39,6 +48,7 @@ _PREDICTIONS = (
 _SIGNATURES = (
     rank.missed_rank,
     arithmetic.single_precision_answer,
+    sums.long_sums,
     arithmetic.normal_equations,
 )
 # Causes that can always imitate a simpler one, given a size to fit. Only an audit tells them apart.
