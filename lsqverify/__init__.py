@@ -60,13 +60,17 @@ _HOMES = {
 }
 
 
-def __getattr__(name: str) -> Any:
+def _load(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'lsqverify' has no attribute {name!r}")
     if name not in _HOMES:
         return import_module(f"lsqverify.{name}")
     globals()[name] = getattr(import_module(f"lsqverify.{_HOMES[name]}"), name)
     return globals()[name]
+
+
+if not TYPE_CHECKING:  # a type checker that saw it would accept any misspelt name
+    __getattr__ = _load
 
 
 def __dir__() -> list[str]:

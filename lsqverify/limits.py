@@ -42,3 +42,9 @@ DERIVED_DEGREE = 8
 def require_at_most(value: int, limit: int, what: str, remedy: str) -> None:
     if value > limit:
         raise LimitError(f"{what} is {value:,}, past the limit of {limit:,}. {remedy}")
+
+
+def require_system(rows: int, columns: int) -> None:
+    require_at_most(columns, COLUMNS, "The number of columns", "Use fewer.")
+    what = "The smaller of the numbers of rows and columns"
+    require_at_most(min(rows, columns), SYSTEM_SIZE, what, "Use fewer columns.")

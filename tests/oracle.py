@@ -146,14 +146,19 @@ class Oracle:
         return least, len(found) == 1 and not unbounded
 
     def lambda_max(self):
-        slopes = 2 * self.weighted[self.penalised] @ self._centred_y()
+        slopes = 2 * self.weighted[self.penalised] @ self._centred_y(self.intercept)
         return max(0, *(slopes if self.nonnegative else abs(slopes)))
 
-    def _centred_y(self):
-        return self.y - self.intercept * (self.weights @ self.y) / self.weights.sum()
+    def _centred_y(self, centred):
+        return self.y - centred * (self.weights @ self.y) / self.weights.sum()
+
+    def has_constant(self):
+        return any(
+            len(set(column)) == 1 and column[0] for column in self.design[self.weights != 0].T
+        )
 
     def total_squares(self):
-        return self.weights @ self._centred_y() ** 2
+        return self.weights @ self._centred_y(self.has_constant()) ** 2
 
     def pseudoinverse(self):
         """Takes y to the minimiser of least norm."""

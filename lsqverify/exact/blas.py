@@ -4,8 +4,7 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from typing import Any, TypeVar
 
@@ -95,14 +94,31 @@ def on_every_core(work: Callable[[], T], most: int, cancel: Callable[[], None]) 
     """Call `work` once on each thread that BLAS would have used, with BLAS held to one."""
     if most < 2:
         return [work()]
-    with held_to_one_thread(), ThreadPoolExecutor(most) as pool:
+    results: list[T] = []
+    errors: list[BaseException] = []
+
+    def share() -> None:
+        try:
+            results.append(work())
+        except BaseException as error:
+            errors.append(error)
+            cancel()
+
+    with held_to_one_thread():
         # threadpoolctl lets only one thread set OpenBLAS's limit, and ignores the others.
         held = all(library.num_threads == 1 for library in _controller().lib_controllers)
-        threads = min(most, max(_thread_counts, default=1)) if held else 1
-        others = [pool.submit(work) for _ in range(threads - 1)]
+        count = min(most, max(_thread_counts, default=1)) if held else 1
+        # Not a pool, which refuses work once the main thread has ended.
+        others = [threading.Thread(target=share, daemon=True) for _ in range(count - 1)]
         try:
-            own = work()
+            with suppress(RuntimeError):  # no thread can start: this one does all the work
+                for thread in others:
+                    thread.start()
+            share()
         finally:
             cancel()
-    # Only now: a Ctrl-C inside `result` can leave a lock that a running worker needs.
-    return [own, *(other.result() for other in others)]
+            for thread in filter(threading.Thread.is_alive, others):
+                thread.join()
+    if errors:
+        raise errors[0]
+    return results

@@ -13,7 +13,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsqverify.exact.matrix import Block, odd_parts
-from lsqverify.exact.numbers import Floats, Integers, Rationals, bit_lengths, objects, power_of_two
+from lsqverify.exact.numbers import (
+    Floats,
+    Integers,
+    Mask,
+    Rationals,
+    bit_lengths,
+    objects,
+    power_of_two,
+)
 
 DIGIT_BITS = 22
 BASE = float(1 << DIGIT_BITS)
@@ -26,7 +34,6 @@ _FEW_ROWS = 4000
 """Up to here one more digit costs less than another pass."""
 _OUTLIER_BITS = 5 * DIGIT_BITS
 
-Mask = NDArray[np.bool_]
 Exponents = NDArray[np.integer[Any]]
 
 

@@ -16,6 +16,7 @@ from lsqverify.exact.numbers import (
     Rational,
     Rationals,
     binary_exponent,
+    filled,
     objects,
     over_common_denominator,
     power_of_two,
@@ -93,10 +94,12 @@ class Balls:
         multiples, unit = over_common_denominator(self.unit * factors[:, None])
         return Balls(self.mid * multiples, self.radius * abs(multiples), unit)
 
-    def placed(self, indices: Any, size: int) -> "Balls":
-        """A vector with these balls at the indices, and exact zeros elsewhere."""
-        mid, radius = np.zeros((2, size), dtype=object)
-        unit = np.full(size, ONE, dtype=object)
+    def placed(self, indices: Any, others: Rationals) -> "Balls":
+        """A vector with these balls at the indices, and the exact values of `others` elsewhere."""
+        mid, radius = np.zeros((2, len(others)), dtype=object)
+        unit = filled(len(others), ONE)
+        for j in np.flatnonzero(others):
+            mid[j], unit[j] = int(others[j].p), fmpq(1, others[j].q)
         mid[indices], radius[indices], unit[indices] = self.mid, self.radius, self.unit
         return Balls(mid, radius, unit)
 

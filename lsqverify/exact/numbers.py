@@ -1,6 +1,7 @@
 """Rationals, and arrays of them. Nothing here reads or sets a global precision."""
 
 import math
+from collections.abc import Callable
 from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
 from fractions import Fraction
 from typing import Any, TypeAlias
@@ -17,6 +18,7 @@ Integers: TypeAlias = NDArray[Any]
 """An object array of Python ints."""
 Floats: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.intp]
+Mask: TypeAlias = NDArray[np.bool_]
 
 ZERO = fmpq(0)
 ONE = fmpq(1)
@@ -77,6 +79,13 @@ def to_float(value: Rational) -> float:
 
 def to_floats(values: Rationals) -> Floats:
     return np.array([to_float(value) for value in values.flat]).reshape(values.shape)
+
+
+def for_each(function: Callable[[Rational], Any], values: Rationals) -> NDArray[Any]:
+    """Calls the function once for each object: a penalty is often one number, many times."""
+    distinct = {id(value): value for value in values.tolist()}
+    results = {key: function(value) for key, value in distinct.items()}
+    return np.array([results[id(value)] for value in values.tolist()])
 
 
 def rough_root(value: Rational) -> Rational:

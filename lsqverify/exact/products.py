@@ -17,13 +17,12 @@ from lsqverify.exact.digits import (
     CUTTERS,
     MOST_DIGITS,
     Cutter,
-    Mask,
     join_places,
     multiply_digits,
     places_for,
 )
 from lsqverify.exact.matrix import Block, ExactMatrix
-from lsqverify.exact.numbers import ONE, Floats, Indices, Integers, multiply
+from lsqverify.exact.numbers import ONE, Floats, Indices, Integers, Mask, multiply
 from lsqverify.exact.scaled import ScaledMatrix
 
 _PASS_ROWS = 1000 * BLOCK_ROWS

@@ -1,6 +1,6 @@
 """A rational matrix kept as integers, with the units of its rows and columns taken out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from flint import fmpq
@@ -54,6 +54,9 @@ class ScaledMatrix:
         own = _rescaled(self.integers, own_rows * int(ratio.p), own_columns)
         own += _rescaled(other.integers, other_rows * int(ratio.q), other_columns)
         return ScaledMatrix(own, rows, columns, self.scale / ratio.p)
+
+    def scaled(self, factor: Rational) -> "ScaledMatrix":
+        return replace(self, scale=self.scale * factor)
 
     def take(self, rows: Indices, columns: Indices) -> "ScaledMatrix":
         integers = self.integers.take(rows, axis=0).take(columns, axis=1)

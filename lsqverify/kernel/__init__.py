@@ -1,4 +1,4 @@
-"""The numeric kernel: the only code that issues a certificate.
+"""The checkers: the only code that issues a certificate.
 
-`proposal` and the search in `active_set` only propose; `lasso` checks what they find.
+Searches live in `propose` and are passed in. Whatever they return is checked here.
 """

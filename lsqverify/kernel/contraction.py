@@ -8,6 +8,7 @@ residual bounds the error of any proposed solution, however it was found.
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lsqverify.exact.blas import held_to_one_thread
 from lsqverify.exact.enclosures import Balls
@@ -22,6 +23,7 @@ from lsqverify.exact.products import matmul
 
 UNIT_ROUNDOFF = 2.0**-53
 _LARGEST_ALPHA = 2.0**-8
+_BALANCING_SWEEPS = 18
 _SERIAL_ORDERS = range(64, 250)
 """Where BLAS would wake its threads, and gain little by them."""
 
@@ -39,10 +41,22 @@ def contraction_bound(scaled: Floats, inverse: Floats) -> float:
     return float(1.01 * (computed + rounding + truncation).max() + 2.0**-900)
 
 
+def _balancing_exponents(matrix: Integers, definite: bool) -> NDArray[np.int64]:
+    """Powers of two that bring the largest entry of each row near to 1."""
+    exponents = (bit_lengths(matrix.diagonal()) + 1) // 2
+    if not definite:
+        lengths = np.where(matrix != 0, bit_lengths(matrix), -(1 << 40))
+        for _ in range(_BALANCING_SWEEPS):  # Ruiz's iteration halves the imbalance each time
+            exponents += ((lengths - exponents).max(axis=1) - exponents + 1) // 2
+    return exponents
+
+
 class Contraction:
-    def __init__(self, matrix: Integers) -> None:
-        self.matrix = matrix
-        self.exponents = (bit_lengths(matrix.diagonal()) + 1) // 2
+    """If `is_proved`, the symmetric matrix is regular. If not, nothing is known of it."""
+
+    def __init__(self, matrix: Integers, definite: bool = True) -> None:
+        self.matrix, self._definite = matrix, definite
+        self.exponents = _balancing_exponents(matrix, definite)
         self.scaled = scaled_floats(matrix, np.add.outer(self.exponents, self.exponents))
         try:
             with np.errstate(all="ignore"), held_to_one_thread(len(matrix) in _SERIAL_ORDERS):
@@ -84,15 +98,20 @@ class Contraction:
 
     def preconditioner(self) -> Integers:
         """An integer T for which TᵀHT is better conditioned, by a factor of about 2^40."""
-        order = len(self.scaled)
+        digits = np.rint(self._inverse_root() * 2.0**20).astype(np.int64)
+        lifted: Integers = digits.astype(object) << (self.exponents.max() - self.exponents)[:, None]
+        return lifted
+
+    def _inverse_root(self) -> Floats:
         shift = 4 * UNIT_ROUNDOFF * abs(self.scaled).sum(axis=1).max()
+        if not self._definite:
+            values, vectors = np.linalg.eigh(self.scaled)
+            root: Floats = vectors / np.sqrt(abs(values) + shift)
+            return root
         while True:
             try:
-                factor = np.linalg.cholesky(self.scaled + shift * np.eye(order))
+                factor = np.linalg.cholesky(self.scaled + shift * np.eye(len(self.scaled)))
             except np.linalg.LinAlgError:
                 shift *= 8
             else:
-                break
-        digits = np.rint(np.triu(np.linalg.inv(factor).T) * 2.0**20).astype(np.int64)
-        lifted: Integers = digits.astype(object) << (self.exponents.max() - self.exponents)[:, None]
-        return lifted
+                return np.triu(np.linalg.inv(factor).T).astype(np.float64, copy=False)

@@ -1,4 +1,4 @@
-"""Certified solutions of a symmetric positive definite system of integers."""
+"""Certified solutions of a symmetric system of integers."""
 
 from collections.abc import Callable
 from functools import cache
@@ -33,13 +33,15 @@ def solve_exactly(matrix: Integers, rhs: Integers) -> Balls:
 
 
 class LinearSystem:
-    def __init__(self, matrix: ScaledMatrix) -> None:
-        self.matrix = matrix
+    """Encloses the solution of a regular system. `definite` only guides the search for a proof."""
+
+    def __init__(self, matrix: ScaledMatrix, definite: bool = True) -> None:
+        self.matrix, self._definite = matrix, definite
         self.order = len(matrix.integers)
 
     @cached_property
     def _contraction(self) -> Contraction:
-        return Contraction(self.matrix.integers)
+        return Contraction(self.matrix.integers, self._definite)
 
     @property
     def is_plainly_regular(self) -> bool:
@@ -54,7 +56,8 @@ class LinearSystem:
         while not contraction.is_proved and len(factors) < _PRECONDITIONING_ROUNDS:
             factor = contraction.preconditioner()
             factors.append(factor)
-            contraction = Contraction(matmul(factor.T, matmul(contraction.matrix, factor)))
+            matrix = matmul(factor.T, matmul(contraction.matrix, factor))
+            contraction = Contraction(matrix, self._definite)
         return factors, contraction
 
     def _enclose(self, rhs: Integers, bits: Bits) -> Balls:

@@ -8,6 +8,7 @@ from lsqverify.exact.numbers import (
     Integers,
     Rationals,
     bit_lengths,
+    filled,
     multiply,
     over_common_denominator,
 )
@@ -17,7 +18,9 @@ from lsqverify.kernel.rank import NullSpace, null_space
 
 
 class NormalEquations:
-    """Hβ = b for a positive semidefinite H. `in_norm` marks the coefficients whose norm counts.
+    """Proves the rank of a positive semidefinite H, and encloses the least-norm β with Hβ = b.
+
+    `in_norm` marks the coefficients whose norm counts.
 
     With null vectors N, the least norm means NᵀEβ = 0, where E selects those coefficients. That
     and Hβ = b hold just when (H + CCᵀ)β = b, where C is EN with its columns scaled at will.
@@ -77,7 +80,7 @@ class NormalEquations:
         enclose = self.system.solve(rhs[self.used])
         if len(self.used) == self.size:
             return enclose
-        return lambda bits: enclose(bits).placed(self.used, self.size)
+        return lambda bits: enclose(bits).placed(self.used, filled(self.size))
 
 
 def _add_outer(matrix: Integers, columns: Integers) -> tuple[Integers, int]:

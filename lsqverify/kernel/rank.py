@@ -17,6 +17,8 @@ from lsqverify.kernel.linear import solve_exactly
 
 @dataclass(frozen=True, eq=False)
 class NullSpace:
+    """Proves the rank: the basis spans the whole null space."""
+
     independent: Indices
     """The first columns, from the left, that span the range."""
     basis: Integers

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from lsqverify.errors import InputError
-from lsqverify.problem.inputs import as_array
-from lsqverify.problem.moments import Moments, is_dask
+from lsqverify.problem.inputs import as_array, is_dask
+from lsqverify.problem.moments import Moments
 
 _FAN_IN = 16
 
@@ -48,11 +48,16 @@ def _is_frame(data: Any) -> bool:
 
 def _aligned_blocks(X: Any, columns: dict[str, Any]) -> dict[str, list[Any]]:
     """Each argument as delayed blocks that hold the same rows."""
+    import dask
+
     if _is_frame(X):
-        blocks = {"X": X.to_delayed()}
+        # Optimising would fuse Parquet partitions by the columns read, differently for X and y.
+        blocks = {"X": X.to_delayed(optimize_graph=False)}
         if all(_is_frame(c) and c.npartitions == X.npartitions for c in columns.values()):
-            return blocks | {name: column.to_delayed() for name, column in columns.items()}
-        heights = tuple(map(int, X.map_partitions(len).compute()))
+            return blocks | {
+                name: c.to_delayed(optimize_graph=False) for name, c in columns.items()
+            }
+        heights = dask.compute(*map(dask.delayed(len), blocks["X"]))
     else:
         X = _as_array(X, "X")
         heights = X.chunks[0]

@@ -24,8 +24,14 @@ class Argument:
     single_precision: bool = False
 
 
+def is_dask(data: Any) -> bool:
+    return hasattr(data, "__dask_graph__")
+
+
 def read_matrix(data: Any, name: str) -> Argument:
     """A one-dimensional argument is one column."""
+    if is_dask(data):  # beside an X that is in memory, so it fits there too
+        data = data.compute()
     if isinstance(data, ExactMatrix):
         _require_entries(data.shape, name)
         for block in data.blocks:
@@ -60,6 +66,8 @@ def as_array(data: Any, name: str) -> NDArray[Any]:
     if hasattr(data, "toarray"):
         size = math.prod(data.shape)
         limits.require_at_most(size, limits.DENSE_ENTRIES, f"The dense size of {name}", _SMALLER)
+        if len(data.shape) == 2:
+            limits.require_system(*data.shape)
         data = data.toarray()
     elif np.ma.is_masked(data):
         cell = ", ".join(map(str, np.argwhere(np.ma.getmaskarray(data))[0]))

@@ -13,18 +13,17 @@ from flint import fmpq
 from lsqverify import saving
 from lsqverify.errors import InputError
 from lsqverify.exact.scaled import ScaledMatrix
-from lsqverify.problem.observations import Observations, Schema
+from lsqverify.problem.inputs import is_dask
+from lsqverify.problem.observations import Observations
+from lsqverify.problem.sample import Sample
+from lsqverify.problem.terms import Schema
 
 FORMAT_VERSION = 1
 _RATIONAL = re.compile(r"-?[0-9]+(/[1-9][0-9]*)?")
 
 
-def is_dask(data: Any) -> bool:
-    return hasattr(data, "__dask_graph__")
-
-
 @dataclass(frozen=True, eq=False)
-class Moments:
+class Moments(Sample):
     """The exact matrix [1 X y]ᵀ W [1 X y], with the row count.
 
     Moments add without rounding, so the sum is the same for any split or order of the rows.
@@ -33,7 +32,6 @@ class Moments:
     gram: ScaledMatrix
     rows: int
     counted_rows: int
-    """Rows of positive weight."""
     schema: Schema
     intercept: bool
 
@@ -55,12 +53,12 @@ class Moments:
         return cls.of(Observations(X, y, weights, sigma, degree, names), intercept)
 
     @classmethod
-    def of(cls, data: Observations, intercept: bool) -> "Moments":
-        return cls(data.gram, data.rows, data.count, data.schema, bool(intercept))
+    def of(cls, data: Sample, intercept: bool) -> "Moments":
+        return cls(data.gram, data.rows, data.counted_rows, data.schema, bool(intercept))
 
     @property
     def names(self) -> tuple[str, ...]:
-        return ("intercept",) * self.intercept + self.schema.features
+        return self.schema.names(self.intercept)
 
     def __add__(self, other: "Moments") -> "Moments":
         if not isinstance(other, Moments):
@@ -96,7 +94,8 @@ class Moments:
         """The moments of the model with only these coefficients, numbered as in `names`."""
         if not len(indices) or not all(0 <= j < len(self.names) for j in indices):
             raise InputError(f"Select coefficients from 0 to {len(self.names) - 1}, not {indices}.")
-        features = [j - self.intercept for j in indices if j >= self.intercept]
+        first = len(self.schema.leading(self.intercept))
+        features = [j - first for j in indices if j >= first]
         kept = np.array([0, *(j + 1 for j in features), len(self.schema.features) + 1])
         names = tuple(self.schema.features[j] for j in features)
         degree = self.schema.degree if names == self.schema.features else None

@@ -1,7 +1,6 @@
 """The rows of a problem: validated, exact, and safe from later changes by the caller."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,28 +11,23 @@ from lsqverify.arguments import whole_number
 from lsqverify.caching import cached_property
 from lsqverify.errors import InputError
 from lsqverify.exact.matrix import ExactMatrix
-from lsqverify.exact.numbers import Indices, decimal_string
+from lsqverify.exact.numbers import Rational, decimal_string
 from lsqverify.exact.products import product
 from lsqverify.exact.scaled import ScaledMatrix
+from lsqverify.problem.data import Data, RowData
 from lsqverify.problem.inputs import read_column, read_matrix
+from lsqverify.problem.sample import Sample
+from lsqverify.problem.terms import Schema
 
 _BORROW_ENTRIES = 1 << 22
 """From this size a tall array is summed at once instead of being copied."""
+_WIDE_COLUMNS = 24
+"""Up to here the moments are the quickest way, whatever the number of rows."""
 
 
-@dataclass(frozen=True)
-class Schema:
-    """What the columns mean."""
+class Observations(Sample):
+    """Exactly the values that the user gave, whatever happens to the arrays afterwards."""
 
-    features: tuple[str, ...]
-    """One name for each column of the design, powers included, the intercept left out."""
-    degree: int | None
-    weighting: str | None
-    """None, "weights" or "sigma"."""
-    precision: str
-
-
-class Observations:
     def __init__(
         self,
         X: Any,
@@ -61,18 +55,13 @@ class Observations:
             "float32" if argument.single_precision and target.single_precision else "float64",
         )
         columns = len(self.schema.features)
-        limits.require_at_most(columns, limits.COLUMNS, "The number of columns", "Use fewer.")
-        limits.require_at_most(
-            min(columns, self.rows),
-            limits.SYSTEM_SIZE,
-            "The smaller of the numbers of rows and columns",
-            "Use fewer columns.",
-        )
-        self._gram: ScaledMatrix | None = None
+        limits.require_system(self.rows, columns)
+        stored = None if self.weights is None else self.weights.blocks[0].values
+        self.counted_rows = self.rows if stored is None else int(np.count_nonzero(stored))
         self._x, self._fingerprint = argument.matrix, None
         if self.rows * width >= _BORROW_ENTRIES and self.rows > columns and _is_hashable(self._x):
             self._fingerprint = _fingerprint(self._x)
-            self._gram = self._gram_of(self._x)
+            self.gram = self._gram_of(self._x)
         else:
             self._x = self._x.copy()
 
@@ -93,31 +82,28 @@ class Observations:
 
     def _design_of(self, x: ExactMatrix, intercept: bool) -> ExactMatrix:
         degree = self.schema.degree
-        features = [x] if degree is None else [x.powers(degree)] if degree else []
-        return ExactMatrix.hstack([ExactMatrix.ones(self.rows)] * intercept + features)
+        parts = [ExactMatrix.ones(self.rows)] if intercept else []
+        if self.schema.features:
+            parts.append(x if degree is None else x.powers(degree))
+        return ExactMatrix.hstack(parts)
 
     def _gram_of(self, x: ExactMatrix) -> ScaledMatrix:
         return product(ExactMatrix.hstack([self._design_of(x, True), self.y]), None, self.weights)
 
-    @property
-    def gram(self) -> ScaledMatrix:
-        """[1 X y]ᵀ W [1 X y]."""
-        # Not a cached_property: on Python 3.11 that holds one lock for all instances.
-        if self._gram is None:
-            order, remedy = len(self.schema.features), "Give a wide problem as rows, in a Problem."
-            limits.require_at_most(order, limits.SYSTEM_SIZE, "The order of the moments", remedy)
-            self._gram = self._gram_of(self.x)
-        return self._gram
+    @cached_property
+    def gram(self) -> ScaledMatrix:  # type: ignore[override]
+        order, remedy = len(self.schema.features), "Give a wide problem as rows, in a Problem."
+        limits.require_at_most(order, limits.SYSTEM_SIZE, "The order of the moments", remedy)
+        return self._gram_of(self.x)
+
+    def data(self, intercept: bool) -> Data:
+        if len(self.schema.names(intercept)) > max(self.rows, _WIDE_COLUMNS):
+            return RowData(self.design(intercept), self.y, self.weights)
+        return super().data(intercept)
 
     @cached_property
-    def count(self) -> int:
-        """Rows of positive weight."""
-        return self.rows if self.weights is None else len(self.counted_rows())
-
-    def counted_rows(self) -> Indices:
-        if self.weights is None:
-            return np.arange(self.rows)
-        return np.flatnonzero(self.weights.blocks[0].values)
+    def total_weight(self) -> Rational:
+        return product(ExactMatrix.ones(self.rows), None, self.weights).diagonal()[0]
 
 
 def _is_hashable(matrix: ExactMatrix) -> bool:
@@ -178,4 +164,5 @@ def _column_names(names: Sequence[str] | None, width: int, degree: int | None) -
 def _feature_names(names: tuple[str, ...], degree: int | None) -> tuple[str, ...]:
     if degree is None:
         return names
-    return tuple(name + f"^{k}" * (k > 1) for name in names for k in range(1, degree + 1))
+    powers = range(1, degree + 1)
+    return tuple(name if k == 1 else f"{name}^{k}" for name in names for k in powers)

@@ -11,10 +11,14 @@ from lsqverify.arguments import switch
 from lsqverify.caching import cached_property
 from lsqverify.errors import InputError, UndefinedError
 from lsqverify.exact.matrix import ExactMatrix
-from lsqverify.exact.numbers import Floats, decimal_string, fraction, rational
-from lsqverify.exact.products import product
-from lsqverify.problem.moments import Moments, is_dask
+from lsqverify.exact.numbers import ZERO, Floats, Indices, decimal_string, fraction, rational
+from lsqverify.problem.data import Data
+from lsqverify.problem.inputs import is_dask
+from lsqverify.problem.model import Box, Model
+from lsqverify.problem.moments import Moments
 from lsqverify.problem.observations import Observations
+from lsqverify.problem.sample import Sample
+from lsqverify.problem.terms import Term
 from lsqverify.problem.values import exact_value
 
 T = TypeVar("T")
@@ -32,7 +36,7 @@ class Problem:
     lasso: Fraction
     intercept: bool
     nonnegative: bool
-    _source: Observations | Moments
+    _source: Sample
     _derived: dict[Any, Any]
 
     def __init__(
@@ -80,7 +84,7 @@ class Problem:
 
     def _set(
         self,
-        source: Observations | Moments,
+        source: Sample,
         ridge: Any,
         lasso: Any,
         intercept: Any,
@@ -141,17 +145,37 @@ class Problem:
     @property
     def counted_rows(self) -> int:
         """Rows of positive weight."""
-        source = self._source
-        return source.counted_rows if isinstance(source, Moments) else source.count
+        return self._source.counted_rows
 
     @property
     def columns(self) -> int:
         """The number of coefficients, the intercept included."""
-        return len(self._source.schema.features) + self.intercept
+        return len(self.names)
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return self._source.schema.names(self.intercept)
+
+    @cached_property
+    def terms(self) -> tuple[Term, ...]:
+        return self._source.schema.terms(self.intercept)
 
     @property
-    def names(self) -> tuple[str, ...]:
-        return ("intercept",) * self.intercept + self._source.schema.features
+    def slopes(self) -> Indices:
+        """The positions of the coefficients other than the intercept."""
+        return np.arange(len(self._source.schema.leading(self.intercept)), self.columns)
+
+    @cached_property
+    def data(self) -> Data:
+        """The weighted sum of squares, without the penalties."""
+        return self._source.data(self.intercept)
+
+    @cached_property
+    def model(self) -> Model:
+        is_slope = np.zeros(self.columns, dtype=bool)
+        is_slope[self.slopes] = True
+        ridge, lasso = (np.where(is_slope, rational(p), ZERO) for p in (self.ridge, self.lasso))
+        return Model(is_slope, ridge, lasso, Box.above_zero(is_slope & self.nonnegative))
 
     @property
     def degree(self) -> int | None:
@@ -167,7 +191,7 @@ class Problem:
 
     @property
     def is_quadratic(self) -> bool:
-        return not (self.lasso or self.nonnegative)
+        return self.model.is_quadratic
 
     @property
     def has_rows(self) -> bool:
@@ -175,7 +199,7 @@ class Problem:
 
     @property
     def observations(self) -> Observations:
-        if isinstance(self._source, Moments):
+        if not isinstance(self._source, Observations):
             raise UndefinedError(
                 "This needs the rows, and the problem holds only their moments. "
                 "Make the Problem from the arrays."
@@ -184,17 +208,12 @@ class Problem:
 
     @property
     def moments(self) -> Moments:
-        if isinstance(self._source, Moments):
-            return replace(self._source, intercept=self.intercept)
         return Moments.of(self._source, self.intercept)
 
     @cached_property
     def total_weight(self) -> Fraction:
         """Σw, which is the number of rows without weights."""
-        if isinstance(self._source, Moments):
-            return fraction(self._source.gram.diagonal()[0])
-        total = product(ExactMatrix.ones(self.rows), None, self._source.weights)
-        return fraction(total.diagonal()[0])
+        return fraction(self._source.total_weight)
 
     @property
     def X(self) -> Floats:
@@ -229,22 +248,27 @@ class Problem:
 
     def describe(self) -> str:
         """The model in words."""
-        kinds = ["least squares", "ridge regression", "lasso", "elastic net"]
-        weighting = self._source.schema.weighting
-        words = ["weighted"] * self.weighted + ["non-negative"] * self.nonnegative
-        words += ["polynomial"] * (self.degree is not None)
+        if self.lasso:
+            kind = "elastic net" if self.ridge else "lasso"
+        else:
+            kind = "ridge regression" if self.ridge else "least squares"
+        traits = {
+            "weighted": self.weighted,
+            "non-negative": self.nonnegative,
+            "polynomial": self.degree is not None,
+        }
+        words = [word for word, holds in traits.items() if holds]
         if not (words or self.ridge or self.lasso):
             words = ["ordinary"]
-        words.append(kinds[bool(self.ridge) + 2 * bool(self.lasso)])
-        if self.degree is not None:
-            words.append(f"of degree {self.degree}")
+        words.append(kind if self.degree is None else f"{kind} of degree {self.degree}")
         words.append("with an intercept" if self.intercept else "without an intercept")
         details = [
             f"{name} = {decimal_string(rational(value), 15, trimmed=True)}"
             for name, value in (("ridge", self.ridge), ("lasso", self.lasso))
             if value
         ]
-        details += ["weights 1/σ² rounded to float64"] * (weighting == "sigma")
+        if self._source.schema.weighting == "sigma":
+            details.append("weights 1/σ² rounded to float64")
         return ", ".join([" ".join(words), *details])
 
     def __repr__(self) -> str:
@@ -264,7 +288,7 @@ def as_problem(problem: Problem | Moments) -> Problem:
 
 def _read(
     X: Any, y: Any, weights: Any, sigma: Any, degree: int | None, names: Sequence[str] | None
-) -> Observations | Moments:
+) -> Sample:
     if is_dask(X):
         return Moments.from_arrays(X, y, weights, sigma, True, degree, names)
     return Observations(X, y, weights, sigma, degree, names)

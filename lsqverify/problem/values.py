@@ -1,5 +1,6 @@
 """Read one number that a user gives, exactly."""
 
+import math
 import numbers
 from decimal import Decimal, InvalidOperation
 from typing import Any
@@ -9,7 +10,7 @@ from flint import fmpq, fmpz
 
 from lsqverify import limits
 from lsqverify.errors import InputError, LimitError
-from lsqverify.exact.numbers import Rational, rational
+from lsqverify.exact.numbers import Rational, binary_exponent, log2, rational
 from lsqverify.exact.rounding import from_mpf
 
 NOT_FINITE = "Drop or fill in such values first: no answer can be certified with them."
@@ -23,19 +24,19 @@ def exact_value(value: Any, place: str) -> Rational:
             raise InputError(f"{place} is {'NaN' if value != value else value}. {NOT_FINITE}")
         return rational(value)
     if isinstance(value, numbers.Integral | np.bool_ | fmpz):
-        return fmpq(int(value))
+        return _within_range(fmpq(int(value)), place)
     if isinstance(value, fmpq):
         return value
     if isinstance(value, numbers.Rational):
-        return fmpq(int(value.numerator), int(value.denominator))
+        return _within_range(fmpq(int(value.numerator), int(value.denominator)), place)
     if isinstance(value, str | Decimal):
         return rational(typed_decimal(value, place))
     if hasattr(value, "_mpf_"):
         _, mantissa, exponent, length = value._mpf_
         if not mantissa and exponent:
             raise InputError(f"{place} is {value}. {NOT_FINITE}")
-        _require_range((exponent + length) * 3 // 10, place)
-        return from_mpf(value)
+        _require_range((exponent + length) * 3 // 10, place)  # before 2^exponent is written out
+        return _within_range(from_mpf(value), place)
     if isinstance(value, numbers.Complex):
         raise InputError(f"{place} is complex ({value}). {COMPLEX}")
     if isinstance(value, np.ndarray) and value.ndim == 0 and not np.ma.is_masked(value):
@@ -58,6 +59,12 @@ def typed_decimal(value: str | Decimal, place: str) -> Decimal:
         raise InputError(f"{place} is {decimal}. {NOT_FINITE}")
     _require_range(decimal.adjusted(), place)
     return decimal
+
+
+def _within_range(value: Rational, place: str) -> Rational:
+    if abs(binary_exponent(value)) > 3 * limits.DECIMAL_EXPONENT:
+        _require_range(math.floor(log2(abs(value)) / math.log2(10) + 1e-9), place)
+    return value
 
 
 def _require_range(decimal_exponent: int, place: str) -> None:

@@ -1,165 +1,129 @@
-"""An active-set search for the minimiser of ½xᵀHx − bᵀx + Σ tⱼ|xⱼ|, in floats or in rationals.
+"""An active-set search for the minimiser of ½xᵀHx − bᵀx + pieces(x), in floats or in rationals.
 
-The active columns stay independent, and each round ends at the minimiser on a signed support
-with a lower objective than the last. In exact arithmetic no signed support can come twice, so
-the search ends, ties and duplicates notwithstanding.
+The moving columns stay independent, and each round ends at the minimiser on a face with a lower
+objective than the last. In exact arithmetic no face can come twice, so the search ends, ties and
+duplicates notwithstanding.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from itertools import count
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from lsqverify.exact.numbers import Indices, Rationals, filled, signs_of
-from lsqverify.exact.scaled import ScaledMatrix
-from lsqverify.kernel.linear import LinearSystem
+from lsqverify.exact.numbers import Indices
+from lsqverify.kernel.pieces import (
+    ABOVE,
+    AT_ANCHOR,
+    AT_LOWER,
+    AT_UPPER,
+    BELOW,
+    Pieces,
+    Places,
+    Vector,
+    is_moving,
+)
 
-Vector = NDArray[Any]
-Signs = NDArray[np.int64]
-"""±1 on the support and 0 elsewhere."""
+_FIRST_BATCH = 4
+"""Coefficients released at once at the start. Later batches double the moving set."""
 
 
-class Program(ABC):
+class ActiveSet(ABC):
     b: Vector
-    thresholds: Vector
-    free: NDArray[np.bool_]
-    """Unpenalised and of either sign, so always active. These columns must be independent."""
-    nonnegative: bool
+    pieces: Pieces
 
     @abstractmethod
     def gradient(self, x: Vector) -> Vector:
         """b − Hx."""
 
     @abstractmethod
-    def solve(self, active: Indices, rhs: Vector) -> Vector | None:
-        """With H on the active columns, or None where they are dependent."""
+    def solve(self, moving: Indices, rhs: Vector) -> Vector | None:
+        """With H on the moving columns, or None where they are dependent."""
 
     def noise(self, x: Vector) -> Any:
-        """How far rounding may push a gradient past its threshold."""
+        """How large a gain rounding may feign."""
         return 0
 
     def rounds(self) -> Iterable[int]:
         return count()
 
-    def excess(self, gradient: Vector) -> Vector:
-        """Positive where the objective would fall if a zero coefficient moved."""
-        excess: Vector = (gradient if self.nonnegative else abs(gradient)) - self.thresholds
-        return excess
-
-    def target(self, signs: Signs) -> Vector | None:
-        """The stationary point on a signed support."""
-        active = np.flatnonzero(signs)
-        x = self.b * 0
-        if len(active):
-            solution = self.solve(
-                active, (self.b - self.thresholds * signs.astype(x.dtype))[active]
-            )
+    def _target(self, places: Places) -> Vector | None:
+        """The stationary point of a face."""
+        moving, x = np.flatnonzero(is_moving(places)), self.pieces.held(places)
+        if len(moving):
+            rhs = (self.gradient(x) if x.any() else self.b) - self.pieces.slopes(places)
+            solution = self.solve(moving, rhs[moving])
             if solution is None:
                 return None
-            x[active] = solution
+            x[moving] = solution
         return x
 
+    def minimise(self, guess: Places | None = None) -> tuple[Vector, Places]:
+        pieces, held = self.pieces, np.full(len(self.b), AT_ANCHOR)
+        for places in (guess, np.where(pieces.free, ABOVE, held), held):
+            if places is not None and (target := self._target(places)) is not None:
+                break
+        assert places is not None
+        x = np.where(is_moving(places), pieces.anchor, pieces.held(places))
+        for _ in self.rounds():
+            while target is not None and (step := self._blocked(places, x, target - x, 1)):
+                x, places = step
+                target = self._target(places)
+            if target is None:
+                break  # only rounding leads here
+            x = target
+            rising, falling = pieces.gains(x, self.gradient(x))
+            may_rise, may_fall = pieces.room(x)
+            rises, falls = may_rise & (rising > self.noise(x)), may_fall & (falling > self.noise(x))
+            wanting = np.flatnonzero((rises | falls) & ~is_moving(places))
+            if not len(wanting):
+                break
+            gains = np.where(rises, rising, falling)[wanting]
+            worst_first = wanting[np.argsort(-gains, kind="stable")]
+            x, places, target = self._release(x, places, worst_first, np.where(rises, 1, -1))
+        return x, places
 
-class ExactProgram(Program):
-    def __init__(
-        self,
-        hessian: Callable[[Indices], ScaledMatrix],
-        gradient: Callable[[Rationals], Rationals],
-        b: Rationals,
-        thresholds: Rationals,
-        free: NDArray[np.bool_],
-        nonnegative: bool,
-    ) -> None:
-        self.hessian, self._gradient = hessian, gradient
-        self.b, self.thresholds, self.free, self.nonnegative = b, thresholds, free, nonnegative
+    def _release(
+        self, x: Vector, places: Places, wanting: Indices, directions: Places
+    ) -> tuple[Vector, Places, Vector | None]:
+        """Let held coefficients move: many at once if they are independent, and else one."""
+        moving = np.flatnonzero(is_moving(places))
+        for entering in (wanting[: max(len(moving), _FIRST_BATCH)], wanting[:1]):
+            above = np.where(directions[entering] > 0, x[entering] >= 0, x[entering] > 0)
+            grown = places.copy()
+            grown[entering] = np.where(above, ABOVE, BELOW)
+            target = self._target(grown)
+            if target is not None:
+                return x, grown, target
+        # The column depends on the moving ones. Trading them for it keeps the fit and lowers the
+        # objective, which is bounded below, so one of them reaches the end of its stretch.
+        direction = x * 0
+        direction[entering] += int(directions[entering[0]])
+        rhs = (self.gradient(direction) - self.b)[moving]
+        combination = self.solve(moving, rhs) if len(moving) else rhs
+        if combination is not None:
+            direction[moving] = combination
+            if step := self._blocked(grown, x, direction, None):
+                return *step, self._target(step[1])
+        return x, places, None
 
-    @classmethod
-    def signed(cls, hessian: Rationals, b: Rationals, free: NDArray[np.bool_]) -> "ExactProgram":
-        """No penalty; every coefficient that is not free is non-negative."""
-        matrix = ScaledMatrix.from_rationals(hessian)
-        return cls(
-            lambda active: matrix.take(active, active),
-            lambda x: b - matrix.times(x),
-            b,
-            filled(len(b)),
-            free,
-            True,
-        )
-
-    def gradient(self, x: Vector) -> Vector:
-        return self._gradient(x)
-
-    def solve(self, active: Indices, rhs: Vector) -> Vector | None:
-        try:
-            return LinearSystem(self.hessian(active)).solve(rhs)(None).centres()
-        except ZeroDivisionError:
+    def _blocked(
+        self, places: Places, x: Vector, direction: Vector, longest: int | None
+    ) -> tuple[Vector, Places] | None:
+        """Move until a coefficient ends its stretch, and hold it. None if none does in time."""
+        box, rising = self.pieces.stretches(places), direction > 0
+        limited = np.flatnonzero(np.where(rising, box.has_upper, box.has_lower & (direction < 0)))
+        if not len(limited):
             return None
-
-
-def minimise(program: Program, guess: Signs | None = None) -> Vector:
-    x = program.b * 0
-    bare = program.free.astype(np.int64)
-    signs = bare if guess is None else np.where(program.free, 1, guess)
-    target = program.target(signs)
-    if target is None:
-        signs, target = bare, program.target(bare)
-    for _ in program.rounds():
-        while target is not None and (step := _blocked(program, signs, x, target - x, 1)):
-            x, signs = step
-            target = program.target(signs)
-        if target is None:
-            break  # only rounding leads here
-        x = target
-        signs = np.where(program.free, 1, signs_of(x))
-        gradient = program.gradient(x)
-        excess = program.excess(gradient)
-        violators = np.flatnonzero((excess > program.noise(x)) & (signs == 0))
-        if not len(violators):
-            break
-        violators = violators[np.argsort(-excess[violators], kind="stable")]
-        x, signs, target = _enter(program, x, signs, gradient, violators)
-    return x
-
-
-def _enter(
-    program: Program, x: Vector, signs: Signs, gradient: Vector, violators: Indices
-) -> tuple[Vector, Signs, Vector | None]:
-    """Activate the worst violators: many at once if they are independent, and else one."""
-    active = np.flatnonzero(signs)
-    for entering in (violators[: max(len(active), 4)], violators[:1]):
-        grown = signs.copy()
-        grown[entering] = signs_of(gradient[entering])
-        target = program.target(grown)
-        if target is not None:
-            return x, grown, target
-    # The column depends on the active ones. Trading them for it keeps the fit and lowers the
-    # penalty, which is bounded below, so one of them reaches zero.
-    direction = x * 0
-    direction[entering] += int(grown[entering[0]])
-    combination = program.solve(active, (program.gradient(direction) - program.b)[active])
-    if combination is not None:
-        direction[active] = combination
-        if step := _blocked(program, grown, x, direction, None):
-            return *step, program.target(step[1])
-    return x, signs, None
-
-
-def _blocked(
-    program: Program, signs: Signs, x: Vector, direction: Vector, longest: int | None
-) -> tuple[Vector, Signs] | None:
-    """Move until a coefficient reaches zero, and drop it. None if none does in time."""
-    shrinking = np.flatnonzero((signs_of(direction) * signs < 0) & ~program.free)
-    if not len(shrinking):
-        return None
-    lengths = -x[shrinking] / direction[shrinking]
-    length = lengths.min()
-    if longest is not None and length >= longest:
-        return None
-    dropped = shrinking[lengths == length]
-    x, signs = x + direction * length, signs.copy()
-    x[dropped] *= 0
-    signs[dropped] = 0
-    return x, signs
+        ends = np.where(rising, box.upper, box.lower)
+        lengths = (ends[limited] - x[limited]) / direction[limited]
+        length = lengths.min()
+        if longest is not None and not length < longest:
+            return None
+        stopped = limited[lengths == length]
+        x, places = x + direction * length, places.copy()
+        x[stopped] = ends[stopped]
+        at_bound = np.where(rising[stopped], AT_UPPER, AT_LOWER)
+        places[stopped] = np.where(x[stopped] == self.pieces.anchor[stopped], AT_ANCHOR, at_bound)
+        return x, places

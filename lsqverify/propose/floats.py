@@ -6,9 +6,17 @@ import numpy as np
 
 from lsqverify.caching import cached_property
 from lsqverify.exact.matrix import ExactMatrix
-from lsqverify.exact.numbers import Floats, Indices, Rational, bit_lengths, log2, scaled_floats
+from lsqverify.exact.numbers import (
+    Floats,
+    Indices,
+    Rationals,
+    bit_lengths,
+    for_each,
+    log2,
+    scaled_floats,
+)
 from lsqverify.exact.scaled import ScaledMatrix
-from lsqverify.problem.objective import Objective, WideObjective
+from lsqverify.problem.objective import Objective
 
 
 def unit_gram(matrix: ScaledMatrix) -> Floats:
@@ -19,10 +27,6 @@ def unit_gram(matrix: ScaledMatrix) -> Floats:
     norms[norms == 0] = 1
     scaled: Floats = gram / norms / norms[:, None]
     return scaled
-
-
-def ridge_exponents(objective: Objective) -> Floats:
-    return np.where(objective.penalised, log2(objective.ridge[-1]), -math.inf)
 
 
 def unit_rows(
@@ -44,29 +48,31 @@ def unit_rows(
         )
 
 
-class FloatModel:
+class FloatObjective:
     def __init__(self, objective: Objective) -> None:
         self._objective = objective
         self._rows: Floats | None = None
-        if isinstance(objective, WideObjective):
-            weights, ridge = objective.weights, ridge_exponents(objective)
-            self._rows, self._ridge, self._log_norms = unit_rows(objective.design, weights, ridge)
-            y, _, (self._log_y,) = unit_rows(objective.y, weights, np.array([-math.inf]))
+        if rows := objective.wide_rows:
+            ridge = for_each(log2, objective.ridge)
+            self._rows, self._ridge, self._log_norms = unit_rows(rows.design, rows.weights, ridge)
+            y, _, (self._log_y,) = unit_rows(rows.y, rows.weights, np.array([-math.inf]))
             self.b = y[:, 0] @ self._rows
         else:
             self._log_y = log2(objective.yy) / 2 if objective.yy else 0.0
             self._log_norms = np.array([log2(s) / 2 if s else 0.0 for s in objective.squares])
-            sizes = np.exp2([log2(abs(b)) for b in objective.b] - self._log_norms - self._log_y)
-            self.b = np.where(objective.b < 0, -sizes, sizes)
+            self.b = self.gradients(objective.b)
 
     @cached_property
     def _gram(self) -> Floats:
         return unit_gram(self._objective.hessian(self._objective.everything))
 
-    def gradient_units(self, value: Rational) -> Floats:
-        """A non-negative value in the scaled units of each entry of the gradient."""
-        scaled: Floats = np.exp2(log2(value) - self._log_norms - self._log_y)
-        return scaled
+    def gradients(self, values: Rationals) -> Floats:
+        """Values in the units of the gradient, scaled."""
+        return _scaled(values, -self._log_norms - self._log_y)
+
+    def coefficients(self, values: Rationals) -> Floats:
+        """Values in the units of the coefficients, scaled."""
+        return _scaled(values, self._log_norms - self._log_y)
 
     def block(self, columns: Indices) -> Floats:
         if self._rows is None:
@@ -80,3 +86,11 @@ class FloatModel:
             return self._gram @ x
         product: Floats = (self._rows @ x) @ self._rows + self._ridge**2 * x
         return product
+
+
+def _scaled(values: Rationals, log_factors: Floats) -> Floats:
+    if not values.any():
+        return np.zeros(len(values))
+    sizes = np.exp2(for_each(lambda value: log2(abs(value)), values) + log_factors)
+    signed: Floats = np.where(values < 0, -sizes, sizes)
+    return signed

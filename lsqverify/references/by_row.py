@@ -18,8 +18,7 @@ from lsqverify.exact.numbers import (
     objects,
     over_common_denominator,
 )
-from lsqverify.exact.rounding import EXACT_ZERO, Certified, bits_for, round_certified
-from lsqverify.kernel.quadratic import NormalEquations
+from lsqverify.exact.rounding import Certified, bits_for, round_certified
 from lsqverify.problem.problem import Problem
 from lsqverify.references.solution import solution_of
 
@@ -41,7 +40,7 @@ class RowResults:
     def _require_linear(self, what: str) -> None:
         if not self.problem.is_quadratic:
             raise UndefinedError(
-                f"{what} undefined under a lasso penalty or a sign constraint: the fit is not "
+                f"{what} undefined under a lasso penalty or a constraint: the fit is not "
                 "linear in y."
             )
 
@@ -77,25 +76,19 @@ class RowResults:
 
         return self._certify_all(bounds)
 
-    def _solved_rows(
-        self, design: ExactMatrix, equations: NormalEquations, bits: Bits
-    ) -> tuple[Integers, Balls, Rational]:
+    def _solved_rows(self, what: str, bits: Bits) -> tuple[Integers, Balls, Rational]:
         """Integer rows Z, a matrix S with Z·S = X·H⁻¹·Xᵀ, and the unit of Z."""
-        integers, units = design.integers
+        self._require_linear(what)
+        span = self._solution.span
+        (integers, units), equations = span.reduced(self._design).integers, span.equations
         matrix = equations.system.matrix
         multiples, unit = over_common_denominator(units[equations.used] / matrix.row_units)
         rows = integers[:, equations.used] * multiples
         solved = equations.system.inverse(bits).mapped(rows).transposed()
         return rows, solved.scaled(unit * unit / matrix.scale), unit
 
-    def _hat_factors(self, bits: Bits) -> tuple[Integers, Balls]:
-        self._require_linear("The hat matrix is")
-        space = self._solution.row_space
-        design = space.design if space else self._design
-        return self._solved_rows(design, (space or self._solution).equations, bits)[:2]
-
     def _leverages(self, bits: Bits) -> Balls:
-        rows, solved = self._hat_factors(bits)
+        rows, solved, _ = self._solved_rows("The hat matrix is", bits)
         mid, radius = (rows * solved.mid.T).sum(axis=1), (abs(rows) * solved.radius.T).sum(axis=1)
         return _weighted(Balls(mid, radius, solved.unit), self._weights)
 
@@ -113,7 +106,7 @@ class RowResults:
         )
 
         def bounds(bits: Bits) -> Iterable[Bounds]:
-            rows, solved = self._hat_factors(bits)
+            rows, solved, _ = self._solved_rows("The hat matrix is", bits)
             return _weighted(solved.mapped(rows), self._weights).bounds()
 
         return tuple(map(tuple, as_matrix(self._certify_all(bounds), self.problem.rows)))
@@ -124,26 +117,14 @@ class RowResults:
 
         With no weights, penalty or dependent intercept, it is the Moore-Penrose inverse.
         """
-        self._require_linear("The pseudoinverse is")
-        space, rows = self._solution.row_space, self.problem.rows
-        design, equations = (
-            space.design if space else self._design,
-            (space or self._solution).equations,
-        )
 
         def bounds(bits: Bits) -> Iterable[Bounds]:
-            _, solved, unit = self._solved_rows(design, equations, bits)
-            solved = _weighted(solved, self._weights)
-            units = 1 / (equations.system.matrix.row_units * unit)
-            if space:
-                return space.expanded(solved.in_one_unit(units)).bounds()
-            return solved.scaled(units[:, None]).bounds()
+            _, solved, unit = self._solved_rows("The pseudoinverse is", bits)
+            span = self._solution.span
+            factors = 1 / (span.equations.system.matrix.row_units * unit)
+            return span.expanded(_weighted(solved, self._weights), factors).bounds()
 
-        entries = np.full((self.problem.columns, rows), EXACT_ZERO, object)
-        entries[slice(None) if space else equations.used] = as_matrix(
-            self._certify_all(bounds), rows
-        )
-        return tuple(map(tuple, entries))
+        return tuple(map(tuple, as_matrix(self._certify_all(bounds), self.problem.rows)))
 
 
 def _weighted(balls: Balls, weights: Rationals) -> Balls:

@@ -10,6 +10,7 @@ from lsqverify.errors import UndefinedError
 from lsqverify.exact.numbers import decimal_string, log2, power_of_two, rational
 from lsqverify.exact.rounding import Mpf, from_mpf, to_mpf
 from lsqverify.exact.scaled import ScaledMatrix
+from lsqverify.problem.objective import objective_of
 from lsqverify.problem.problem import Problem
 from lsqverify.references.decompose import matrix_spectrum, problem_spectrum, whole_hessian
 from lsqverify.references.sensitivity import coefficient_conditions
@@ -47,7 +48,8 @@ class Conditioning:
         problem = self.problem
         if not spectrum.is_complete:
             return ()
-        count = problem.columns if problem.ridge else min(problem.rows, problem.columns)
+        added_rows = objective_of(problem).counted_rows - problem.counted_rows
+        count = min(problem.rows + added_rows, problem.columns)
         values = tuple(map(_from_log, spectrum.log_values.tolist()))
         return values + (to_mpf(rational(0)),) * (count - len(values))
 
@@ -85,7 +87,8 @@ class Conditioning:
     @cached_property
     def _centred(self) -> Spectrum | None:
         solution = solution_of(self.problem)
-        if not self.problem.intercept or self.problem.columns < 2 or solution.row_space:
+        one_intercept = len(self.problem.slopes) == self.problem.columns - 1
+        if not one_intercept or self.problem.columns < 2 or solution.row_space:
             return None
         gram = self.problem.derived(whole_hessian)
         first, units = gram.integers[0], gram.row_units[1:]
@@ -163,8 +166,9 @@ class Conditioning:
             f"Condition number: {self._short(self.raw)} as given, {self._short(self.scaled)} "
             "with the columns scaled to unit norm"
             + ("." if self.centred is None else f", {self._short(self.centred)} if also centred.")
-            + " Zero singular values are left out." * (not all(self.singular_values))
         ]
+        if not all(self.singular_values):
+            lines[0] += " Zero singular values are left out."
         try:
             lines += _listed("Exactly dependent", self.dependent)
         except UndefinedError as reason:
@@ -183,9 +187,9 @@ class Conditioning:
 def _listed(label: str, groups: tuple[tuple[str, ...], ...]) -> list[str]:
     def clipped(items: list[str], separator: str) -> str:
         more = len(items) - _LISTED
-        return separator.join(items[:_LISTED] + [f"and {more} more"] * (more > 0))
+        return separator.join([*items[:_LISTED], f"and {more} more"] if more > 0 else items)
 
-    texts = [clipped(list(group), ", ") + " (all zero)" * (len(group) == 1) for group in groups]
+    texts = [clipped(list(g), ", ") if len(g) > 1 else f"{g[0]} (all zero)" for g in groups]
     return [f"{label}: {clipped(texts, '; ')}."] if groups else []
 
 

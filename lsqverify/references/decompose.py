@@ -16,6 +16,7 @@ from lsqverify.exact.numbers import (
     Integers,
     Rationals,
     filled,
+    for_each,
     log2,
     multiply,
     objects,
@@ -25,7 +26,7 @@ from lsqverify.exact.numbers import (
 from lsqverify.exact.scaled import ScaledMatrix
 from lsqverify.problem.objective import objective_of
 from lsqverify.problem.problem import Problem
-from lsqverify.propose.floats import ridge_exponents, unit_gram, unit_rows
+from lsqverify.propose.floats import unit_gram, unit_rows
 from lsqverify.references.solution import solution_of
 from lsqverify.references.spectrum import Spectrum, WideRidgeSpectrum
 
@@ -48,21 +49,21 @@ def problem_spectrum(problem: Problem, scaled: bool, digits: int) -> Spectrum:
     A large problem gets fewer digits than were asked for, if floats give a few.
     """
     objective, solution = objective_of(problem), solution_of(problem)
-    rank = problem.columns if problem.ridge else solution.rank
+    rank = solution.penalised_rank
     if not rank:
         return _nothing(problem.columns)
     quick = _is_quick(rank, problem.columns)
-    if solution.row_space and not problem.ridge:
+    if solution.row_space and not problem.model.has_quadratic_penalty:
 
         def column(j: int) -> Rationals:
             unit_vector = filled(problem.columns)
             unit_vector[j] = ONE
-            entries: Rationals = objective.b - objective.gradient(unit_vector)
-            return entries
+            return objective.times(unit_vector)
 
         found = _from_rows(problem, rank, scaled, digits if quick else 2)
         return found or _from_factor(objective.squares, column, rank, scaled)
-    if solution.row_space and problem.columns > _DENSE_RIDGE_COLUMNS:
+    space = solution.row_space
+    if space and space.holds_the_minimiser and problem.columns > _DENSE_RIDGE_COLUMNS:
         found = _of_wide_ridge(problem, scaled)
         if found:
             return found
@@ -118,7 +119,7 @@ def _float_rows(problem: Problem, scaled: bool) -> tuple[Floats, Floats, float] 
     """The weighted design and the diagonal of its ridge rows, over 2 to the third result."""
     data, objective = problem.observations, objective_of(problem)
     design, log_norms = data.design(problem.intercept), _log_norms(objective.squares)
-    rows, diagonal, rounded = unit_rows(design, data.weights, ridge_exponents(objective))
+    rows, diagonal, rounded = unit_rows(design, data.weights, for_each(log2, objective.ridge))
     if (abs(rounded - log_norms) > 1e-11)[np.isfinite(log_norms)].any():
         return None  # weights so far apart that a column underflowed
     if scaled:
@@ -129,7 +130,7 @@ def _float_rows(problem: Problem, scaled: bool) -> tuple[Floats, Floats, float] 
 
 def _of_wide_ridge(problem: Problem, scaled: bool) -> Spectrum | None:
     floats = _float_rows(problem, scaled)
-    if floats is None or floats[1][problem.intercept :].min() < 1e-11:
+    if floats is None or floats[1][problem.slopes].min() < 1e-11:
         return None  # too slight a penalty for floats
     rows, diagonal, top = floats
     if scaled:
@@ -146,7 +147,7 @@ def _from_rows(problem: Problem, rank: int, scaled: bool, digits: int) -> Spectr
     if (floats := _float_rows(problem, scaled)) is None:
         return None
     rows, diagonal, top = floats
-    if problem.ridge:
+    if diagonal.any():
         rows = np.vstack([rows, np.diag(diagonal)])
     _, values, vectors = np.linalg.svd(np.linalg.qr(rows, mode="r"), full_matrices=False)
     if (reached := _float_digits(values[0], values[rank - 1])) < digits:
@@ -214,7 +215,7 @@ def _pivoted_cholesky(
         place = int(diagonal.argmax())
         j = int(remaining[place])
         multipliers = (rows[:k, j] << spare) // pivots[:k]
-        row = column(j)[remaining] - (multipliers @ rows[:k, remaining] >> spare)
+        row = column(j)[remaining] - (multipliers.dot(rows[:k, remaining]) >> spare)
         if row[place] < 1 << 100:
             return None
         rows[k, remaining], pivots[k] = row, row[place]

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from lsqverify.exact.numbers import (
+    ONE,
     ZERO,
     Rational,
     Rationals,
@@ -16,11 +17,15 @@ from lsqverify.exact.numbers import (
     rational,
     signs_of,
 )
-from lsqverify.kernel.lasso import exact_program, require_optimal
+from lsqverify.kernel.faces import face_of
+from lsqverify.kernel.pieces import ABOVE, AT_ANCHOR, Pieces
+from lsqverify.kernel.program import Candidate, Optimum, Program, require_optimal
+from lsqverify.problem.data import SummedData
+from lsqverify.problem.model import Box
 from lsqverify.problem.moments import Moments
-from lsqverify.problem.objective import Objective, objective_of
+from lsqverify.problem.objective import objective_of
 from lsqverify.problem.problem import Problem, as_problem
-from lsqverify.propose.active_set import ExactProgram, minimise
+from lsqverify.propose.exact_search import search_exactly
 
 
 @dataclass(frozen=True)
@@ -44,7 +49,7 @@ class LassoPath:
     breakpoints: tuple[Breakpoint, ...]
 
     def _norm(self, point: Breakpoint) -> Fraction:
-        return sum(map(abs, point.coef[self.problem.intercept :]), Fraction(0))
+        return sum((abs(point.coef[j]) for j in self.problem.slopes), Fraction(0))
 
     def to_dict(self, digits: int = 17) -> dict[str, Any]:
         def text(value: Fraction) -> str:
@@ -75,69 +80,71 @@ class LassoPath:
         return "\n".join(lines)
 
 
-def _start(objective: Objective, nonnegative: bool) -> tuple[Rationals, Rational]:
+def _program(problem: Problem, level: Rational) -> Program:
+    """With the threshold at this level, which is half the lasso penalty."""
+    model = problem.model
+    pieces = Pieces(np.where(model.is_slope, level, ZERO), model.box)
+    return Program(objective_of(problem), pieces, model.is_slope)
+
+
+def _start(problem: Problem) -> tuple[Rationals, Rational]:
     """The minimiser with every penalised coefficient zero, and half of λ_max."""
-    program = exact_program(objective, ZERO, nonnegative)
-    coef = program.target(program.free.astype(np.int64))
-    assert coef is not None
-    return coef, max(ZERO, program.excess(objective.gradient(coef)).max())
+    program = _program(problem, ZERO)
+    face = face_of(program, np.where(program.in_norm, AT_ANCHOR, ABOVE))
+    assert face is not None
+    coef = face.candidate().coef
+    gains = np.array(program.pieces.gains(coef, program.smooth.gradient(coef)))
+    return coef, gains[np.array(program.pieces.room(coef))].max(initial=ZERO)
 
 
 def lambda_max(problem: Problem | Moments) -> Fraction:
     """The smallest lasso penalty at which every penalised coefficient is zero."""
-    problem = as_problem(problem)
-    return fraction(2 * _start(objective_of(problem), problem.nonnegative)[1])
+    return fraction(2 * _start(as_problem(problem))[1])
 
 
 def lasso_path(problem: Problem | Moments) -> LassoPath:
     """The problem's own lasso penalty is ignored; its ridge penalty and constraint are kept."""
     problem = as_problem(problem)
-    objective, names = objective_of(problem), np.array(problem.names, dtype=object)
-    coef, level = _start(objective, problem.nonnegative)
+    names, (coef, level) = np.array(problem.names, dtype=object), _start(problem)
     previous, points = coef, []
     while True:
-        program = exact_program(objective, level, problem.nonnegative)
-        gradient = require_optimal(program, coef)
-        direction = _direction(program, coef, gradient) if level else filled(len(coef))
-        at_zero = (coef == 0) & objective.penalised
+        program = _program(problem, level)
+        optimum = require_optimal(program, Candidate(coef))
+        direction = _direction(program, optimum) if level else filled(len(coef))
+        at_zero = (coef == 0) & problem.model.is_slope
         entering, leaving = names[at_zero & (direction != 0)], names[at_zero & (previous != 0)]
         if len(entering) or len(leaving) or not level:
             exact = tuple(map(fraction, coef))
             points.append(Breakpoint(fraction(2 * level), exact, tuple(entering), tuple(leaving)))
         if not level:
             return LassoPath(problem, tuple(points))
-        drift = objective.gradient(direction) - objective.b
-        step = min([level, *_events(program, coef, direction, gradient, drift, level)])
+        step = min([level, *_events(program, optimum, direction, level)])
         previous, coef, level = coef, coef + direction * step, level - step
 
 
-def _direction(program: ExactProgram, coef: Rationals, gradient: Rationals) -> Rationals:
+def _direction(program: Program, optimum: Optimum) -> Rationals:
     """How β moves as the threshold falls: it minimises ½dᵀHd − sᵀd over the tied columns,
     where a coefficient at zero may move only with its sign s."""
-    tied = np.flatnonzero(program.excess(gradient) == 0)
-    signs = np.where(program.free, 1, signs_of(gradient))[tied].astype(object)
-    hessian = program.hessian(tied).rationals() * np.outer(signs, signs)
-    slopes = np.where(program.free[tied], ZERO, ZERO + 1)
-    moving = (coef[tied] != 0) | program.free[tied]
+    coef, pieces = optimum.coef, program.pieces
+    rises, falls = (np.array(pieces.gains(coef, optimum.gradient)) == 0) & pieces.room(coef)
+    tied = np.flatnonzero(rises | falls)
+    signs, zeros = signs_of(optimum.gradient[tied]) * filled(len(tied), ONE), filled(len(tied))
+    smooth = SummedData(program.smooth.hessian(tied), signs, ZERO, len(tied))
+    cone = Pieces(zeros, Box(zeros, zeros, ~falls[tied], ~rises[tied]))
     direction = filled(len(coef))
-    direction[tied] = minimise(ExactProgram.signed(hessian, slopes, moving)) * signs
+    direction[tied] = search_exactly(Program(smooth, cone, program.in_norm[tied])).coef
     return direction
 
 
 def _events(
-    program: ExactProgram,
-    coef: Rationals,
-    direction: Rationals,
-    gradient: Rationals,
-    drift: Rationals,
-    level: Rational,
+    program: Program, optimum: Optimum, direction: Rationals, level: Rational
 ) -> list[Rational]:
     """The steps after which a coefficient reaches zero, or a gradient the falling threshold."""
-    steps = []
-    for j in np.flatnonzero(~program.free):
+    steps, coef, drift = [], optimum.coef, program.smooth.times(direction)
+    for j in np.flatnonzero(program.in_norm):
         if coef[j] * direction[j] < 0:
             steps.append(-coef[j] / direction[j])
-        for sign in (1,) if program.nonnegative else (1, -1):
-            if (closing := 1 + sign * drift[j]) > 0:
-                steps.append((level - sign * gradient[j]) / closing)
+        for sign in (1,) if program.pieces.box.has_lower[j] else (1, -1):
+            if (closing := 1 - sign * drift[j]) > 0:
+                steps.append((level - sign * optimum.gradient[j]) / closing)
     return steps

@@ -108,8 +108,9 @@ class Reference(Statistics, ShownInNotebooks):
         if self.unique:
             return claim
         which = "the one of minimum norm" if self.minimum_norm else "one with independent columns"
-        aside = ", the intercept left out" * (self.problem.intercept and self.minimum_norm)
-        return f"{claim} The minimiser is not unique: this is {which}{aside}."
+        if self.problem.intercept and self.minimum_norm:
+            which += ", the intercept left out"
+        return f"{claim} The minimiser is not unique: this is {which}."
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -135,7 +136,7 @@ class Reference(Statistics, ShownInNotebooks):
             self.summary(),
         ]
         for name, value in zip(self.names, self.decimals(), strict=True):
-            lines.append(f"  {name:<{width}}  {' ' * (value[0] != '-')}{value}")
+            lines.append(f"  {name:<{width}}  {value if value[0] == '-' else ' ' + value}")
         return "\n".join(lines)
 
     def __repr__(self) -> str:

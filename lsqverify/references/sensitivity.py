@@ -23,7 +23,7 @@ from lsqverify.exact.numbers import (
 )
 from lsqverify.exact.rounding import bits_for
 from lsqverify.kernel.quadratic import NormalEquations
-from lsqverify.problem.objective import is_wide, objective_of
+from lsqverify.problem.objective import objective_of
 from lsqverify.problem.problem import Problem
 from lsqverify.references.decompose import matrix_spectrum, problem_spectrum
 from lsqverify.references.solution import solution_of
@@ -80,12 +80,11 @@ class Bounds:
         if problem.is_quadratic:
             spectrum = problem_spectrum(problem, True, _SPECTRUM_DIGITS)
         elif len(columns):
-            support = int(np.count_nonzero(solution.coef)) + problem.intercept
-            if is_wide(problem) and not problem.ridge and len(columns) > max(problem.rows, support):
+            support = int(np.count_nonzero((solution.coef != 0) | problem.model.free))
+            rows = None if problem.model.has_quadratic_penalty else objective.wide_rows
+            if rows and len(columns) > max(problem.rows, support):
                 # A dense answer: exact null vectors of so many columns would take minutes.
-                data = problem.observations
-                design = data.design(problem.intercept).take_columns(columns)
-                part = Problem(design, data.y, data.weights)
+                part = Problem(rows.design.take_columns(columns), rows.y, rows.weights)
                 spectrum = problem_spectrum(part, True, _SPECTRUM_DIGITS)
             else:
                 hessian = objective.hessian(columns)
@@ -125,7 +124,7 @@ class Bounds:
         marks = np.zeros(self._solution.objective.size, dtype=bool)
         if self.independent:
             return marks
-        if self.equations is None and is_wide(solution.problem):
+        if self.equations is None and solution.row_space:
             marks[self.columns] = True
         else:
             null_vectors = (self.equations or solution.equations).null_vectors
@@ -152,11 +151,11 @@ def coefficient_conditions(problem: Problem) -> list[Rational | None]:
     inverse = system.inverse(200).centres() * np.outer(factors, factors / system.matrix.scale)
     x = abs(solution.coef * solution.scales)
     frobenius = rough_root(ONE * len(used))
-    data_term = int(solution.y_norm) + frobenius * rough_root(x @ x)
+    data_term = int(solution.y_norm) + frobenius * rough_root(x.dot(x))
     residual_term = frobenius * rough_root(solution.smooth_value / solution.y_square)
     for position, j in enumerate(used):
         if j in kept:
             row = inverse[position]
-            bound = rough_root(row[position]) * data_term + rough_root(row @ row) * residual_term
+            bound = rough_root(row[position]) * data_term + rough_root(row.dot(row)) * residual_term
             conditions[j] = bound / (x[j] or ONE)
     return conditions

@@ -7,12 +7,12 @@ import numpy as np
 
 from lsqverify.caching import cached_property
 from lsqverify.errors import UndefinedError
-from lsqverify.exact.enclosures import Balls, Bits, Bounds, Interval, total
+from lsqverify.exact.enclosures import Bits, Bounds, Interval, total
 from lsqverify.exact.numbers import Rational, rational
 from lsqverify.exact.rounding import Certified
 from lsqverify.kernel.quadratic import NormalEquations
-from lsqverify.problem.objective import objective_of
 from lsqverify.references.by_row import RowResults, as_matrix
+from lsqverify.references.constant import constant_columns, has_constant, total_squares
 
 
 @dataclass(frozen=True)
@@ -43,44 +43,23 @@ class Statistics(RowResults):
         return interval.sqrt(self._bits + 300)
 
     def _rss(self, bits: Bits) -> Interval:
-        problem, objective = self.problem, objective_of(self.problem)
-        if self._is_plain and self._solution.rank == problem.counted_rows:
-            return Interval.of(0)
-        # At the minimiser βᵀ(b − Hβ) = lasso/2·‖β‖₁, which leaves no term in XᵀWX.
-        coef = self._coef(bits).intervals()
-        rss = Interval.of(objective.yy) - total(
-            c * b for c, b in zip(coef, objective.b, strict=True)
-        )
-        penalised = coef[problem.intercept :]
-        if problem.ridge:
-            rss -= total(c * c for c in penalised) * rational(problem.ridge)
-        if problem.lasso:
-            rss -= total(c * c.sign() for c in penalised) * rational(problem.lasso / 2)
-        return rss
-
-    @property
-    def _is_plain(self) -> bool:
-        return self.problem.is_quadratic and not self.problem.ridge
+        return self._solution.rss(bits)
 
     def _require_plain(self, what: str) -> None:
-        if not self._is_plain:
+        if not self.problem.model.is_plain:
             raise UndefinedError(
-                f"{what} undefined under a penalty or a sign constraint: the estimate is biased, "
+                f"{what} undefined under a penalty or a constraint: the estimate is biased, "
                 "and the classical formula does not hold."
             )
 
-    @cached_property
-    def _sums(self) -> tuple[Rational, Rational]:
-        """Σw and Σwy."""
-        if self._solution.row_space is None:
-            first = self.problem.moments.gram.column(0)
-            return first[0], first[-1]
-        return self._weights.sum(), self._weights @ self.problem.observations.y.rationals()[:, 0]
+    @property
+    def centred(self) -> bool:
+        """Whether R² and F are about the mean of y: with an intercept, or a constant column."""
+        return has_constant(self.problem)
 
     @cached_property
     def _total_squares(self) -> Rational:
-        weight, weighted_y = self._sums
-        return objective_of(self.problem).yy - self.problem.intercept * weighted_y**2 / weight
+        return total_squares(self.problem)
 
     @cached_property
     def rss(self) -> Certified:
@@ -90,7 +69,7 @@ class Statistics(RowResults):
     @cached_property
     def mse(self) -> Certified:
         """RSS / Σw. For RSS over the degrees of freedom, see `residual_variance`."""
-        return self._certify(lambda bits: self._rss(bits) / self._sums[0])
+        return self._certify(lambda bits: self._rss(bits) / rational(self.problem.total_weight))
 
     @property
     def residual_dof(self) -> int:
@@ -100,14 +79,17 @@ class Statistics(RowResults):
 
     def _effective_dof(self, bits: Bits) -> Interval:
         self._require_linear("Degrees of freedom are")
-        if not self.problem.ridge:
-            return Interval.of(self._solution.rank)
-        if self._solution.row_space:
+        solution, model = self._solution, self.problem.model
+        if not model.has_quadratic_penalty:
+            return Interval.of(solution.rank)
+        if solution.row_space:
             return total(self._leverages(bits).intervals())
-        # tr(H⁻¹(H − λE)), where H is regular; a column that it leaves out would be zero.
-        diagonal = self._inverse(self._solution.equations, bits, True).intervals()
-        lost: Interval = total(diagonal[self.problem.intercept :]) * rational(self.problem.ridge)
-        return Interval.of(self.problem.columns) - lost
+        # tr(H⁻(H − P)) for the penalty P, where H⁻ is a generalised inverse.
+        used, diagonal = solution.equations.used, solution.inverse(bits, True).intervals()
+        lost = total(
+            entry * ridge for entry, ridge in zip(diagonal, model.ridge[used], strict=True)
+        )
+        return Interval.of(solution.penalised_rank) - lost
 
     @cached_property
     def effective_dof(self) -> Certified:
@@ -134,16 +116,16 @@ class Statistics(RowResults):
 
     @cached_property
     def r_squared(self) -> Certified:
-        """About the weighted mean of y with an intercept, and about zero without."""
+        """About the weighted mean of y if `centred`, and else about zero."""
         if not self._total_squares:
             raise UndefinedError("R² is undefined: y has no variation to explain.")
         return self._certify(lambda bits: Interval.of(1) - self._rss(bits) / self._total_squares)
 
     @cached_property
     def f_statistic(self) -> Certified:
-        """Against the model with the intercept alone, or with nothing."""
+        """Against the model with the constant alone, or with nothing."""
         self._require_plain("The F statistic is")
-        model_dof = self._solution.rank - self.problem.intercept
+        model_dof = self._solution.rank - len(constant_columns(self.problem))
         if not model_dof:
             raise UndefinedError("The F statistic is undefined: the model has no term to test.")
         if not self.residual_variance.mantissa:
@@ -152,15 +134,6 @@ class Statistics(RowResults):
         return self._certify(
             lambda bits: (explained - self._rss(bits)) / self._variance(bits) / model_dof
         )
-
-    @staticmethod
-    def _inverse(equations: NormalEquations, bits: Bits, diagonal: bool) -> Balls:
-        """On the used columns."""
-        matrix, inverse = equations.system.matrix, equations.system.inverse(bits)
-        units = matrix.row_units
-        if diagonal:
-            return inverse[np.diag_indices(len(units))].scaled(1 / (units * units * matrix.scale))
-        return inverse.scaled(1 / np.outer(units, units * matrix.scale))
 
     def _estimable(self, what: str) -> tuple[NormalEquations, np.ndarray]:
         """Which of the used columns have a coefficient that every minimiser shares."""
@@ -177,7 +150,7 @@ class Statistics(RowResults):
         columns = equations.used[estimable]
 
         def bounds(bits: Bits) -> Iterable[Bounds]:
-            factors = self._inverse(equations, bits, True)[estimable].intervals()
+            factors = self._solution.inverse(bits, True)[estimable].intervals()
             variance, coef = self._variance(bits), self._coef(bits)[columns].intervals()
             return (formula(c, f * variance).bounds() for c, f in zip(coef, factors, strict=True))
 
@@ -204,7 +177,7 @@ class Statistics(RowResults):
         columns = equations.used[estimable]
 
         def bounds(bits: Bits) -> Iterable[Bounds]:
-            factors = self._inverse(equations, bits, False)[np.ix_(estimable, estimable)]
+            factors = self._solution.inverse(bits, False)[np.ix_(estimable, estimable)]
             variance = self._variance(bits)
             return ((factor * variance).bounds() for factor in factors.intervals())
 

@@ -98,3 +98,18 @@ def test_a_fault_on_a_worker_names_its_cell(client, tmp_path, monkeypatch):
     (tmp_path / "b.csv").write_text("a,b,c,y,w\n1,2,3,4,5\n2,?,1,1,1\n3,1,1,1,1\n")
     message = refusal("solve", tmp_path / "*.csv", "--scheduler", client.scheduler.address)
     assert "b.csv, row 3, column 'b'" in message
+
+
+@pytest.mark.parametrize("y_in_memory", [False, True])
+def test_frames_from_parquet_whose_partitions_dask_would_fuse(tmp_path, y_in_memory):
+    dd.from_pandas(FRAME, npartitions=9).to_parquet(tmp_path)
+    frame = dd.read_parquet(tmp_path)
+    target = y if y_in_memory else frame["y"]
+    moments = lv.Moments.from_arrays(frame[["a", "b", "c"]], target)
+    assert moments == lv.Moments.from_arrays(FRAME[["a", "b", "c"]], y)
+
+
+def test_a_dask_y_beside_an_x_in_memory():
+    frame = dd.from_pandas(FRAME, npartitions=3)
+    problem = lv.Problem(FRAME[["a", "b"]], frame["y"], weights=frame["w"].to_dask_array())
+    assert problem.moments == lv.Moments.from_arrays(FRAME[["a", "b"]], y, w)

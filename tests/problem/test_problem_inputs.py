@@ -185,3 +185,17 @@ def test_a_penalty_near_the_end_of_int64_stays_exact():
     ridge = 2**63 + 1
     problem = lv.Problem([0, 1], [0, 1], ridge=ridge, intercept=True)
     assert lv.reference(problem).exact()[1] == Fraction(1, 2 * ridge + 1)
+
+
+@pytest.mark.parametrize("value", [10**5001, -(10**5001), Fraction(1, 10**5002)], ids="+-/")
+def test_integers_and_fractions_keep_to_the_limit_on_magnitude(value):
+    with pytest.raises(lv.LimitError, match="1e±5000"):
+        lv.Problem([value, 1], [1, 2])
+    assert lv.Problem([10**5000, 1], [1, 2]).rows == 2
+
+
+def test_a_sparse_matrix_past_the_limits_is_not_expanded_first(monkeypatch):
+    X = scipy.sparse.eye_array(6000, format="csr")
+    monkeypatch.setattr(type(X), "toarray", None)
+    with pytest.raises(lv.LimitError):
+        lv.Problem(X, np.ones(6000), lasso=1)

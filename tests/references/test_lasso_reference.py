@@ -13,7 +13,7 @@ import lsqverify as lv
 from lsqverify import limits
 from lsqverify.exact.matrix import NORMALISED_ERROR
 from lsqverify.exact.numbers import fraction
-from lsqverify.kernel import lasso
+from lsqverify.references import solution
 
 
 def assert_matches_search(arguments):
@@ -91,17 +91,17 @@ def test_a_proposal_that_is_wrong_by_less_than_its_enclosure(monkeypatch):
         arguments = {"X": X, "y": X.sum(axis=1) + rng.integers(-3, 4, 24)}
         for above, below in pairwise(lv.lasso_path(problem_of(arguments)).breakpoints[-4:]):
             signs = np.sign(np.add(above.coef, below.coef).astype(float)).astype(np.int64)
-            monkeypatch.setattr(lasso, "propose_signs", lambda *_, signs=signs: signs)
+            monkeypatch.setattr(solution, "guess_places", lambda *_, signs=signs: [signs])
             assert_optimal(arguments | {"lasso": above.lasso + Fraction(1, 10**120)})
 
 
 def test_no_proposal_can_change_the_answer(monkeypatch):
     rng = np.random.default_rng(0)
 
-    def guess(objective, half_penalty, nonnegative):
-        return rng.integers(0 if nonnegative else -1, 2, objective.size)
+    def guess(objective, program):
+        return [rng.integers(-2, 3, objective.size)]
 
-    monkeypatch.setattr(lasso, "propose_signs", guess)
+    monkeypatch.setattr(solution, "guess_places", guess)
     for _ in range(80):
         assert_matches_search(tied_problem(rng))
 
@@ -173,7 +173,7 @@ def test_a_wide_proposal_that_floats_cannot_fault(monkeypatch, nonnegative):
         for above, below in pairwise(lv.lasso_path(problem_of(arguments)).breakpoints[:4]):
             signs = np.sign(np.add(above.coef, below.coef)).astype(np.int64)
             with monkeypatch.context() as patch:
-                patch.setattr(lasso, "propose_signs", lambda *_, signs=signs: signs)
+                patch.setattr(solution, "guess_places", lambda *_, signs=signs: [signs])
                 assert_optimal(arguments | {"lasso": below.lasso * (1 - Fraction(1, 10**30))})
 
 

@@ -43,7 +43,7 @@ def definitions(oracle):
     known["std_errors"] = squares = known["covariance"].diagonal()
     if rss:
         known["t_statistics"] = [s and c * abs(c) / s for c, s in zip(coef, squares, strict=True)]
-        if terms := oracle.rank() - oracle.intercept:
+        if terms := oracle.rank() - oracle.has_constant():
             known["f_statistic"] = (total - rss) / terms / variance
     return known
 
@@ -135,3 +135,15 @@ def test_an_aliased_entry_is_no_number():
     assert float(ref.std_errors[2]) > 0
     with pytest.raises(lv.UndefinedError, match="aliased"):
         float(ref.std_errors[0])
+
+
+@pytest.mark.parametrize("shape", [(12, 3), (6, 30)])
+def test_a_constant_column_centres_r_squared_as_an_intercept_does(shape):
+    rng = np.random.default_rng(0)
+    X, y, weights = rng.normal(size=shape), 5 + rng.normal(size=shape[0]), rng.random(shape[0])
+    X[-3:] = X[1]  # leaves a wide problem some degrees of freedom
+    weights[0], constant = 0, np.r_[7, np.full(shape[0] - 1, 0.3)]
+    own = lv.reference(lv.Problem(np.c_[X, constant], y, weights))
+    usual = lv.reference(lv.Problem(X, y, weights, intercept=True))
+    assert own.centred and not lv.reference(lv.Problem(X, y, weights)).centred
+    assert (own.r_squared, own.f_statistic) == (usual.r_squared, usual.f_statistic)

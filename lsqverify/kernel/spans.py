@@ -1,0 +1,159 @@
+"""Where a quadratic problem is solved: on its columns, or if it is wide, in the span of its rows.
+
+Under one ridge penalty for all slopes, and for the minimiser of least norm, β is a combination of
+the counted rows; with an intercept, of their differences from the first. Taking an independent set
+B of those, β = Bᵀγ gives a narrow problem of full rank: the design is XBᵀ and the penalty γᵀBBᵀγ.
+"""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from lsqverify.caching import cached_property
+from lsqverify.exact.enclosures import Balls, Bits
+from lsqverify.exact.matrix import ExactMatrix
+from lsqverify.exact.numbers import (
+    ONE,
+    ZERO,
+    Integers,
+    Rational,
+    Rationals,
+    filled,
+    over_common_denominator,
+)
+from lsqverify.exact.products import product
+from lsqverify.exact.scaled import ScaledMatrix
+from lsqverify.kernel.linear import Enclosure
+from lsqverify.kernel.quadratic import NormalEquations
+from lsqverify.problem.data import RowData
+from lsqverify.problem.model import Model
+
+
+class Span(ABC):
+    """Proves that the least-norm minimiser is `expanded` from the solution of `equations`."""
+
+    @property
+    @abstractmethod
+    def equations(self) -> NormalEquations: ...
+
+    @abstractmethod
+    def enclose(self, bits: Bits) -> Balls: ...
+
+    def reduced(self, design: ExactMatrix) -> ExactMatrix:
+        """The design that `equations` belong to."""
+        return design
+
+    @abstractmethod
+    def expanded(self, reduced: Balls, factors: Rationals) -> Balls:
+        """The coefficients for these solutions: a column each, on the used rows, times factors."""
+
+
+class ColumnSpace(Span):
+    def __init__(self, equations: NormalEquations, b: Rationals) -> None:
+        self._equations, self._enclose = equations, equations.solve(b)
+
+    @property
+    def equations(self) -> NormalEquations:
+        return self._equations
+
+    def enclose(self, bits: Bits) -> Balls:
+        return self._enclose(bits)
+
+    def expanded(self, reduced: Balls, factors: Rationals) -> Balls:
+        size, used = self.equations.size, self.equations.used
+        mid, radius = np.zeros((2, size, reduced.mid.shape[1]), dtype=object)
+        units = filled(size, ONE)
+        mid[used], radius[used], units[used] = reduced.mid, reduced.radius, factors
+        return Balls(mid, radius, units[:, None] * reduced.unit)
+
+
+class RowSpace(Span):
+    """For a design whose intercept, if it has one, is a first column of ones."""
+
+    def __init__(self, data: RowData, model: Model) -> None:
+        self._data, self._leading = data, int(np.count_nonzero(~model.is_slope))
+        self._features = ExactMatrix(data.design.blocks[self._leading :])
+        self._ridge = model.ridge[model.is_slope]
+        self.holds_the_minimiser = bool((self._ridge == self._ridge[0]).all())
+        self._kernel = product(self._features.transposed())
+        self._first, self._rows = np.split(data.counted, [self._leading])
+        spanning = self._inner_products(self._rows)
+        self._chosen = NormalEquations(spanning, np.ones(len(self._rows), dtype=bool)).independent
+        self.rank = self._leading + len(self._chosen)
+
+    @cached_property
+    def _integer_kernel(self) -> tuple[Integers, Rational]:
+        multiples, unit = over_common_denominator(self._kernel.row_units)
+        integers = self._kernel.integers * multiples[:, None] * multiples
+        return integers, unit * unit * self._kernel.scale
+
+    def _against(self, rows: np.ndarray) -> Integers:
+        """Every row of X times the spanning vectors made from these rows."""
+        kernel = self._integer_kernel[0]
+        return kernel[:, rows] - kernel[:, self._first] if len(self._first) else kernel[:, rows]
+
+    def _inner_products(self, rows: np.ndarray) -> ScaledMatrix:
+        against = self._against(rows)
+        integers = against[rows] - against[self._first] if len(self._first) else against[rows]
+        units = filled(len(rows), ONE)
+        return ScaledMatrix(integers, units, units, self._integer_kernel[1])
+
+    @cached_property
+    def _design(self) -> ExactMatrix:
+        """[1 XBᵀ], with a zero column at the end so that it is never empty."""
+        rows = self._features.rows
+        integers = np.hstack([self._against(self._rows[self._chosen]), np.zeros((rows, 1), object)])
+        columns = ExactMatrix.from_integers(integers, self._integer_kernel[1])
+        return ExactMatrix([*self._data.design.blocks[: self._leading], *columns.blocks])
+
+    @cached_property
+    def equations(self) -> NormalEquations:
+        hessian = product(self._design, None, self._data.weights)
+        if self._ridge.any() and len(self._chosen):
+            penalty = self._inner_products(self._rows[self._chosen])
+            integers = np.zeros_like(hessian.integers)
+            inside = slice(self._leading, self.rank)
+            integers[inside, inside] = penalty.integers
+            units = filled(len(integers), ONE)
+            hessian += ScaledMatrix(integers, units, units, penalty.scale * self._ridge[0])
+        return NormalEquations(hessian, np.ones(self._design.columns, dtype=bool))
+
+    @cached_property
+    def _reduced_solution(self) -> Enclosure:
+        data = self._data
+        return self.equations.solve(product(self._design, data.y, data.weights).column(0))
+
+    def enclose(self, bits: Bits) -> Balls:
+        reduced = self._reduced_solution(bits)
+        gamma = reduced[self._leading : self.rank]
+        row_weights = filled(self._features.rows)
+        row_weights[self._rows[self._chosen]] = gamma.centres()
+        row_weights[self._first] = -row_weights.sum()
+        column = ExactMatrix.from_rationals(row_weights[:, None])
+        centres = product(self._features, column).column(0)
+        # A coefficient errs by at most its column's largest entry times the row weights' errors.
+        spread = 2 * gamma.radii().sum() * ONE
+        radii = np.where(self._varies, self._features.magnitude_bounds() * spread, ZERO)
+        head = reduced[: self._leading]
+        return Balls.around(np.append(head.centres(), centres), np.append(head.radii(), radii))
+
+    def reduced(self, design: ExactMatrix) -> ExactMatrix:
+        return self._design
+
+    def expanded(self, reduced: Balls, factors: Rationals) -> Balls:
+        (features, units), first = self._features.integers, self._leading
+        spanning = features[self._rows[self._chosen]] - features[self._first].sum(axis=0)
+        basis = np.zeros((self._data.size, self.rank), dtype=object)
+        basis[:first, :first], basis[first:, first:] = 1, spanning.T
+        expanded = reduced.in_one_unit(factors).mapped(basis)
+        return expanded.scaled(np.append(filled(first, ONE), units)[:, None])
+
+    @cached_property
+    def _varies(self) -> np.ndarray:
+        """False for a column that is zero in every spanning vector, as its coefficient then is."""
+        marks = []
+        for block in self._features.blocks:
+            values = block.unpaired().values
+            base = values[self._first] if len(self._first) else 0
+            marks.append(np.repeat((values[self._rows] != base).any(axis=0), block.degree))
+        return np.concatenate(marks)

@@ -1,0 +1,78 @@
+"""The penalties and constraints of a problem, coefficient by coefficient."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lsqverify.caching import cached_property
+from lsqverify.exact.numbers import Indices, Mask, Rationals, filled, for_each
+
+
+@dataclass(frozen=True, eq=False)
+class Box:
+    """A lower and an upper bound for each coefficient. One that is absent is stored as zero."""
+
+    lower: Rationals
+    upper: Rationals
+    has_lower: Mask
+    has_upper: Mask
+
+    @classmethod
+    def above_zero(cls, bounded: Mask) -> "Box":
+        return cls(filled(len(bounded)), filled(len(bounded)), bounded, np.zeros_like(bounded))
+
+    def __getitem__(self, columns: Indices) -> "Box":
+        parts = self.lower, self.upper, self.has_lower, self.has_upper
+        return Box(*(part[columns] for part in parts))
+
+    @property
+    def bounded(self) -> Mask:
+        return self.has_lower | self.has_upper
+
+    def contains(self, coef: Rationals) -> bool:
+        below, above = self.has_lower & (coef < self.lower), self.has_upper & (coef > self.upper)
+        return not (below | above).any()
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """Adds Σ ridgeⱼβⱼ² + Σ lassoⱼ|βⱼ| to the sum of squares, and keeps β in the box.
+
+    Every array has an exact entry for each coefficient, the intercept included.
+    """
+
+    is_slope: Mask
+    """False for the intercept, which is free, and left out of the least norm."""
+    ridge: Rationals
+    lasso: Rationals
+    box: Box
+
+    @cached_property
+    def thresholds(self) -> Rationals:
+        """Half the lasso penalty: what b − Hβ must reach for a coefficient to leave zero."""
+        return for_each(lambda penalty: penalty / 2, self.lasso)
+
+    @property
+    def free(self) -> Mask:
+        """The coefficients with no L1 penalty and no bound."""
+        free: Mask = ~self.lasso.astype(bool) & ~self.box.bounded
+        return free
+
+    @cached_property
+    def is_quadratic(self) -> bool:
+        """Whether the minimisers are the solutions of the normal equations."""
+        return bool(self.free.all())
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether there is no penalty and no constraint."""
+        return self.is_quadratic and not self.has_quadratic_penalty
+
+    @cached_property
+    def has_quadratic_penalty(self) -> bool:
+        return bool(self.ridge.any())
+
+    @property
+    def is_strictly_convex(self) -> bool:
+        """True if the ridge penalty alone makes the minimiser unique."""
+        return bool(self.ridge[self.is_slope].all())

@@ -1,0 +1,36 @@
+"""Whether a model has a constant, and the spread of y that it leaves to explain."""
+
+import numpy as np
+
+from lsqverify.exact.numbers import Indices, Rational
+from lsqverify.problem.problem import Problem
+
+
+def constant_columns(problem: Problem) -> Indices:
+    """The intercept, or else the first column that is one nonzero value in every counted row."""
+    return problem.derived(_constant_columns)
+
+
+def _constant_columns(problem: Problem) -> Indices:
+    if problem.intercept:
+        return np.flatnonzero(~problem.model.is_slope)
+    # Cauchy-Schwarz is an equality just for a multiple of the ones.
+    with_ones = problem.replace(intercept=True).data
+    ones = np.zeros(with_ones.size, dtype=object)
+    ones[0] = 1
+    sums, squares = with_ones.times(ones)[-problem.columns :], problem.data.squares
+    constant = (sums * sums == with_ones.squares[0] * squares) & (squares != 0)
+    return np.flatnonzero(constant)[:1]
+
+
+def has_constant(problem: Problem) -> bool:
+    return len(constant_columns(problem)) > 0
+
+
+def total_squares(problem: Problem) -> Rational:
+    """Σw(y − ȳ)² if the model has a constant, and else Σwy²."""
+    columns = constant_columns(problem)
+    if not len(columns):
+        return problem.data.yy
+    gram, b = problem.data.equations_on(columns)
+    return problem.data.yy - (b * b / gram.diagonal()).sum()
