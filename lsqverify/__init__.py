@@ -3,8 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from lsqverify.display import Displayed
 from lsqverify.errors import InputError, LimitError, LsqverifyError, UndefinedError
-from lsqverify.notebook import ShownInNotebooks
 
 if TYPE_CHECKING:
     from lsqverify import audits, solvers, strategies, testing
@@ -77,10 +77,10 @@ def __dir__() -> list[str]:
     return __all__
 
 
-def _notebook_html(result: object) -> str:
-    from lsqverify.reporting import notebook_html
+def _render(result: object, medium: str) -> str:
+    from lsqverify.reporting import displayed
 
-    return notebook_html(result)
+    return displayed(result, medium)
 
 
-ShownInNotebooks.html_of = _notebook_html
+Displayed.render = _render

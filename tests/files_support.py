@@ -27,9 +27,9 @@ def solved(*arguments):
 
 def checked(*arguments):
     status, out, err = run("check", *arguments, "--json")
-    assert status in (0, 1), err
+    assert status in (0, 1, 3), err
     result = json.loads(out)
-    assert result["passed"] == (status == 0)
+    assert (result["passed"], result["weak"]) == (status != 1, status == 3)
     return result
 
 

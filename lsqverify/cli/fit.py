@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from lsqverify.cli.fit_options import add_data_options, request_of
 from lsqverify.cli.outcome import Outcome, finish_parser
+from lsqverify.display import for_console
 from lsqverify.errors import InputError
 
 if TYPE_CHECKING:
@@ -33,7 +34,8 @@ def add_parsers(commands: Any) -> None:
     check = commands.add_parser(
         "check",
         help="how many digits of a fit are right",
-        description="Judge the coefficients that a tool gave for the data in a file.",
+        description="Judge the coefficients that a tool gave for the data in a file. Exit status: "
+        "0 passed, 1 failed, 2 bad input, 3 passed but cannot be relied on.",
     )
     add = check.add_argument_group("the answer").add_argument
     add(
@@ -94,14 +96,15 @@ def _outcome(fit: "Fit", args: argparse.Namespace) -> Outcome:
     def show() -> None:
         _print(as_text(fit, args.digits or DIGITS_SHOWN))
 
-    return Outcome(fit, show, fit.to_dict, fit.verdict is None or fit.verdict.passed)
+    if fit.verdict is None:
+        return Outcome(fit, show, fit.to_dict)
+    return Outcome(fit, show, fit.to_dict, fit.verdict.passed, fit.verdict.weak)
 
 
 def _print(text: str) -> None:
     """Print a file's text as text: no control character acts, and any locale will do."""
     shown = re.sub(r"[\0-\t\v-\x1f\x7f-\x9f]", lambda match: repr(match[0])[1:-1], text)
-    encoding = sys.stdout.encoding or "utf-8"
-    print(shown.encode(encoding, "backslashreplace").decode(encoding))
+    print(for_console(shown))
 
 
 def _inputs(args: argparse.Namespace) -> list[Path | str | None]:

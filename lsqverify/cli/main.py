@@ -1,4 +1,4 @@
-"""The `lsqverify` entry point. Exit status: 0 passed, 1 failed, 2 bad input."""
+"""The `lsqverify` entry point. Exit status: 0 passed, 1 failed, 2 bad input, 3 a weak pass."""
 
 import argparse
 import io
@@ -15,7 +15,7 @@ from lsqverify.cli.outputs import require_safe_outputs
 from lsqverify.errors import LsqverifyError
 from lsqverify.reporting import report
 
-INTERRUPTED = 130
+PASSED, FAILED, BAD_INPUT, WEAK, INTERRUPTED = 0, 1, 2, 3, 130
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -45,10 +45,12 @@ def main(argv: Sequence[str] | None = None) -> int:
             report(outcome.result, args.report, command=shlex.join(["lsqverify", *words]))
     except LsqverifyError as error:
         print(f"lsqverify: {error}", file=sys.stderr)
-        return 2
+        return BAD_INPUT
     except KeyboardInterrupt:
         return INTERRUPTED
-    return 0 if outcome.passed else 1
+    if not outcome.passed:
+        return FAILED
+    return WEAK if outcome.weak else PASSED
 
 
 def _show(outcome: Outcome, as_json: bool) -> None:

@@ -12,6 +12,8 @@ class Outcome(NamedTuple):
     """Prints the result for a person."""
     to_json: Callable[[], dict[str, Any]]
     passed: bool = True
+    weak: bool = False
+    """It passed, but the answer cannot be relied on."""
 
 
 def finish_parser(

@@ -18,7 +18,8 @@ from lsqverify.problem.problem import Problem
 from lsqverify.references.path import lambda_max, lasso_path
 from lsqverify.references.reference import Reference, reference
 from lsqverify.references.statistics import Entry, Undefined
-from lsqverify.verdicts.verdict import Verdict, check
+from lsqverify.verdicts.claims import STANDARD_ERRORS, Claims
+from lsqverify.verdicts.verdict import Verdict, judge
 
 FORMAT_VERSION = 1
 STATISTICS = {
@@ -93,7 +94,10 @@ class Fit:
             body["lasso_path"] = self.path.to_dict()
         if self.verdict is not None:
             verdict = self.verdict.to_dict()
-            body |= {key: verdict[key] for key in ("passed", "grade", "correct_digits")}
+            body |= {
+                key: verdict[key]
+                for key in ("passed", "weak", "grade", "correct_digits", "checked", "not_checked")
+            }
             body["verdict"] = verdict
         return saving.stamped("fit", FORMAT_VERSION, body)
 
@@ -118,8 +122,10 @@ def solve(
     )
 
 
-def with_verdict(fit: Fit, listing: Listing, **standards: Any) -> Fit:
-    """Judge printed coefficients. `standards` are keywords of `check`."""
+def with_verdict(
+    fit: Fit, listing: Listing, precision: str | None, expect: str, promised_digits: float | None
+) -> Fit:
+    """Judge a printout, as `check` would."""
     problem, source = fit.problem, fit.source
     values, errors = in_order(listing, problem.names)
     aliased = [j for j, value in enumerate(values) if isinstance(value, str) and value == ALIASED]
@@ -135,18 +141,20 @@ def with_verdict(fit: Fit, listing: Listing, **standards: Any) -> Fit:
             problem, values = smaller, [values[j] for j in kept]
             errors = errors and [errors[j] for j in kept]
         source = replace(source, notes=(*source.notes, note))
-    if errors and (listing.robust or None in errors or problem.ridge or not problem.is_quadratic):
-        why = "they are robust ones" if listing.robust else "not all of them are defined"
-        note = f"The standard errors given are not checked: {why}."
-        source, errors = replace(source, notes=(*source.notes, note)), None
-    return replace(
-        fit, source=source, verdict=check(problem, values, std_errors=errors, **standards)
-    )
+    others = listing.others
+    if errors and None in errors:
+        errors = None
+    if errors:
+        others = tuple(name for name in others if name != STANDARD_ERRORS)
+    elif listing.std_errors and STANDARD_ERRORS not in others:
+        others = (STANDARD_ERRORS, *others)
+    claims = Claims(problem, values, errors, listing.error_convention, others)
+    return replace(fit, source=source, verdict=judge(claims, precision, expect, promised_digits))
 
 
 def _without_redundant_columns(fit: Fit, kept: list[int]) -> Problem | None:
     problem = fit.problem
-    if problem.ridge or not problem.is_quadratic or not kept:
+    if not problem.model.is_plain or not kept:
         return None
     smaller = Problem.from_moments(problem.moments.select(kept))
     return smaller if reference(smaller).rank == fit.reference.rank else None

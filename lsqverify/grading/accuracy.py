@@ -11,16 +11,25 @@ from lsqverify.caching import cached_property
 from lsqverify.exact.numbers import (
     ZERO,
     Floats,
+    Mask,
     Rational,
     Rationals,
-    rational,
     root,
     rough_root,
     to_float,
     to_floats,
 )
 from lsqverify.grading import grades
+from lsqverify.grading.spread import spread_of
+from lsqverify.problem.formats import Format
 from lsqverify.references.sensitivity import ScaledSolution, norm
+
+_CLOSE_FIT = 1e-3
+"""Of the spread. Another minimiser that fits this well is judged by its own size."""
+_PLAUSIBLE_GROWTH = 1e6
+"""Of a minimiser's norm. More, with no column dropped, is a null vector blown up by rounding."""
+_CUT_SLACK = 2
+"""A solver's own column scales, such as powers of two, move what its rank cut-off drops."""
 
 
 def ratio(error: float, bound: float) -> float:
@@ -31,43 +40,45 @@ def ratio(error: float, bound: float) -> float:
 
 def _size(value: Rational) -> float:
     """As a float that is zero only if the value is: with y = 0, every bound is zero."""
-    return to_float(value) or math.ulp(0) * bool(value)
+    return to_float(value) or (math.ulp(0) if value else 0.0)
+
+
+def nonzero_floats(values: Rationals) -> Floats:
+    return np.array([_size(value) for value in values])
 
 
 class Errors:
     """For the quadratic models."""
 
-    def __init__(self, truth: ScaledSolution, coef: Rationals, precision: str) -> None:
-        self.truth, self.precision = truth, precision
-        self.u = grades.UNIT_ROUNDOFF[precision]
-        self.tolerance = grades.limit_for(truth.problem.rows) * self.u
-        self.exact = truth.rounded
-        self.coef = self._forgive_underflow(coef)
+    def __init__(self, truth: ScaledSolution, coef: Rationals, format: Format) -> None:
+        self.truth, self.coef, self.format = truth, coef, format
+        self.u, self.spread = format.roundoff, spread_of(truth.problem)
+        self.tolerance = grades.limit_for(truth.problem.counted_rows) * self.u
         self.difference = self.coef - truth.coef
         self.gradient = truth.objective.gradient(self.coef)
         self.smooth_value = truth.objective.value(self.coef, self.gradient)
         self.bounds = truth.bounds(self.coef != 0)
-        self.error = np.array([_size(value) for value in self.difference * truth.scales])
-        self.fit_square = self.difference @ (truth.gradient - self.gradient)
+        self.error = nonzero_floats(self.difference * truth.scales)
+        self.fit_square = self.difference.dot(truth.gradient - self.gradient)
 
-    def _forgive_underflow(self, coef: Rationals) -> Rationals:
-        """No solver can return a coefficient more closely than its type's smallest step."""
-        info = np.finfo(self.precision)
-        tiny = abs(self.exact) < float(info.smallest_normal)
+    def with_coef(self, coef: Rationals) -> "Errors":
+        return type(self)(self.truth, coef, self.format)
+
+    def without_underflow(self) -> "Errors":
+        """No solver can return a coefficient more closely than its format's smallest step."""
+        tiny = abs(self.truth.rounded) < self.format.smallest_normal
         if not tiny.any():
-            return coef
-        close = abs(coef - self.truth.coef) <= rational(info.smallest_subnormal)
-        return np.where(tiny & close, self.truth.coef, coef)
+            return self
+        lost = (
+            tiny & (self.difference != 0) & (abs(self.difference) <= self.format.last_place(ZERO))
+        )
+        return self.with_coef(np.where(lost, self.truth.coef, self.coef)) if lost.any() else self
 
     @property
     def is_exact(self) -> bool:
         """Within one unit in the last place of every coefficient."""
-        info = np.finfo(self.precision)
-        exponents = np.where(self.exact, np.frexp(self.exact)[1], info.minexp) - 1
-        places = np.ldexp(1.0, np.maximum(exponents, info.minexp) - info.nmant)
-        return bool(
-            np.isfinite(self.exact).all() and (abs(to_floats(self.difference)) <= places).all()
-        )
+        pairs = zip(self.difference, self.truth.coef, strict=True)
+        return all(abs(error) <= self.format.last_place(true) for error, true in pairs)
 
     @cached_property
     def size_and_residual(self) -> tuple[float, float]:
@@ -92,15 +103,32 @@ class Errors:
         return _size(rough_root(self.fit_square / self.truth.y_square))
 
     @cached_property
+    def _growth(self) -> float:
+        """What the bounds' data term gains from a sound answer that is a larger minimiser."""
+        truth, bounds = self.truth, self.bounds
+        close = self.backward <= self.tolerance and self.fit <= _CLOSE_FIT * self.spread
+        if truth.unique or not close:
+            return 0.0
+        own, least = norm(self._sizes_given), norm(truth.x)
+        basic = np.count_nonzero(self.coef) <= bounds.spectrum.rank
+        if basic or own <= _PLAUSIBLE_GROWTH * (least + truth.y_norm):
+            return bounds.frobenius * max(own - least, 0.0)
+        return 0.0
+
+    @cached_property
+    def _sizes_given(self) -> Floats:
+        return abs(to_floats(self.coef * self.truth.scales))
+
+    @cached_property
     def fit_ratio(self) -> float:
-        return ratio(self.fit, self.bounds.fit)
+        return ratio(self.fit, self.bounds.fit + self._growth)
 
     @property
     def score(self) -> float:
         """In units of u. Backward-stable means at most the limit."""
         return max(self.backward, self.fit_ratio) / self.u
 
-    @property
+    @cached_property
     def excess(self) -> Rational:
         return self.fit_square
 
@@ -108,7 +136,7 @@ class Errors:
     def effective_error(self) -> Floats:
         """The error without its part along the null space, unless that part is huge."""
         bounds, truth = self.bounds, self.truth
-        if bounds.independent or not self.has_other_minimisers:
+        if not self.undetermined.any():
             return self.error
         if (
             norm(self.error) > 10 * (norm(truth.x) + truth.y_norm)
@@ -135,9 +163,12 @@ class Errors:
         """
         truth = self.truth
         sizes = np.where(truth.coef != 0, abs(truth.x), truth.y_norm)
-        if self.bounds.independent or not self.has_other_minimisers:
-            return sizes
-        return np.where(self.bounds.aliased, norm(truth.x) or truth.y_norm, sizes)
+        return np.where(self.undetermined, norm(truth.x) or truth.y_norm, sizes)
+
+    @cached_property
+    def undetermined(self) -> Mask:
+        """The coefficients that differ from one minimiser to another."""
+        return self.bounds.aliased & self.has_other_minimisers
 
     @cached_property
     def relative(self) -> Floats:
@@ -154,29 +185,98 @@ class Errors:
             relative[j] = to_float(abs(self.difference[j] / self.truth.coef[j]))
         return relative
 
-    def within(self, bound: float) -> bool:
-        return norm(self.effective_error) <= self.tolerance * bound
+    @property
+    def is_informative(self) -> bool:
+        """Whether the forward bound leaves a correct digit."""
+        return self.tolerance * self.bounds.forward <= 0.1 * self.bounds.size < math.inf
 
-    def is_informative(self, bound: float, zero_size: float = 0.0) -> bool:
-        """`zero_size` stands in for the norm of a minimiser that is zero."""
-        return self.tolerance * bound <= 0.1 * (self.bounds.size or zero_size) < math.inf
+    @property
+    def fit_is_off(self) -> bool:
+        return self.fit > grades.MATTERS * self.spread
+
+    @cached_property
+    def off(self) -> Mask:
+        """The coefficients whose errors matter."""
+        return self._find_off()
+
+    def _find_off(self) -> Mask:
+        error, true = abs(self.effective_error), abs(self.truth.x)
+        counts = np.maximum(true, self._sizes_given) >= grades.NEGLIGIBLE * self.spread
+        # Any error is a large share of a zero.
+        sizes = np.where((self.truth.coef == 0) & ~self.undetermined, 0.0, self.sizes)
+        off: Mask = counts & ~(error <= grades.MATTERS * sizes)
+        return off
+
+    @property
+    def spoiling_fit(self) -> Mask:
+        """If the fit is off, the coefficients that bear their share of its error."""
+        share = grades.MATTERS * self.spread / len(self.error)
+        spoiling: Mask = (abs(self.error) >= share) & self.fit_is_off
+        return spoiling
+
+    @property
+    def unreliable(self) -> Mask:
+        return self.off if self.off.any() else self.spoiling_fit
+
+    @cached_property
+    def strict_bounds(self) -> Floats:
+        bounds = self.bounds
+        # The forward bound is that of the least scaled norm, and the reference may be larger.
+        larger = bounds.frobenius * max(norm(self.truth.x) - bounds.size, 0.0) + self._growth
+        rounding = grades.COEFFICIENT_LIMIT * self.u * (bounds.each + bounds.roots * larger)
+        shares = np.linalg.norm(bounds.spectrum.vectors[:, self._cut], axis=1)
+        allowed: Floats = rounding + _CUT_SLACK * norm(self.truth.x) * shares
+        return allowed
+
+    @property
+    def _cut(self) -> Mask:
+        """The singular values so small that a backward-stable solver may take them for zero."""
+        level = min(grades.limit_for(0) * self.u, math.sqrt(self.u))
+        return self.bounds.spectrum.values <= level * self.bounds.frobenius
+
+    @property
+    def inexcusable(self) -> Mask:
+        """The coefficients that are off by more than rounding can excuse."""
+        marks: Mask = self.off & ~(abs(self.effective_error) <= self.strict_bounds)
+        return marks
+
+    @property
+    def fit_is_inexcusable(self) -> bool:
+        if not self.fit_is_off:
+            return False
+        spectrum = self.bounds.spectrum
+        lost = norm((self.truth.x @ spectrum.vectors * spectrum.values)[self._cut])
+        rounding = grades.FIT_LIMIT * self.u * (self.bounds.fit + self._growth)
+        return not self.fit <= rounding + _CUT_SLACK * lost
+
+    @cached_property
+    def breaks_constraint(self) -> bool:
+        return False
+
+    @cached_property
+    def is_excusable(self) -> bool:
+        """Whether every error that matters is within the strict limits."""
+        beyond = self.off.any() and self.inexcusable.any()
+        return not (beyond or self.fit_is_inexcusable or self.breaks_constraint)
 
     @property
     def is_backward_stable(self) -> bool:
-        return self.score * self.u <= self.tolerance
+        return self.score * self.u <= self.tolerance and self.is_excusable
 
     @property
     def is_forward_stable(self) -> bool:
-        bounds = self.bounds
         return bool(
-            bounds.independent
-            and self.is_informative(bounds.forward)
+            self.bounds.independent
+            and self.is_informative
             and (abs(self.error) <= self.tolerance * self.bounds.each).all()
+            and self.is_excusable
         )
 
     @property
     def is_like_normal_equations(self) -> bool:
-        return self.within(self.bounds.squared)
+        # The allowance for long sums would let a million rows explain slopes of zero.
+        tolerance = self.tolerance if self.is_excusable else grades.limit_for(0) * self.u
+        return norm(self.effective_error) <= tolerance * self.bounds.squared
 
     @cached_property
     def grade(self) -> str:
@@ -192,114 +292,20 @@ class Errors:
     def kept_promise(self) -> float:
         """The most digits that could have been promised, given what the problem allows."""
         excused = abs(self.effective_error) <= self.tolerance * self.bounds.each
-        worst = self.relative[~excused].max(initial=0)
+        worst = self.relative[~excused | self.inexcusable].max(initial=0)
         # Where no digit is attainable the fit and the backward error must still keep the promise.
         if self.fit_ratio > self.tolerance:
             worst = max(worst, ratio(self.fit, self.bounds.data_term))
-        if self.backward > self.tolerance and not self.is_informative(self.bounds.forward):
+        if self.backward > self.tolerance and not self.is_informative:
             worst = max(worst, self.backward)
         return -math.log10(worst) if worst else math.inf
 
-
-class LassoErrors(Errors):
-    """For the lasso, the elastic net and sign constraints."""
-
-    @cached_property
-    def _threshold(self) -> Rational:
-        return rational(self.truth.problem.lasso) / 2
-
-    @cached_property
-    def kkt(self) -> float:
-        """The scaled length of one proximal step along each coordinate."""
-        truth, steps = self.truth, []
-        nonnegative, threshold = truth.problem.nonnegative, self._threshold
-        # A coefficient on a tiny column does nothing to the fit, yet its penalty counts.
-        penalty_scale = threshold / truth.y_square
-        for x, g, square, scale, penalised in zip(
-            self.coef,
-            self.gradient,
-            truth.objective.squares,
-            truth.scales,
-            truth.objective.penalised,
-            strict=True,
-        ):
-            if not penalised:
-                steps.append(g / square * scale)
-            elif not square:
-                if nonnegative and x < 0:
-                    return math.inf
-                steps.append(x * penalty_scale)
-            else:
-                pull = x * square + g
-                shrunk = max(pull - threshold, ZERO) + (
-                    ZERO if nonnegative else min(pull + threshold, ZERO)
-                )
-                steps.append(
-                    (x - shrunk / square) * (scale if shrunk else max(scale, penalty_scale))
-                )
-        return norm(np.array([_size(step) for step in steps]))
-
-    @cached_property
-    def backward(self) -> float:
-        frobenius = math.sqrt(max(1, self.truth.present.sum()))
-        size = self.truth.y_norm + frobenius * norm(self.truth.x)
-        return ratio(self.kkt, frobenius * size)
-
     @property
-    def score(self) -> float:
-        forward = ratio(norm(self.error), self.bounds.forward) if self.bounds.independent else 0.0
-        return max(self.backward, forward) / self.u
-
-    def _penalty(self, coef: Rationals) -> Rational:
-        return 2 * self._threshold * abs(coef[self.truth.objective.penalised]).sum()
-
-    @property
-    def excess(self) -> Rational:
-        own = self.smooth_value + self._penalty(self.coef)
-        return own - self.truth.smooth_value - self._penalty(self.truth.coef)
-
-    @property
-    def has_other_minimisers(self) -> bool:
-        """Whether the null part of the error leads to another minimiser, as far as it matters."""
-        return not self.truth.unique and self.kkt <= 1e-3 * self.bounds.data_term
-
-    @property
-    def is_forward_stable(self) -> bool:
-        return super().is_forward_stable and self._unfitted_are_small
-
-    @property
-    def _unfitted_are_small(self) -> bool:
-        return self.backward <= self.tolerance * self.bounds.forward
-
-    @property
-    def is_like_normal_equations(self) -> bool:
-        return self.is_backward_kkt and self.within(self.bounds.squared)
-
-    @property
-    def is_backward_kkt(self) -> bool:
-        return self.backward <= self.tolerance
-
-    @property
-    def kept_promise(self) -> float:
-        """d right digits also leave a KKT residual of at most 10^-d, in any minimiser."""
-        from_kkt = math.inf if self.is_backward_kkt else -math.log10(self.backward)
-        return min(super().kept_promise, from_kkt)
-
-    @property
-    def duality_gap(self) -> Rational:
-        """The objective less that of the dual point made by rescaling the answer's residual.
-
-        Without a lasso penalty no rescaling is feasible, and the optimal dual point is used.
-        """
-        objective, threshold = self.truth.objective, self._threshold
-        if not threshold:
-            return self.excess
-        coef, gradient = self.coef.copy(), self.gradient
-        if self.truth.problem.intercept:  # a feasible residual sums to zero
-            coef[0] += gradient[0] / objective.squares[0]
-            gradient = objective.gradient(coef)
-        largest = (gradient if self.truth.problem.nonnegative else abs(gradient)).max()
-        factor = threshold / max(threshold, largest)
-        dual = 2 * factor * (objective.yy - objective.b @ coef)
-        dual -= factor * factor * objective.value(coef, gradient)
-        return self.smooth_value + self._penalty(self.coef) - dual
+    def useful_digits(self) -> float:
+        """The digits of y's spread that inexcusable errors leave. No promise of more is kept."""
+        if self.breaks_constraint:
+            return 0.0
+        worst = abs(self.effective_error)[self.inexcusable & (self.truth.coef == 0)].max(initial=0)
+        if self.fit_is_inexcusable:
+            worst = max(worst, self.fit)
+        return -math.log10(ratio(worst, self.spread)) if worst else math.inf

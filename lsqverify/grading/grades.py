@@ -23,11 +23,21 @@ GRADES = (
 )
 """Best first."""
 
-UNIT_ROUNDOFF = {"float64": 2.0**-53, "float32": 2.0**-24}
+MATTERS = 0.01
+"""An error matters from this share of y's spread, or of the coefficient."""
+NEGLIGIBLE = 1e-6
+"""A coefficient that moves the fit by less than this share of the spread does not count."""
+FIT_LIMIT = 32
+COEFFICIENT_LIMIT = 16
+"""In units of u, for an error that matters. Among such errors LAPACK's SVD drivers score up to 16
+on the fit and 6.4 on a coefficient, and its QR about 2."""
 
 
 def limit_for(rows: int) -> float:
-    """In units of u. Sound solvers score up to about 110, and sequential sums add n/15."""
+    """In units of u, for an error that does not matter.
+
+    Sound solvers score up to about 110, and sequential sums add n/15.
+    """
     return 200 + rows / 4
 
 

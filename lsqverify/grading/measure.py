@@ -6,25 +6,26 @@ from typing import Any
 
 import numpy as np
 
-from lsqverify.errors import InputError
-from lsqverify.exact.numbers import Floats, root, to_float
+from lsqverify.exact.numbers import ZERO, Floats, Mask, Rationals, root, to_float, to_floats
 from lsqverify.exact.rounding import from_mpf
 from lsqverify.grading import grades
-from lsqverify.grading.accuracy import Errors, LassoErrors, ratio
+from lsqverify.grading.accuracy import Errors, ratio
 from lsqverify.grading.answers import Answer, read_answer
+from lsqverify.grading.inequality import InequalityErrors
 from lsqverify.grading.printed import best_reading
+from lsqverify.problem.formats import FLOAT32, FORMATS, Format, format_named
 from lsqverify.problem.problem import Problem
 from lsqverify.references.conditioning import conditioning_of
 from lsqverify.references.sensitivity import norm, scaled_solution_of
 from lsqverify.references.solution import solution_of
 
 
-@dataclass(frozen=True, eq=False)
-class Measurement:
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Accuracy:
     """Errors are relative, with the columns scaled to unit norm. docs/verdicts.md defines them."""
 
     problem: Problem
-    precision: str
+    format: Format
     answer: Floats | None
     """As given, even if it is unusable."""
     defect: str | None
@@ -37,9 +38,8 @@ class Measurement:
     """The forward error per unit of backward error, the residual's effect included."""
     relative_residual: float
     digits: tuple[float, ...]
-    grade: str = grades.WRONG
-    weak: bool = False
-    """The grade allows an answer with no correct digit, so it is little evidence."""
+    fit_error: float = math.inf
+    """How far the fitted values are off, as a share of y's spread."""
     backward_error: float = math.inf
     forward_error: float = math.inf
     score: float = math.inf
@@ -50,8 +50,11 @@ class Measurement:
     """None where the reference itself is not the minimiser of least norm."""
     printed_digits: float | None = None
     """For typed values, the fewest significant digits that any of them shows."""
+    print_errors: Floats | None = None
+    """For typed values, how far printing may have moved each."""
     kkt_residual: float | None = None
     duality_gap: float | None = None
+    out_of_bounds: tuple[int, ...] = ()
     wrongly_zero: tuple[int, ...] = ()
     wrongly_nonzero: tuple[int, ...] = ()
 
@@ -60,12 +63,16 @@ class Measurement:
         return None if self.defect else self.answer
 
     @property
+    def precision(self) -> str:
+        return self.format.name
+
+    @property
     def unit_roundoff(self) -> float:
-        return grades.UNIT_ROUNDOFF[self.precision]
+        return self.format.roundoff
 
     @property
     def limit(self) -> float:
-        return grades.limit_for(self.problem.rows)
+        return grades.limit_for(self.problem.counted_rows)
 
     @property
     def correct_digits(self) -> float:
@@ -88,6 +95,22 @@ class Measurement:
         """Whether raising an error would have been an honest answer."""
         return not self.unique or self.condition_scaled * self.unit_roundoff >= 1
 
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Measurement(Accuracy):
+    grade: str = grades.WRONG
+    unreliable: tuple[int, ...] = ()
+    """The coefficients whose errors matter, or which are typed with no digit."""
+    too_short: tuple[int, ...] = ()
+    """The typed values whose rounding puts the fit off by enough to matter."""
+    inexcusable: tuple[int, ...] = ()
+    """Those of `unreliable` that are beyond the strict limits."""
+
+    @property
+    def weak(self) -> bool:
+        """Whether a pass would say only that the solver is not to blame."""
+        return bool(self.unreliable)
+
     def meets(
         self, expect: str = grades.FORWARD_STABLE, promised_digits: float | None = None
     ) -> bool:
@@ -100,7 +123,7 @@ class Measurement:
 
 def measure(problem: Problem, coef: Any, precision: Any = None) -> Measurement:
     answer = read_answer(coef, problem.columns)
-    precision = _precision(problem, answer, precision)
+    format = _format(problem, answer) if precision is None else format_named(precision)
     truth = scaled_solution_of(problem)
     with np.errstate(all="ignore"):
         if answer.values is None:
@@ -108,17 +131,16 @@ def measure(problem: Problem, coef: Any, precision: Any = None) -> Measurement:
             sizes = np.where(truth.coef != 0, abs(truth.x), truth.y_norm)
             found: dict[str, Any] = {"digits": (0.0,) * problem.columns}
         else:
-            errors = (Errors if problem.is_quadratic else LassoErrors)(
-                truth, answer.values, precision
-            )
-            bounds, sizes, found = errors.bounds, errors.sizes, _found(errors, answer)
-        u = grades.UNIT_ROUNDOFF[precision]
+            kind = Errors if problem.is_quadratic else InequalityErrors
+            given = kind(truth, answer.values, format)
+            bounds, sizes, found = given.bounds, given.sizes, _found(given, answer)
+        u = format.roundoff
         expected = [
             ratio(u * b, size) for b, size in zip(bounds.each.tolist(), sizes.tolist(), strict=True)
         ]
         return Measurement(
             problem=problem,
-            precision=precision,
+            format=format,
             answer=answer.floats,
             defect=answer.defect,
             exact=truth.rounded,
@@ -135,58 +157,67 @@ def to_digits(relative_errors: Any, u: float) -> tuple[float, ...]:
     return tuple(0.0 - math.log10(min(max(error, u), 1.0)) for error in relative_errors)
 
 
-def _precision(problem: Problem, answer: Answer, precision: Any) -> str:
-    if precision is None:
-        return "float32" if answer.single_precision else problem.precision
-    name = getattr(precision, "__name__", str(precision))
-    if name not in grades.UNIT_ROUNDOFF:
-        raise InputError(f'precision must be "float64" or "float32", not {precision!r}.')
-    return name
+def _format(problem: Problem, answer: Answer) -> Format:
+    return FLOAT32 if answer.single_precision else FORMATS[problem.precision]
 
 
-def _found(errors: Errors, answer: Answer) -> dict[str, Any]:
+def _indices(marks: Mask) -> tuple[int, ...]:
+    return tuple(np.flatnonzero(marks).tolist())
+
+
+def _found(given: Errors, answer: Answer) -> dict[str, Any]:
+    errors = given.without_underflow()
     truth, bounds = errors.truth, errors.bounds
-    grade, graded, printed = errors.grade, errors, None
-    if answer.print_errors is not None:
-        grade, graded = best_reading(errors, answer.print_errors)
-        pairs = zip(errors.coef, answer.print_errors, strict=True)
+    # What underflows is not held against the solver, but it is lost all the same.
+    found: dict[str, Any] = {"unreliable": _indices(given.unreliable)}
+    grade, graded, print_errors = errors.grade, errors, answer.print_errors
+    if print_errors is not None:
+        grade, graded = best_reading(errors, print_errors)
+        pairs = zip(given.coef, print_errors, strict=True)
         shown = [to_float(error / abs(value)) if value else 1.0 for value, error in pairs if error]
-        printed = min(to_digits(shown, errors.u), default=None)
-    if grades.at_least(grade, grades.MATCHES_AS_PRINTED):
-        weak = grade != grades.EXACT and not errors.coef.any()
-    else:
-        bound = bounds.squared if grade == grades.NORMAL_EQUATIONS else bounds.forward
-        # A minimiser of zero has no digits, and is measured against y.
-        weak = not errors.is_informative(bound, truth.y_norm)
-    found = {
-        "digits": to_digits(errors.relative.tolist(), errors.u),
+        # A plain 0, or a float among the typed values, stands for itself alone.
+        no_digit = given.off & ((given.coef == 0) | (print_errors == 0))
+        found |= {
+            "printed_digits": min(to_digits(shown, errors.u), default=None),
+            "print_errors": to_floats(print_errors),
+            "unreliable": _indices(graded.unreliable | no_digit),
+            "too_short": _indices(given.spoiling_fit),
+        }
+    found |= {
+        "digits": to_digits(np.where(given.off, given.relative, errors.relative).tolist(), given.u),
         "grade": grade,
-        "weak": weak,
+        "inexcusable": _indices(
+            graded.inexcusable | (graded.spoiling_fit & graded.fit_is_inexcusable)
+        ),
+        "fit_error": ratio(given.fit, given.spread),
         "backward_error": graded.backward,
         "forward_error": ratio(norm(errors.effective_error), bounds.size or truth.y_norm),
         "score": graded.score,
         "excess_objective": to_float(errors.excess),
-        "kept_promise": errors.kept_promise,
-        "minimum_norm": truth.unique or _has_least_norm(errors),
-        "printed_digits": printed,
+        "kept_promise": min(errors.kept_promise, graded.useful_digits),
+        "minimum_norm": truth.unique or _has_least_norm(errors, print_errors),
     }
-    if isinstance(errors, LassoErrors):
+    if isinstance(errors, InequalityErrors):
         zero, truly_zero = errors.coef == 0, truth.coef == 0
         # Between minimisers a tied coefficient may come and go.
-        settled = truth.objective.penalised & ~(bounds.aliased & (not truth.unique))
+        settled = truth.problem.model.is_slope & ~(bounds.aliased & (not truth.unique))
         found |= {
             "kkt_residual": errors.kkt,
             "duality_gap": to_float(errors.duality_gap),
-            "wrongly_zero": tuple(np.flatnonzero(zero & ~truly_zero & settled).tolist()),
-            "wrongly_nonzero": tuple(np.flatnonzero(~zero & truly_zero & settled).tolist()),
+            "out_of_bounds": _indices(errors.breach != 0),
+            "wrongly_zero": _indices(zero & ~truly_zero & settled),
+            "wrongly_nonzero": _indices(~zero & truly_zero & settled),
         }
     return found
 
 
-def _has_least_norm(errors: Errors) -> bool | None:
-    """To half the working digits."""
+def _has_least_norm(errors: Errors, print_errors: Rationals | None) -> bool | None:
+    """To half the working digits, or as printed."""
     if not solution_of(errors.truth.problem).minimiser.least_norm:
         return None
-    counted = errors.truth.objective.penalised
-    away, least = errors.difference[counted], errors.truth.coef[counted]
-    return ratio(root(away @ away), root(least @ least)) <= math.sqrt(errors.u)
+    away = abs(errors.difference)
+    if print_errors is not None:
+        away = np.maximum(away - print_errors, ZERO)
+    counted = errors.truth.problem.slopes
+    distance, least = (root((v * v)[counted].sum(initial=ZERO)) for v in (away, errors.truth.coef))
+    return ratio(distance, least) <= math.sqrt(errors.u)

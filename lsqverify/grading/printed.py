@@ -23,7 +23,7 @@ def best_reading(typed: Errors, print_errors: Rationals) -> tuple[str, Errors]:
 
 def _shifted(typed: Errors, shift: Rationals, print_errors: Rationals) -> Errors:
     inside = np.minimum(np.maximum(shift, -print_errors), print_errors)
-    return type(typed)(typed.truth, typed.coef + inside, typed.precision)
+    return typed.with_coef(typed.coef + inside)
 
 
 def _most_stable(typed: Errors, print_errors: Rationals) -> list[Errors]:

@@ -9,11 +9,11 @@ from mpmath import mp
 from lsqverify import limits
 from lsqverify.arguments import whole_number
 from lsqverify.caching import cached_property
+from lsqverify.display import Displayed
 from lsqverify.errors import InputError
 from lsqverify.exact.enclosures import settle
 from lsqverify.exact.numbers import Floats, Rational, decimal_string, fraction
 from lsqverify.exact.rounding import Mpf, from_mpf, round_floats, to_mpf
-from lsqverify.notebook import ShownInNotebooks
 from lsqverify.problem.inputs import read_values
 from lsqverify.problem.moments import Moments
 from lsqverify.problem.problem import Problem, as_problem
@@ -21,7 +21,7 @@ from lsqverify.references.conditioning import Conditioning, conditioning_of
 from lsqverify.references.statistics import Statistics
 
 
-class Reference(Statistics, ShownInNotebooks):
+class Reference(Statistics, Displayed):
     """|coef[j] − truth[j]| ≤ radius[j] ≤ 10^-digits · |truth[j]|, proved. Get one from `reference`.
 
     Where the minimiser is not unique, the truth is the one of least norm, the intercept left out.

@@ -6,7 +6,7 @@ from math import ceil, isfinite, log10
 from statistics import median
 
 from lsqverify.audits import Audit, Trial
-from lsqverify.grading.grades import UNIT_ROUNDOFF
+from lsqverify.problem.formats import FORMATS
 from lsqverify.reporting.model import (
     Axis,
     Block,
@@ -28,7 +28,7 @@ _RESIDUALS = (-12, -8, -4, -1)
 
 
 def _decades(audit: Audit) -> float:
-    return -log10(UNIT_ROUNDOFF[audit.options.precision])
+    return FORMATS[audit.options.precision].digits
 
 
 def _answered(audit: Audit) -> list[Trial]:

@@ -44,6 +44,7 @@ def split_at_error(numeral: str, error: Decimal) -> tuple[str, str, str]:
 
 
 def _given(verdict: Verdict, j: int) -> Line:
+    assert verdict.coef is not None
     value, exact = verdict.coef[j], verdict.exact[j]
     with np.errstate(over="ignore"):
         if verdict.precision == "float32" and np.float32(value) == value:

@@ -52,8 +52,8 @@ def build(result: Fit | Verdict | Reference, command: str | None) -> Report:
     if verdict is not None:
         title, conclusion = f"Check of a fit{subject}", verdict.summary()
         status, tone = ("passed", "good") if verdict else ("failed", "bad")
-        tone = "warn" if verdict and verdict.weak else tone
-        conclusion += " The pass is weak." * (tone == "warn")
+        if verdict.weak:
+            status, tone = "weak", "warn"
     else:
         assert ref is not None
         title, conclusion = f"Least-squares fit{subject}", ref.summary()

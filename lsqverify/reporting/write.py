@@ -63,8 +63,8 @@ def report(result: object, path: PathLike, *, command: str | None = None) -> Pat
     return Path(path)
 
 
-def notebook_html(result: object) -> str:
-    """The conclusion and the first section, for `_repr_html_`."""
+def displayed(result: object, medium: str) -> str:
+    """The conclusion and the first evidence, as "html" for a notebook or as "text"."""
     from lsqverify.reporting.build import build
     from lsqverify.reporting.html import fragment
 

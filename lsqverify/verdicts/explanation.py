@@ -4,6 +4,7 @@ import textwrap
 from typing import TYPE_CHECKING
 
 from lsqverify.grading import grades
+from lsqverify.names import listed
 
 if TYPE_CHECKING:
     from lsqverify.verdicts.verdict import Verdict
@@ -11,7 +12,7 @@ if TYPE_CHECKING:
 _LISTED = 12
 _MEANINGS = {
     grades.EXACT: "Every coefficient is right to its last place in {precision}.",
-    grades.MATCHES_AS_PRINTED: "Every value is right to the last place that it shows.",
+    grades.MATCHES_AS_PRINTED: "Every coefficient is right to the last place that it shows.",
     grades.BACKWARD_STABLE: (
         "This is the exact answer for data that differ from yours only by rounding, which is as "
         "much as a {precision} solver can promise."
@@ -24,25 +25,6 @@ _MEANINGS = {
     grades.INACCURATE: "The error is larger than rounding in {precision} can explain.",
     grades.WRONG: "The answer solves another problem than the one stated.",
 }
-
-
-def headline(verdict: "Verdict") -> str:
-    opening = f"{'Passed' if verdict.passed else 'Failed'} ({verdict.grade})"
-    if verdict.defect:
-        return f"{opening}: the answer cannot be graded, because {verdict.defect}."
-    if verdict.coefficients_passed and not verdict.passed:
-        return f"Failed: the coefficients pass ({verdict.grade}), but the standard errors do not."
-    if verdict.grade == grades.MATCHES_AS_PRINTED and verdict.passed:
-        return (
-            f"{opening}: every value is right to the last place that it shows, which checks "
-            f"only {verdict.printed_digits:.1f} digits of the shortest."
-        )
-    promise = f" of {verdict.promised_digits:g} promised" if verdict.promised_digits else ""
-    return (
-        f"{opening}: the worst coefficient has {verdict.correct_digits:.1f} correct digits"
-        f"{promise}; a stable {verdict.precision} solver can count on "
-        f"{verdict.attainable_digits:.1f} here."
-    )
 
 
 def advice(verdict: "Verdict") -> list[str]:
@@ -60,23 +42,15 @@ def advice(verdict: "Verdict") -> list[str]:
         note = "The minimiser is not unique, and any one passes."
         if verdict.coefficients_passed and verdict.minimum_norm is not None:
             note += (
-                f" This answer is {'' if verdict.minimum_norm else 'not '}the one of minimum norm."
+                f" This answer is {'' if verdict.minimum_norm else 'not '}the one of minimum norm"
             )
+            note += ", the intercept left out." if verdict.problem.intercept else "."
         notes.append(note)
     names = verdict.problem.names
     for label, chosen in (("zero", verdict.wrongly_zero), ("nonzero", verdict.wrongly_nonzero)):
         if chosen:
-            notes.append(f"Wrongly {label}: {_listed([names[j] for j in chosen])}.")
-    errors = verdict.std_errors
-    if errors and errors.failing:
-        notes.append(
-            f"The standard errors of {_listed([names[j] for j in errors.failing])} are wrong: the "
-            f"worst has {errors.correct_digits:.1f} correct digits. Check the degrees of freedom, "
-            "the weights, and whether they are robust or classical errors; these are classical."
-        )
-    elif errors and errors.correct_digits is not None:
-        notes.append(f"The standard errors pass, with {errors.correct_digits:.1f} correct digits.")
-    return notes
+            notes.append(f"Wrongly {label}: {listed(names[j] for j in chosen)}.")
+    return notes + [figure.note for figure in verdict.figures if figure.note]
 
 
 def _meaning(verdict: "Verdict") -> str:
@@ -87,6 +61,13 @@ def _meaning(verdict: "Verdict") -> str:
             "grade is that of the best such answer, and the digits are those of the typed values."
         )
     failed = not verdict.coefficients_passed
+    if failed and verdict.measurement.inexcusable:
+        names = listed(verdict.problem.names[j] for j in verdict.measurement.inexcusable)
+        if verdict.grade != grades.WRONG:
+            return (
+                f"The error in {names} matters, and is more than rounding in {verdict.precision} "
+                f"can excuse. The fit is off by {_share(verdict.fit_error)} of y's spread."
+            )
     enough = verdict.correct_digits >= max(verdict.promised_digits or verdict.attainable_digits, 1)
     if enough and verdict.grade in (grades.NORMAL_EQUATIONS, grades.INACCURATE) and failed:
         measure = "fit the data" if verdict.problem.is_quadratic else "meet the KKT conditions"
@@ -100,10 +81,13 @@ def _meaning(verdict: "Verdict") -> str:
 def _caveats(verdict: "Verdict") -> list[str]:
     if verdict.weak:
         return [
-            "This pass is weak: a stable solver may get no digit here, so do not rely on the "
-            "coefficients. Centre the columns, drop a nearly dependent one, or add a ridge penalty."
-            if verdict.grade != grades.MATCHES_AS_PRINTED
-            else "This pass is weak: the values show no significant digit. Print more."
+            "A weak pass says only that the solver is not to blame. The fit is off by "
+            f"{_share(verdict.fit_error)} of y's spread."
+        ]
+    if verdict.measurement.too_short:
+        return [
+            f"Print more digits before predicting with these values: as they are rounded, the fit "
+            f"is off by {_share(verdict.fit_error)} of y's spread."
         ]
     if verdict.grade != grades.EXACT and verdict.printed_digits is not None:
         return ["Print more digits, 17 if you can, for a sharper check."]
@@ -114,36 +98,41 @@ def _caveats(verdict: "Verdict") -> list[str]:
     return []
 
 
+def _share(value: float) -> str:
+    return f"{100 * value:.3g}%"
+
+
 def _remedy(verdict: "Verdict") -> str:
     if verdict.defect:
-        order = ", the intercept first" * verdict.problem.intercept
+        order = ", the intercept first" if verdict.problem.intercept else ""
         return f"Give {verdict.problem.columns} finite coefficients{order}."
     if grades.at_least(verdict.grade, grades.FORWARD_STABLE):
         wanted = (
             f"{verdict.promised_digits:g} digits" if verdict.promised_digits else verdict.expect
         )
         return f"It fails only because more was expected: {wanted}."
-    if verdict.problem.nonnegative and (verdict.coef[verdict.problem.intercept :] < 0).any():
-        return "A coefficient is negative, which this model forbids. Check the solver's bounds."
+    if verdict.out_of_bounds:
+        names = listed(verdict.problem.names[j] for j in verdict.out_of_bounds)
+        breach = "is negative" if verdict.problem.nonnegative else "is out of bounds"
+        return f"A coefficient {breach}, which this model forbids: {names}. Check the constraints."
     if not verdict.problem.is_quadratic:
         return (
             "Tighten the solver's tolerance, and check how it scales the penalty. If it is meant "
             "to stop early, state its promise with promised_digits."
         )
+    if verdict.grade == grades.NORMAL_EQUATIONS:
+        return "Scale the columns and solve by QR or SVD, without forming X'X."
     return (
-        f"Check that the solver fitted this model: {verdict.problem.describe()}. If so, scale the "
-        "columns and solve by QR or SVD, without forming XᵀX."
+        "Check that the solver was given these data, and that it fitted this model: "
+        f"{verdict.problem.describe()}."
     )
-
-
-def _listed(names: list[str]) -> str:
-    more = len(names) - _LISTED
-    return ", ".join(names[:_LISTED]) + f" and {more} more" * (more > 0)
 
 
 def figures(verdict: "Verdict") -> list[tuple[str, str]]:
     """The measured evidence, as labels and values."""
-    rows = []
+    rows = [("Checked", ", ".join(verdict.checked))]
+    if verdict.not_checked:
+        rows.append(("Not checked", ", ".join(verdict.not_checked)))
     if not verdict.defect:
         allowed = verdict.limit * verdict.unit_roundoff
         rows += [
@@ -186,6 +175,6 @@ def _table(verdict: "Verdict") -> list[str]:
 
 
 def explain(verdict: "Verdict") -> str:
-    paragraphs = [textwrap.fill(text, 100) for text in (headline(verdict), *advice(verdict))]
+    paragraphs = [textwrap.fill(text, 100) for text in (verdict.summary(), *advice(verdict))]
     evidence = [f"  {label + ':':<18}{value}" for label, value in figures(verdict)]
     return "\n".join([*paragraphs, "", *_table(verdict), *evidence])

@@ -9,21 +9,33 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
+from flint import fmpq_poly
 
 from lsqverify.errors import InputError
-from lsqverify.names import coefficient_order
+from lsqverify.exact.numbers import objects, rational
+from lsqverify.names import Names, coefficient_order
+from lsqverify.problem.objective import objective_of
 from lsqverify.problem.problem import Problem
-
-Unpacked = tuple[Problem, Any, Any]
+from lsqverify.references.sensitivity import scaled_solution_of
+from lsqverify.references.solution import solution_of
+from lsqverify.verdicts.claims import Claims
 
 _RIDGES = {"Ridge", "RidgeCV"}
 _ELASTIC_NETS = {"ElasticNet", "ElasticNetCV", "LassoCV", "LassoLars", "LassoLarsCV"}
 _SAME_PENALTY = 1e-12
 """A penalty converted by hand between two scales differs from ours by a few roundings."""
+_IN_A_RESULT = (
+    "t statistics",
+    "p-values",
+    "confidence intervals",
+    "R-squared",
+    "F statistic",
+    "other statistics",
+)
 
 
-def unpack(problem: Problem, answer: Any) -> Unpacked:
-    """Return the problem that `answer` claims to solve, its coefficients and standard errors.
+def unpack(problem: Problem, answer: Any) -> Claims:
+    """Return the problem that `answer` claims to solve, and its figures.
 
     A scikit-learn estimator brings its penalty, intercept and sign constraint; a statsmodels
     result its intercept, weights and standard errors. Other answers come back unchanged.
@@ -32,7 +44,35 @@ def unpack(problem: Problem, answer: Any) -> Unpacked:
         return _estimator(problem, answer)
     if hasattr(answer, "params") and hasattr(answer, "model"):
         return _statsmodels_result(problem, answer)
-    return problem, in_model_order(problem, answer), None
+    if "ABCPolyBase" in _kinds(answer):
+        return _polynomial(problem, _powers(answer))
+    # Against a matrix with no intercept it is an array, whose order is that of numpy.vander.
+    if isinstance(answer, np.poly1d) and (problem.intercept or problem.degree is not None):
+        return _polynomial(problem, list(answer.coeffs[::-1]))
+    if "LinregressResult" in _kinds(answer):
+        coef, errors = [answer.intercept, answer.slope], [answer.intercept_stderr, answer.stderr]
+        others = ("correlation", "p-values")
+        return Claims(problem.replace(intercept=True), coef, errors, others=others)
+    return Claims(problem, in_model_order(problem, answer))
+
+
+def _powers(series: Any) -> list[Any]:
+    """The coefficients of 1, x, x², … in a NumPy series, with its map of x undone exactly."""
+    mapped = type(series)(series.coef).convert(kind=np.polynomial.Polynomial).coef
+    if np.iscomplexobj(mapped) or not np.isfinite([*mapped, *series.mapparms()]).all():
+        return list(mapped * np.nan)
+    line = fmpq_poly([rational(value) for value in series.mapparms()])
+    return list(fmpq_poly([rational(value) for value in mapped])(line).coeffs())
+
+
+def _polynomial(problem: Problem, powers: list[Any]) -> Claims:
+    if problem.degree is not None and not problem.intercept:
+        if powers and powers[0]:
+            problem = problem.replace(intercept=True)
+        else:
+            powers = powers[1:]
+    # Zeros at the highest powers are not stored.
+    return Claims(problem, powers + [0] * (problem.columns - len(powers)))
 
 
 def in_model_order(problem: Problem, values: Any) -> Any:
@@ -51,11 +91,15 @@ def _order(labels: Any, names: Sequence[str]) -> list[int]:
     return coefficient_order([str(label) for label in labels], names)
 
 
+def _features(problem: Problem) -> list[str]:
+    return [problem.names[j] for j in problem.slopes]
+
+
 def _kinds(model: object) -> set[str]:
     return {kind.__name__ for kind in type(model).__mro__}
 
 
-def _estimator(problem: Problem, estimator: Any) -> Unpacked:
+def _estimator(problem: Problem, estimator: Any) -> Claims:
     name, kinds = type(estimator).__name__, _kinds(estimator)
     if not kinds & {"LinearRegression", *_RIDGES, *_ELASTIC_NETS}:
         raise InputError(
@@ -70,34 +114,57 @@ def _estimator(problem: Problem, estimator: Any) -> Unpacked:
         raise InputError(f"The {name} has {len(coef)} targets. Check each row of coef_ apart.")
     coef = coef.ravel()
     ridge, lasso = _penalties(problem, estimator, kinds)
+    positive = bool(getattr(estimator, "positive", False))
     # A column of ones that the caller added is the intercept, unless the estimator penalised it.
-    ones_column = problem.intercept and not estimator.fit_intercept and len(coef) == problem.columns
-    if ones_column and (ridge or lasso or getattr(estimator, "positive", False)):
+    ones_column = problem.intercept and len(coef) == problem.columns
+    if ones_column and (ridge or lasso or positive):
         raise InputError(
             f"The {name} treats its constant column like any other, and a Problem's intercept is "
             "free. Give the Problem the same X as the estimator, with intercept=False."
         )
-    _keep_intercept(problem, estimator.fit_intercept or ones_column, name)
+    if problem.intercept and not (estimator.fit_intercept or ones_column):
+        raise _no_intercept(name)
     problem = problem.replace(
         intercept=bool(estimator.fit_intercept or ones_column),
         ridge=_agreed("ridge", problem.ridge, ridge, name),
         lasso=_agreed("lasso", problem.lasso, lasso, name),
-        nonnegative=bool(getattr(estimator, "positive", False) or problem.nonnegative),
+        nonnegative=positive or problem.nonnegative,
     )
-    if hasattr(estimator, "feature_names_in_"):
-        slopes = problem.names[bool(estimator.fit_intercept) :]
-        coef = coef[_order(estimator.feature_names_in_, slopes)]
-    if estimator.fit_intercept:
-        coef = np.concatenate([np.ravel(estimator.intercept_).astype(coef.dtype), coef])
-    return problem, coef, None
+    labels = getattr(estimator, "feature_names_in_", None)
+    intercept = np.ravel(estimator.intercept_).astype(coef.dtype)
+    if ones_column:
+        place = _place_of_ones(problem, coef, intercept[0], labels)
+        intercept, coef = intercept + coef[place], np.delete(coef, place)
+        labels = None if labels is None else np.delete(labels, place)
+    if labels is not None:
+        coef = coef[_order(labels, _features(problem))]
+    return Claims(problem, np.concatenate([intercept, coef]) if problem.intercept else coef)
 
 
-def _keep_intercept(problem: Problem, fitted: bool, name: str) -> None:
-    if problem.intercept and not fitted:
-        raise InputError(
-            f"The Problem has an intercept, and the {name} was fitted without one. Fit it with "
-            "one, or give the Problem intercept=False."
-        )
+def _place_of_ones(problem: Problem, coef: Any, intercept: Any, labels: Any) -> int:
+    """An estimator does not keep its X, so without names take the place that fits best."""
+    if labels is not None:
+        features = Names(_features(problem), "coefficient", "The model")
+        unknown = [place for place, label in enumerate(labels) if not features.matches(label)]
+        if len(unknown) == 1:
+            return unknown[0]
+    if not np.isfinite([*coef, intercept]).all():
+        return 0
+    objective = objective_of(problem)
+
+    def misfit(place: int) -> Any:
+        values = objects([rational(v) for v in (intercept + coef[place], *np.delete(coef, place))])
+        return objective.value(values, objective.gradient(values))
+
+    nearest = int(np.argmin(abs(intercept + coef - scaled_solution_of(problem).rounded[0])))
+    return min((0, len(coef) - 1, nearest), key=misfit)
+
+
+def _no_intercept(name: str) -> InputError:
+    return InputError(
+        f"The Problem has an intercept, and the {name} was fitted without one. Fit it with one, "
+        "or give the Problem intercept=False."
+    )
 
 
 def _penalties(problem: Problem, estimator: Any, kinds: set[str]) -> tuple[Fraction, Fraction]:
@@ -129,7 +196,7 @@ def _agreed(penalty: str, stated: Fraction, fitted: Fraction, name: str) -> Frac
     return fitted
 
 
-def _statsmodels_result(problem: Problem, result: Any) -> Unpacked:
+def _statsmodels_result(problem: Problem, result: Any) -> Claims:
     model = result.model
     if "WLS" not in _kinds(model):  # OLS is a WLS
         raise InputError(
@@ -138,19 +205,34 @@ def _statsmodels_result(problem: Problem, result: Any) -> Unpacked:
         )
     if model.exog is None:
         raise InputError("The result's data have been removed. Pass its params instead.")
-    _keep_intercept(problem, model.k_constant, type(model).__name__)
+    if "Regularized" in type(result).__name__ and problem.model.is_plain:
+        raise InputError(
+            "The result of fit_regularized does not keep its penalty. State it in the Problem, as "
+            "ridge= or lasso=."
+        )
     labels, coef = list(model.exog_names), np.asarray(result.params)
+    # Not k_constant, which is whatever the caller said in hasconst.
     ones = np.flatnonzero((model.exog == 1).all(axis=0))
-    # The constant is the intercept unless the Problem's X holds that column too.
-    if len(coef) == problem.columns - problem.intercept:
-        problem = problem.replace(intercept=False)
+    without = problem.replace(intercept=False) if len(problem.slopes) else None
+    # The constant is the intercept unless the Problem's own columns hold or span it.
+    if without and len(coef) == without.columns and _same_span(problem, without):
+        problem = without
     elif len(ones):
         problem = problem.replace(intercept=True)
         labels[ones[0]] = "intercept"
+    elif problem.intercept:
+        raise _no_intercept(type(model).__name__)
     if not problem.weighted and np.any(model.weights != 1):
         problem = problem.replace(weights=model.weights)
     as_given = not problem.intercept and len(ones) and len(coef) == problem.columns
     named = not as_given or set(labels) == set(problem.names)
     order = _order(labels, problem.names) if named else list(range(len(coef)))
-    classical = getattr(result, "cov_type", None) == "nonrobust" and result.df_resid > 0
-    return problem, coef[order], np.asarray(result.bse)[order] if classical else None
+    covariance = getattr(result, "cov_type", None)
+    if covariance is None or result.df_resid <= 0:
+        return Claims(problem, coef[order])
+    convention = None if covariance == "nonrobust" else f"the result's cov_type is {covariance!r}"
+    return Claims(problem, coef[order], np.asarray(result.bse)[order], convention, _IN_A_RESULT)
+
+
+def _same_span(problem: Problem, without: Problem) -> bool:
+    return not problem.intercept or solution_of(problem).rank == solution_of(without).rank

@@ -2,20 +2,27 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import fields, replace
 from typing import Any
 
 from lsqverify import diagnosis
 from lsqverify.caching import cached_property
 from lsqverify.diagnosis import Cause
+from lsqverify.display import Displayed, for_console, spelled_out
 from lsqverify.grading import grades
-from lsqverify.grading.measure import Measurement, measure
-from lsqverify.grading.standard_errors import StandardErrors, grade_standard_errors
-from lsqverify.notebook import ShownInNotebooks
+from lsqverify.grading.measure import Accuracy, Measurement, measure
+from lsqverify.grading.standard_errors import StandardErrors
+from lsqverify.names import listed
+from lsqverify.problem.formats import FLOAT64
 from lsqverify.problem.moments import Moments
 from lsqverify.problem.problem import Problem, as_problem
-from lsqverify.verdicts.explanation import explain, headline
+from lsqverify.verdicts.claims import COEFFICIENTS, STANDARD_ERRORS, Claims, FigureCheck
+from lsqverify.verdicts.explanation import explain
+from lsqverify.verdicts.figures import check_figures
 from lsqverify.verdicts.fitted import in_model_order, unpack
 
+_USELESS_FIT = 1.0
+"""Off by the whole spread of y, a fit predicts no better than the mean does."""
 _REPORTED = [
     "passed",
     "grade",
@@ -26,6 +33,7 @@ _REPORTED = [
     "printed_digits",
     "backward_error",
     "forward_error",
+    "fit_error",
     "excess_objective",
     "kkt_residual",
     "duality_gap",
@@ -43,8 +51,8 @@ _REPORTED = [
 ]
 
 
-class Verdict(ShownInNotebooks):
-    """A measurement held to an expectation. It has every attribute of its `Measurement`."""
+class Verdict(Accuracy, Displayed):
+    """An answer's accuracy, held to an expectation. Get one from `check`."""
 
     def __init__(
         self,
@@ -52,24 +60,55 @@ class Verdict(ShownInNotebooks):
         expect: str = grades.FORWARD_STABLE,
         promised_digits: float | None = None,
         causes: Sequence[Cause] | None = None,
-        std_errors: StandardErrors | None = None,
+        figures: Sequence[FigureCheck] = (),
     ) -> None:
-        self.measurement, self.std_errors = measurement, std_errors
+        super().__init__(
+            **{each.name: getattr(measurement, each.name) for each in fields(Accuracy)}
+        )
+        self.measurement, self.expect, self.promised_digits = measurement, expect, promised_digits
         self.coefficients_passed = measurement.meets(expect, promised_digits)
-        self.expect, self.promised_digits = expect, promised_digits
         if not isinstance(promised_digits, int | None):  # a Fraction, say, or a NumPy number
             self.promised_digits = float(promised_digits)
-        self.passed = self.coefficients_passed and (std_errors is None or std_errors.passed)
+        own = FigureCheck(COEFFICIENTS, "right" if self.coefficients_passed else "wrong")
+        self.figures = (own, *figures)
         if causes is not None:
             self.causes = tuple(causes)
 
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_") or name == "measurement":
-            raise AttributeError(name)
-        return getattr(self.measurement, name)
+    def _names(self, *outcomes: str) -> tuple[str, ...]:
+        return tuple(figure.name for figure in self.figures if figure.outcome in outcomes)
 
-    def __dir__(self) -> list[str]:
-        return [*super().__dir__(), *dir(self.measurement)]
+    @property
+    def passed(self) -> bool:
+        """Whether the solver is free of blame. Before relying on the answer, see `weak` too."""
+        return not self._names("wrong")
+
+    @property
+    def checked(self) -> tuple[str, ...]:
+        """The names of the figures that were given and checked, be they right or wrong."""
+        return self._names("right", "wrong")
+
+    @property
+    def not_checked(self) -> tuple[str, ...]:
+        """The names of the figures that were given, and of which the verdict says nothing."""
+        return self._names("not checked")
+
+    @property
+    def std_errors(self) -> StandardErrors | None:
+        return next((each.evidence for each in self.figures if each.name == STANDARD_ERRORS), None)
+
+    @property
+    def unreliable(self) -> tuple[str, ...]:
+        """The names of the coefficients whose errors matter."""
+        # A table with standard errors reports a fit, and is seldom typed in to predict with.
+        is_table = any(figure.name == STANDARD_ERRORS for figure in self.figures)
+        rounding_matters = not is_table or self.fit_error > _USELESS_FIT
+        too_short = self.measurement.too_short if rounding_matters else ()
+        return tuple(self.problem.names[j] for j in self.measurement.unreliable or too_short)
+
+    @property
+    def weak(self) -> bool:
+        """Whether it passes with coefficients that cannot be relied on."""
+        return self.passed and bool(self.unreliable)
 
     def __bool__(self) -> bool:
         return self.passed
@@ -91,7 +130,49 @@ class Verdict(ShownInNotebooks):
 
     def summary(self) -> str:
         """The conclusion, in a sentence or two."""
-        return headline(self)
+        if self.not_checked:
+            return f"{self._headline()} Not checked: {', '.join(self.not_checked)}."
+        return self._headline()
+
+    def _headline(self) -> str:
+        opening = f"{'Passed' if self.passed else 'Failed'} ({self.grade})"
+        if self.defect:
+            return f"{opening}: the answer cannot be graded, because {self.defect}."
+        if self.coefficients_passed and not self.passed:
+            wrong = " and the ".join(self._names("wrong"))
+            return f"Failed: the coefficients pass ({self.grade}), but the {wrong} do not."
+        if self.weak:
+            names = listed(self.unreliable)
+            return f"Weak pass ({self.grade}): {names} cannot be relied on. {self._help()}"
+        if self.grade == grades.MATCHES_AS_PRINTED and self.passed:
+            return (
+                f"{opening}: every coefficient is right to the last place that it shows, which "
+                f"checks only {self.printed_digits:.1f} digits of the shortest."
+            )
+        promise = f" of {self.promised_digits:g} promised" if self.promised_digits else ""
+        if not self.passed and self.measurement.inexcusable and self.correct_digits >= 2:
+            return (
+                f"{opening}: the fit is off by {self.fit_error:.2g} times the spread of y, though "
+                f"the worst coefficient has {self.correct_digits:.1f} correct digits{promise}."
+            )
+        return (
+            f"{opening}: the worst coefficient has {self.correct_digits:.1f} correct digits"
+            f"{promise}; a stable {self.precision} solver can count on "
+            f"{self.attainable_digits:.1f} here."
+        )
+
+    def _help(self) -> str:
+        """What would make a weak pass a sound one."""
+        unreliable, typed = self.measurement.unreliable, self.printed_digits is not None
+        if typed and (self.grade == grades.MATCHES_AS_PRINTED or not unreliable):
+            return "Too few digits are shown. Print more, 17 if you can."
+        if self.measurement.inexcusable or not grades.at_least(self.grade, grades.FORWARD_STABLE):
+            return "Little was expected of the solver. Use a stable one, or a tighter tolerance."
+        wider = "" if self.format.bits >= FLOAT64.bits else "compute in float64, "
+        return (
+            f"Rounding in {self.precision} allows that much error here. To do better, {wider}"
+            "centre and scale y and the columns, or drop a column that nearly depends on others."
+        )
 
     def to_dict(self) -> dict[str, Any]:
         measured, names = self.measurement, self.measurement.problem.names
@@ -109,6 +190,9 @@ class Verdict(ShownInNotebooks):
         return {
             **{name: _finite(getattr(self, name)) for name in _REPORTED},
             "summary": self.summary(),
+            "checked": list(self.checked),
+            "not_checked": list(self.not_checked),
+            "unreliable": list(self.unreliable),
             "model": measured.problem.describe(),
             "coefficients": [dict(zip(keys, map(_finite, row), strict=True)) for row in rows],
             "wrongly_zero": [names[j] for j in measured.wrongly_zero],
@@ -120,10 +204,10 @@ class Verdict(ShownInNotebooks):
         }
 
     def __str__(self) -> str:
-        return explain(self)
+        return for_console(spelled_out(explain(self), keep="".join(self.problem.names)))
 
     def __repr__(self) -> str:
-        outcome = "passed" if self.passed else "failed"
+        outcome = "weak pass" if self.weak else "passed" if self.passed else "failed"
         return f"<Verdict: {outcome}, {self.grade}, {self.correct_digits:.1f} correct digits>"
 
 
@@ -147,9 +231,16 @@ def check(
     coefficient has that many correct digits, or as many as a stable solver is sure to get.
     """
     grades.require_expectation(expect, promised_digits)
-    problem, coef, own_errors = unpack(as_problem(problem), coef)
-    measurement = measure(problem, coef, precision)
-    std_errors = own_errors if std_errors is None else in_model_order(problem, std_errors)
+    claims = unpack(as_problem(problem), coef)
     if std_errors is not None:
-        std_errors = grade_standard_errors(measurement, std_errors, promised_digits)
-    return Verdict(measurement, expect, promised_digits, std_errors=std_errors)
+        given = in_model_order(claims.problem, std_errors)
+        claims = replace(claims, std_errors=given, error_convention=None)
+    return judge(claims, precision, expect, promised_digits)
+
+
+def judge(
+    claims: Claims, precision: str | None, expect: str, promised_digits: float | None
+) -> Verdict:
+    measurement = measure(claims.problem, claims.coef, precision)
+    figures = list(check_figures(claims, measurement, promised_digits))
+    return Verdict(measurement, expect, promised_digits, figures=figures)

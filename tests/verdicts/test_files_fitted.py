@@ -5,9 +5,9 @@ from fractions import Fraction
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 import lsqverify as lv
-from lsqverify.verdicts.fitted import unpack
 
 linear = pytest.importorskip("sklearn.linear_model")
 sm = pytest.importorskip("statsmodels.api")
@@ -56,7 +56,7 @@ def test_lars_and_a_column_of_ones():
 
 def test_the_penalty_is_converted_and_never_overrides_a_stated_one():
     lasso = linear.Lasso(alpha=0.25).fit(X, y)
-    problem, _, _ = unpack(lv.Problem(X, y, lasso=20), lasso)
+    problem = lv.check(lv.Problem(X, y, lasso=20), lasso).problem
     assert (problem.lasso, problem.ridge, problem.intercept) == (Fraction(20), 0, True)
     with pytest.raises(lv.InputError, match="lasso=20"):
         lv.check(lv.Problem(X, y, lasso=0.25), lasso)
@@ -86,15 +86,14 @@ def test_statsmodels_results(named, prepend):
         for problem in (lv.Problem(X, y), lv.Problem(X.to_numpy(), y), lv.Problem(design, y)):
             assert lv.check(problem, result).passed
             assert not lv.check(problem.replace(y=y + X.age), result).passed
-    problem, _, errors = unpack(lv.Problem(X, y), result)
-    assert errors == pytest.approx([float(e) for e in lv.reference(problem).std_errors])
+    assert lv.check(lv.Problem(X, y), result).std_errors.correct_digits > 12
 
 
 def test_formulas_and_robust_errors():
     formula = pytest.importorskip("statsmodels.formula.api")
     result = formula.ols("y ~ I(age ** 2) + age", X.assign(y=y)).fit(cov_type="HC3")
     problem = lv.Problem.polynomial(X.age, y, 2)
-    assert unpack(problem, result)[2] is None
+    assert lv.check(problem, result).std_errors is None
     assert lv.check(problem, result).passed
 
 
@@ -117,3 +116,53 @@ def test_one_line_of_a_frame_is_matched_by_name():
     problem = lv.Problem(X, y)
     backwards = pd.Series(lv.reference(problem).to_numpy(), X.columns)[::-1].to_frame()
     assert lv.check(problem, backwards).grade == lv.check(problem, backwards.T).grade == "exact"
+
+
+@pytest.mark.parametrize("place", [0, 1, 3])
+@pytest.mark.parametrize("own_intercept", [False, True])
+@pytest.mark.parametrize("named", [False, True])
+def test_a_column_of_ones_may_stand_anywhere(place, own_intercept, named):
+    design = X.copy()
+    design.insert(place, "ones", 1.0)
+    fitted = linear.LinearRegression(fit_intercept=own_intercept)
+    fitted.fit(design if named else design.to_numpy(), y)
+    assert lv.check(lv.Problem(X, y, intercept=True), fitted)
+    assert not lv.check(lv.Problem(X, y + 1e-6, intercept=True), fitted)
+
+
+def test_hasconst_is_not_taken_on_trust():
+    problem = lv.Problem(X, y, intercept=True)
+    with pytest.raises(lv.InputError, match="without one"):
+        lv.check(problem, sm.OLS(y, X, hasconst=True).fit())
+    assert lv.check(problem, sm.OLS(y, sm.add_constant(X), hasconst=False).fit())
+    groups = np.eye(2)[np.arange(40) % 2]
+    assert lv.check(lv.Problem(groups, y, intercept=True), sm.OLS(y, groups).fit())
+
+
+def test_a_regularized_result_needs_its_penalty():
+    result = sm.OLS(y, X).fit_regularized(alpha=0.5, L1_wt=0)
+    assert lv.check(lv.Problem(X, y, ridge=20), result)
+    with pytest.raises(lv.InputError, match="penalty"):
+        lv.check(lv.Problem(X, y), result)
+
+
+@pytest.mark.parametrize("kind", ["Polynomial", "Chebyshev", "Legendre", "Laguerre", "poly1d"])
+@pytest.mark.parametrize("degree", [1, 3])
+def test_numpy_polynomials_are_read_in_their_own_basis(kind, degree):
+    def fitted(x, degree):
+        if kind == "poly1d":
+            return np.poly1d(np.polyfit(x, y, degree))
+        return getattr(np.polynomial, kind).fit(x, y, degree)
+
+    x = 2 + X.age.to_numpy()
+    problem = lv.Problem.polynomial(x, y, degree)
+    assert lv.check(problem, fitted(x, degree), promised_digits=10)
+    for other in (fitted(x, degree - 1), fitted(x, degree + 1), fitted(x + 0.01, degree)):
+        assert not lv.check(problem, other)
+
+
+def test_a_line_from_scipy_or_numpy():
+    assert lv.check(lv.Problem(X.age, y), stats.linregress(X.age, y)).std_errors.passed
+    line = np.poly1d(np.polyfit(X.age, y, 1))
+    assert lv.check(lv.Problem(X.age, y, intercept=True), line)
+    assert lv.check(lv.Problem(np.vander(X.age, 2), y), line)

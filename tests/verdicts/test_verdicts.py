@@ -202,7 +202,7 @@ def test_huge_garbage_fails():
 
 
 @pytest.mark.parametrize(
-    "options", [{"expect": "good"}, {"promised_digits": -1}, {"precision": "float16"}]
+    "options", [{"expect": "good"}, {"promised_digits": -1}, {"precision": "float8"}]
 )
 def test_bad_options(options):
     with pytest.raises(lv.InputError, match=next(iter(options))):

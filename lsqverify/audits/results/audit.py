@@ -12,8 +12,8 @@ from lsqverify.audits.stored.baseline import Before, Stored, normwise_digits
 from lsqverify.audits.stored.nist import NistScore
 from lsqverify.audits.stored.saved import save_problems
 from lsqverify.diagnosis import Cause
+from lsqverify.display import Displayed
 from lsqverify.grading.grades import MATCHES_AS_PRINTED
-from lsqverify.notebook import ShownInNotebooks
 from lsqverify.saving import PathLike, stamped
 
 _SMALL_ENTRIES = 250
@@ -21,7 +21,7 @@ _LARGE_KEPT = 5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Audit(ShownInNotebooks):
+class Audit(Displayed):
     """Evidence from the problems tried. A pass is no proof about problems that were not."""
 
     solver: str
@@ -147,7 +147,7 @@ class Audit(ShownInNotebooks):
 
 
 @dataclass(frozen=True)
-class Comparison(ShownInNotebooks):
+class Comparison(Displayed):
     """Audits side by side."""
 
     audits: tuple[Audit, ...]

@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from lsqverify import limits
 from lsqverify.errors import InputError
+from lsqverify.files.printouts.figures import error_convention, other_figures, without_names
 from lsqverify.files.printouts.listing import Listing, from_cells, from_text, is_value
 from lsqverify.files.request import Request
 from lsqverify.files.tables import sheets
@@ -51,7 +52,9 @@ def read_coefficients(argument: str, encoding: str) -> Listing:
     if ending(path) in sheets.ENDINGS:
         sheet = sheets.open_sheet(path, None)
         mark = sheets.text_mark(sheet, argument, _MARK_REMEDY)
-        return _plain(from_cells(list(sheets.records(sheet, mark)), argument), mark)
+        records = list(sheets.records(sheet, mark))
+        text = "\n".join("  ".join(cells) for _, cells in records)
+        return _plain(_with_others(from_cells(records, argument), text), mark)
     with open_text(path, encoding) as (file, _):
         text = file.read(limits.COEFFICIENT_BYTES + 1)
     remedy = "Is it the data file?"
@@ -79,8 +82,15 @@ def _parse(text: str, place: str) -> Listing:
     try:
         document = json.loads(text, parse_float=str, parse_int=str, parse_constant=str)
     except (ValueError, RecursionError):
-        return _plain(from_text(text, place), None)
-    return _plain(_from_json(document, place), ".")
+        return _plain(_with_others(from_text(text, place), text), None)
+    return _plain(_with_others(_from_json(document, place), text), ".")
+
+
+def _with_others(listing: Listing, text: str) -> Listing:
+    rest = without_names(text, listing.names or ())
+    read = [*listing.values, *filter(None, listing.std_errors or ())]
+    others = (*other_figures(rest, read), *listing.others)
+    return listing._replace(others=others, error_convention=error_convention(rest))
 
 
 def _from_json(document: Any, place: str) -> Listing:

@@ -14,11 +14,11 @@ from lsqverify.names import tidy
 
 _NAME = re.compile(r"(row\W?)?names?|terms?|variables?|features?|predictors?|param\w*", re.I)
 _VALUE = re.compile(r"estimates?|est\.?|coef\w*\.?|values?|beta|b|params?|weights?", re.I)
-_ERROR = re.compile(r"st(d|andard)?[\W_]*err\w*\.?|s\.?e\.?|bse", re.I)
-_SUMMARY = re.compile(r"\b(estimate|coef\w*\.?) +(std\W{0,2}err|se\b)", re.I)
+_ERROR = re.compile(r"st(d|andard)?[\W_]*err\w*\.?|s\.?e\.?|bse|error", re.I)
+_SUMMARY = re.compile(r"\b(estimate|coef\w*\.?) +(std\W{0,2}err|se\b|error\b)", re.I)
+_DF_FIRST = re.compile(r"\bDF +Estimate")  # SAS
 _CSV_SUMMARY = re.compile(r"coef +, std err ,")  # statsmodels' as_csv()
 _FACTOR = re.compile(r"^ *1\.0(e[-+][0-9]+) \* *$", re.M)
-_ROBUST = re.compile(r"Covariance Type:\W*(?!nonrobust)\b\w|Standard Errors are .*robust")
 _SCALAR = re.compile(r"\b(?:np|numpy)\.float[0-9]+\(([^()]*)\)")
 _REMARK = re.compile(r"\s*(#|```|sep=.$|<chr>|[-=_+| ]{4,}$|(Name: .*)?dtype: )")
 _WRAPPER = re.compile(r"[\w.]*\((.*?)(?:,\s*dtype=[\w.]+)?\)|[\[{]+(.*?)[\]}]+", re.S)
@@ -34,8 +34,10 @@ class Listing(NamedTuple):
     names: list[str] | None = None
     std_errors: list[str | None] | None = None
     rows: list[int] | None = None
-    robust: bool = False
-    """Whether the text says that its standard errors are not the classical ones."""
+    error_convention: str | None = None
+    """Why the standard errors need not be the classical ones, if the text gives a reason."""
+    others: tuple[str, ...] = ()
+    """The names of the further figures that the text holds."""
 
 
 def is_value(cell: str) -> bool:
@@ -58,8 +60,9 @@ def from_text(text: str, place: str) -> Listing:
     lines = _SCALAR.sub(r"\1", text).splitlines()  # NumPy's repr of a number in a list
     for number, line in enumerate(lines, start=1):
         if _SUMMARY.search(line):
-            summary = _summary(list(enumerate(lines, start=1))[number:], place)
-            return summary._replace(robust=bool(_ROBUST.search(text)))
+            summary = _summary(list(enumerate(lines, start=1))[number:], line, place)
+            more = any(map(_SUMMARY.search, lines[number:]))
+            return summary._replace(others=("the tables after the first",) if more else ())
     lines = ["" if _REMARK.match(line) else line.strip(" ") for line in lines]
     lines = [_TERM.sub(lambda term: term[0].replace(" ", ""), line) for line in lines]
     body = "\n".join(lines).strip()
@@ -100,7 +103,7 @@ def _trailing_values(words: Sequence[str]) -> int:
     return len(list(takewhile(is_value, reversed(words))))
 
 
-def _summary(lines: Sequence[tuple[int, str]], place: str) -> Listing:
+def _summary(lines: Sequence[tuple[int, str]], heading: str, place: str) -> Listing:
     """The table under a heading such as "Estimate Std. Error" or "coef std err"."""
     table: list[Record] = []
     for row, line in lines:
@@ -115,8 +118,11 @@ def _summary(lines: Sequence[tuple[int, str]], place: str) -> Listing:
         raise InputError(f"{place} has a summary's heading with no coefficients under it.")
     # A name may end in a number, as "dose 2" does, but not every name.
     count = min(_trailing_values(words) for _, words in table)
+    names_end = -count
+    if _DF_FIRST.search(heading):
+        count -= 1
     numbered = _counts([words[0] for _, words in table]) and len(table[0][1]) > count + 1
-    names = [" ".join(words[numbered:-count]) for _, words in table]
+    names = [" ".join(words[numbered:names_end]) for _, words in table]
     return Listing(
         place,
         [words[-count] for _, words in table],

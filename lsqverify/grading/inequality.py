@@ -1,0 +1,124 @@
+"""An answer's errors under L1 penalties and bounds, where the KKT conditions take η's place."""
+
+import math
+
+import numpy as np
+
+from lsqverify.caching import cached_property
+from lsqverify.exact.numbers import ONE, ZERO, Mask, Rational, Rationals, root
+from lsqverify.grading import grades
+from lsqverify.grading.accuracy import Errors, nonzero_floats, ratio
+from lsqverify.problem.model import Model
+from lsqverify.references.sensitivity import norm
+
+_NEARLY_OPTIMAL = 1e-3
+"""A KKT residual up to this share of the data term is taken as near to some minimiser."""
+
+
+class InequalityErrors(Errors):
+    @property
+    def _model(self) -> Model:
+        return self.truth.problem.model
+
+    def _clipped(self, coef: Rationals) -> Rationals:
+        box = self._model.box
+        coef = np.where(box.has_lower & (coef < box.lower), box.lower, coef)
+        return np.where(box.has_upper & (coef > box.upper), box.upper, coef)
+
+    @cached_property
+    def breach(self) -> Rationals:
+        """How far each coefficient lies outside its bounds."""
+        breach: Rationals = abs(self.coef - self._clipped(self.coef))
+        return breach
+
+    @cached_property
+    def kkt(self) -> float:
+        """The scaled length of one proximal step along each coordinate."""
+        truth, thresholds = self.truth, self._model.thresholds
+        if self.breach[~truth.present].any():
+            return math.inf  # a column of zeros gives no scale to measure the breach by
+        pull = self.coef * truth.objective.squares + self.gradient
+        shrunk = np.maximum(pull - thresholds, ZERO) + np.minimum(pull + thresholds, ZERO)
+        best = self._clipped(shrunk / np.where(truth.present, truth.objective.squares, ONE))
+        # A coefficient on a tiny column does nothing to the fit, yet its penalty counts.
+        with_penalty = np.maximum(truth.scales, thresholds / truth.y_square)
+        scales = np.where((best == 0) | ~truth.present, with_penalty, truth.scales)
+        return norm(nonzero_floats((self.coef - best) * scales))
+
+    @cached_property
+    def backward(self) -> float:
+        frobenius = math.sqrt(int(np.count_nonzero(self.truth.present)) or 1)
+        size = self.truth.y_norm + frobenius * norm(self.truth.x)
+        return ratio(self.kkt, frobenius * size)
+
+    @property
+    def score(self) -> float:
+        forward = ratio(norm(self.error), self.bounds.forward) if self.bounds.independent else 0.0
+        return max(self.backward, forward) / self.u
+
+    def _penalty(self, coef: Rationals) -> Rational:
+        return (self._model.lasso * abs(coef)).sum()
+
+    @cached_property
+    def excess(self) -> Rational:
+        own = self.smooth_value + self._penalty(self.coef)
+        return own - self.truth.smooth_value - self._penalty(self.truth.coef)
+
+    @property
+    def has_other_minimisers(self) -> bool:
+        """Whether the null part of the error leads to another minimiser, as far as it matters."""
+        return not self.truth.unique and self.kkt <= _NEARLY_OPTIMAL * self.bounds.data_term
+
+    def _find_off(self) -> Mask:
+        # A move along the null space keeps the fit, but leaves the minimisers if the penalty grows.
+        cost = root(abs(self.excess - self.fit_square) / self.truth.y_square)
+        moved = self.undetermined & (abs(self.error) > grades.MATTERS * abs(self.truth.x))
+        return super()._find_off() | (moved & (cost > grades.MATTERS * self.spread))
+
+    @property
+    def inexcusable(self) -> Mask:
+        # The forward bounds miss the null space, and are too kind to a wrongly chosen column.
+        if self.backward > grades.FIT_LIMIT * self.u:
+            return self.off
+        return super().inexcusable & ~self.bounds.aliased
+
+    @cached_property
+    def breaks_constraint(self) -> bool:
+        breach = nonzero_floats(self.breach * self.truth.scales)
+        return bool((breach > self.strict_bounds).any())
+
+    @property
+    def is_forward_stable(self) -> bool:
+        # The forward bounds say nothing of the columns that neither side uses.
+        return super().is_forward_stable and self.backward <= self.tolerance * self.bounds.forward
+
+    @property
+    def is_like_normal_equations(self) -> bool:
+        meets_kkt = self.backward <= self.tolerance and not self.breaks_constraint
+        return meets_kkt and super().is_like_normal_equations
+
+    @property
+    def kept_promise(self) -> float:
+        """d right digits also leave a KKT residual of at most 10^-d, in any minimiser."""
+        from_kkt = math.inf if self.backward <= self.tolerance else -math.log10(self.backward)
+        return min(super().kept_promise, from_kkt)
+
+    @property
+    def duality_gap(self) -> Rational:
+        """The objective less that of the dual point made by rescaling the answer's residual.
+
+        That needs an L1 penalty on every slope, and no bound but β ≥ 0. Otherwise the optimal dual
+        point is used.
+        """
+        objective, model, box = self.truth.objective, self._model, self._model.box
+        slopes, ones = model.is_slope, ~model.is_slope
+        if not model.lasso[slopes].all() or box.has_upper.any() or box.lower.any():
+            return self.excess
+        coef = self.coef.copy()
+        coef[ones] += self.gradient[ones] / objective.squares[ones]  # its residuals sum to zero
+        gradient = objective.gradient(coef)
+        pull = np.where(box.has_lower, gradient, abs(gradient))
+        factor = 1 / (pull[slopes] / model.thresholds[slopes]).max(initial=ONE)
+        dual = 2 * factor * (objective.yy - objective.b.dot(coef))
+        dual -= factor * factor * objective.value(coef, gradient)
+        return self.smooth_value + self._penalty(self.coef) - dual

@@ -1,0 +1,123 @@
+"""A verdict lists the figures that it checked, and those that it was given and did not."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+from files_support import run
+
+import lsqverify as lv
+
+GENERATOR = np.random.default_rng(3)
+X = GENERATOR.normal(size=(25, 2))
+y = X @ [2, -1] + 5 + GENERATOR.normal(size=25) * (1 + X[:, 0] ** 2)
+PROBLEM, MODEL = lv.Problem(X, y, intercept=True), sm.OLS(y, sm.add_constant(X))
+FIT = MODEL.fit()
+BOTH = ("coefficients", "standard errors")
+
+
+def test_an_array_has_nothing_unchecked():
+    verdict = lv.check(PROBLEM, FIT.params)
+    assert (verdict.checked, verdict.not_checked) == (("coefficients",), ())
+
+
+def test_a_result_has_figures_that_are_not_checked():
+    verdict = lv.check(PROBLEM, FIT)
+    assert verdict.checked == BOTH and "p-values" in verdict.not_checked
+    assert "p-values" in verdict.summary() and "p-values" in verdict.to_dict()["not_checked"]
+
+
+@pytest.mark.parametrize("kind", ["HC0", "HC1", "HC2", "HC3"])
+def test_robust_errors_are_recognised_and_not_called_wrong(kind):
+    errors = MODEL.fit(cov_type=kind).bse
+    for given in (errors, [f"{error:.4f}" for error in errors]):
+        verdict = lv.check(PROBLEM, FIT.params, std_errors=given)
+        assert verdict and verdict.not_checked == ("standard errors",) and kind in str(verdict)
+    assert not lv.check(PROBLEM, FIT.params, std_errors=errors * 1.003)
+
+
+def test_a_stated_convention_is_not_called_wrong():
+    verdict = lv.check(PROBLEM, MODEL.fit(cov_type="HAC", cov_kwds={"maxlags": 2}))
+    assert verdict and "standard errors" in verdict.not_checked and "HAC" in str(verdict)
+
+
+def test_known_sigma_and_counted_zero_weights_are_checked():
+    sigma = np.linspace(1, 2, 25)
+    known = sm.WLS(y, MODEL.exog, sigma**-2).fit(cov_type="fixed scale")
+    zeros = sm.WLS(y, MODEL.exog, 1.0 * (np.arange(25) > 6)).fit()
+    for result, words in ((known, "known sigma"), (zeros, "zero weight")):
+        verdict = lv.check(PROBLEM, result)
+        assert verdict and verdict.checked == BOTH and words in verdict.std_errors.convention
+        assert not lv.check(verdict.problem, result.params, std_errors=result.bse * 1.001)
+
+
+def test_errors_that_the_model_does_not_define_are_not_checked():
+    ridge = PROBLEM.replace(ridge=1)
+    verdict = lv.check(ridge, lv.reference(ridge).to_numpy(), std_errors=FIT.bse)
+    assert verdict and verdict.not_checked == ("standard errors",)
+
+
+def rows(layout, errors=FIT.bse):
+    columns = zip(("Intercept", "robust", "AIC"), FIT.params, errors, strict=True)
+    return "\n".join(layout.format(*row) for row in columns) + "\n"
+
+
+R_TABLE = "     Estimate Std. Error t value Pr(>|t|)\n" + rows("{}  {:.4f} {:.4f} 9.99 0.5 *")
+R_FOOT = "\nResidual standard error: 0.1 on 22 degrees of freedom\nMultiple R-squared:  0.99\n"
+TESTS = ["t statistics", "p-values"]
+SAS = "Variable DF Estimate Error t Value Pr > |t|\n"
+SAS_ROW = "{}  1 {:.4f} {:.4f} 9.99 <.0001"
+
+
+@pytest.fixture
+def printout(tmp_path):
+    data = tmp_path / "data.csv"
+    pd.DataFrame({"robust": X[:, 0], "AIC": X[:, 1], "y": y}).to_csv(data, index=False)
+
+    def check(text):
+        (tmp_path / "fit.txt").write_text(text)
+        status, out, err = run("check", data, "--coef", tmp_path / "fit.txt", "--json")
+        assert out, err
+        return status, json.loads(out)
+
+    return check
+
+
+@pytest.mark.parametrize(
+    ("text", "not_checked"),
+    [
+        (rows("{}  {:.4f}"), []),
+        ("term,estimate,std_error\n" + rows("{},{:.4f},{:.4f}"), []),
+        ("term,estimate,vif\n" + rows("{},{:.4f},1.5"), ["other numbers"]),
+        (R_TABLE, TESTS),
+        (R_TABLE + R_FOOT, [*TESTS, "residual standard error", "degrees of freedom", "R-squared"]),
+        (R_TABLE + "\n" + R_TABLE, [*TESTS, "the tables after the first"]),
+        (SAS + rows(SAS_ROW), [*TESTS, "degrees of freedom"]),
+    ],
+    ids=range(7),
+)
+def test_a_printout_lists_what_else_it_holds(printout, text, not_checked):
+    status, body = printout(text)
+    assert (status, body["not_checked"]) == (0, not_checked)
+    assert "every value" not in body["verdict"]["summary"]
+
+
+def test_a_whole_summary_lists_its_blocks(printout):
+    summary = FIT.summary(xname=["const", "robust", "AIC"])
+    assert {"R-squared", "BIC", "confidence intervals"} < set(
+        printout(str(summary))[1]["not_checked"]
+    )
+
+
+def test_wrong_errors_fail_unless_the_printout_names_another_kind(printout):
+    table = SAS + rows(SAS_ROW, 3 * FIT.bse)
+    assert printout(table)[0] == 1
+    status, body = printout("Std. err. adjusted for 5 clusters in firm\n" + table)
+    assert status == 0 and "standard errors" in body["not_checked"]
+
+
+def test_a_weak_pass_exits_3(printout):
+    status, body = printout(",".join(f"{value:.0f}." for value in FIT.params))
+    assert (status, body["passed"], body["weak"]) == (3, True, True)
