@@ -91,20 +91,14 @@ def _solve(args: argparse.Namespace, paths: Sequence[Path], path: bool = False) 
 
 
 def _outcome(fit: "Fit", args: argparse.Namespace) -> Outcome:
-    from lsqverify.fits.text import as_text
+    from lsqverify.reporting.of_fit import fit_text
 
     def show() -> None:
-        _print(as_text(fit, args.digits or DIGITS_SHOWN))
+        print(for_console(fit_text(fit, args.digits or DIGITS_SHOWN)))
 
     if fit.verdict is None:
         return Outcome(fit, show, fit.to_dict)
     return Outcome(fit, show, fit.to_dict, fit.verdict.passed, fit.verdict.weak)
-
-
-def _print(text: str) -> None:
-    """Print a file's text as text: no control character acts, and any locale will do."""
-    shown = re.sub(r"[\0-\t\v-\x1f\x7f-\x9f]", lambda match: repr(match[0])[1:-1], text)
-    print(for_console(shown))
 
 
 def _inputs(args: argparse.Namespace) -> list[Path | str | None]:

@@ -26,10 +26,11 @@ STATISTICS = {
     "rss": "Residual sum of squares",
     "mse": "Mean squared error",
     "residual_sd": "Residual standard deviation",
-    "r_squared": "R-squared",
-    "f_statistic": "F statistic",
+    "r_squared": "R-squared ({})",
+    "f_statistic": "F statistic ({})",
     "effective_dof": "Model degrees of freedom",
 }
+"""The labels. R² and F say whether they are centred."""
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,7 @@ class Fit:
                 for name, value, se, t in columns
             ],
             "statistics": {key: _text(entry) for key, entry in self.statistics.items()},
+            "centred": ref.centred,
             "undefined": {k: e.reason for k, e in entries.items() if isinstance(e, Undefined)},
             "conditioning": ref.conditioning.to_dict(),
             "float64_digits": self.float64_digits,

@@ -7,9 +7,11 @@ from math import ceil, log10
 import numpy as np
 
 from lsqverify.grading import grades
+from lsqverify.reporting import terminal
 from lsqverify.reporting.model import (
     Axis,
     Block,
+    Facts,
     Figure,
     Fold,
     Inline,
@@ -20,6 +22,7 @@ from lsqverify.reporting.model import (
     Span,
     Table,
 )
+from lsqverify.verdicts.explanation import advice, evidence_rows
 from lsqverify.verdicts.verdict import Verdict
 
 SHOWN = 25
@@ -96,6 +99,11 @@ def answer_blocks(verdict: Verdict) -> Iterator[Block]:
     if not verdict.unique:
         key.append(" Digits count against the nearest minimiser, which need not be the reference.")
     yield Paragraph(key, note=True)
+
+
+def verdict_text(verdict: Verdict) -> str:
+    said = [Paragraph([text]) for text in (verdict.summary(), *advice(verdict))]
+    return terminal.render(said, answer_blocks(verdict), [Facts(evidence_rows(verdict))])
 
 
 def digits_figure(verdict: Verdict) -> Figure:

@@ -22,8 +22,9 @@ def _pieces(latex: str) -> list[str]:
     """Browsers do not break MathML, so cut it before the signs that are outside all brackets."""
     pieces, start, depth = [], 0, 0
     for match in _STRUCTURE.finditer(latex if len(latex) > _SHORT else ""):
-        depth += bool(match["opens"]) - bool(match["closes"])
-        if match.lastgroup is None and depth == 0:
+        if match.lastgroup:
+            depth += 1 if match["opens"] else -1
+        elif depth == 0:
             pieces.append(latex[start : match.start()])
             start = match.start()
     pieces.append(latex[start:])

@@ -79,7 +79,7 @@ def _block(block: Block) -> str:
             return f"{_table(block.instead)}\n\n{_text(block.caption)}" if block.instead else ""
         case Fold():
             title = escape(" ".join(printable(block.title).split()))
-            opening = f"<details{' open' * block.open}><summary>{title}</summary>"
+            opening = f"<details{' open' if block.open else ''}><summary>{title}</summary>"
             return f"{opening}\n\n{blocks(block.blocks)}\n\n</details>"
     assert_never(block)
 

@@ -15,6 +15,7 @@ from lsqverify.references.conditioning import conditioning_of
 from lsqverify.references.path import LassoPath
 from lsqverify.references.reference import Reference
 from lsqverify.references.statistics import Entry, Undefined
+from lsqverify.reporting import terminal
 from lsqverify.reporting.coefficients import SHOWN, abridged, answer_blocks, digits_figure
 from lsqverify.reporting.model import (
     Axis,
@@ -33,10 +34,11 @@ from lsqverify.reporting.model import (
     Tone,
 )
 from lsqverify.reporting.provenance import Provenance, call, digest
-from lsqverify.verdicts.explanation import advice, figures
+from lsqverify.verdicts.explanation import advice, evidence_rows
 from lsqverify.verdicts.verdict import Verdict
 
 _DIGITS = 17
+_WITH_ERRORS = ("Coefficient", "Value", "Standard error", "t")
 _NOT_UNIQUE = (
     "These data have many minimisers, so no step that proves a minimiser unique applies to them."
 )
@@ -64,21 +66,13 @@ def build(result: Fit | Verdict | Reference, command: str | None) -> Report:
             said = [Paragraph([text]) for text in advice(verdict)]
             yield Section("The answer", [*said, *answer_blocks(verdict)])
             plotted = [] if verdict.coef is None else [digits_figure(verdict)]
-            yield Section("Accuracy", [*plotted, Facts(figures(verdict))])
+            yield Section("Accuracy", [*plotted, Facts(evidence_rows(verdict))])
         elif ref is not None:
             solved = fit or Fit(Source((), "", "arrays", problem.rows), ref, None, "")
             yield from _solution(solved)
         solved_by = result.reference if isinstance(result, Fit) else result
-        facts = [
-            ("Model", problem.describe()),
-            ("Rank", f"{solved_by.rank:,} of {problem.columns:,}"),
-        ]
-        if fit:
-            facts += [*fit.source.facts(), ("Rounding", fit.float64_note)]
-        else:
-            facts.append(("Rows", f"{problem.rows:,}"))
-        yield Section("Model and data", [Facts(facts)])
-        yield Section("Conditioning", list(_conditioning(problem)))
+        yield Section("Model and data", [_model(problem, solved_by.rank, fit)])
+        yield Section("Conditioning", [*_condition_notes(problem), *_spectrum(problem)])
         if fit and fit.path is not None:
             yield Section("Lasso path", [_path(fit.path)])
         yield _derivation(problem, solved_by.unique)
@@ -104,6 +98,30 @@ def build(result: Fit | Verdict | Reference, command: str | None) -> Report:
     )
 
 
+def fit_text(fit: Fit, digits: int) -> str:
+    """For the terminal, with this many digits of each coefficient and statistic."""
+    ref = fit.reference
+    model = terminal.render([_model(fit.problem, ref.rank, fit)])
+    if fit.verdict is not None:
+        return f"{model}\n\n{fit.verdict}"
+    shown = f" {digits} digits are shown." if digits < ref.digits else ""
+    table = Table.of(_WITH_ERRORS, _rows_with_errors(fit, digits), left=3)
+    groups: list[list[Block]] = [
+        [table, *_undefined_errors(fit), Paragraph([ref.summary() + shown])],
+        [_statistics(fit, digits)],
+        [*_condition_notes(fit.problem)],
+        [] if fit.path is None else [_path(fit.path)],
+    ]
+    return f"{model}\n\n{terminal.render(*groups)}"
+
+
+def _model(problem: Problem, rank: int, fit: Fit | None) -> Facts:
+    facts = [("Model", problem.describe()), ("Rank", f"{rank:,} of {problem.columns:,}")]
+    if fit is None:
+        return Facts([*facts, ("Rows", f"{problem.rows:,}")])
+    return Facts([*facts, *fit.source.facts(), ("Rounding", fit.float64_note)])
+
+
 def _call(verdict: Verdict | None, ref: Reference | None) -> str:
     if verdict is None:
         assert ref is not None
@@ -119,24 +137,29 @@ def _short(entry: Entry | str, digits: int) -> str:
 
 
 def _solution(fit: Fit) -> Iterator[Section]:
-    ref, header = fit.reference, ("Name", "Value")
+    ref, header = fit.reference, _WITH_ERRORS[:2]
+    digits, order = min(_DIGITS, ref.digits), range(len(ref.names))
     pairs = zip(ref.names, ref.decimals(), strict=True)
     rows: list[list[Inline]] = [[name, Span(value, "code")] for name, value in pairs]
+
+    def with_errors() -> list[Block]:
+        table = abridged(_WITH_ERRORS, _rows_with_errors(fit, digits), order, "first")
+        return [*table, *_undefined_errors(fit)]
+
     if len(rows) > SHOWN:
         # Many standard errors take seconds, and a notebook shows the first section at every turn.
-        yield Section("Coefficients", list(abridged(header, rows, range(len(rows)), "first")))
-        yield Section("Statistics", [_statistics(fit), *_with_errors(fit)])
+        yield Section("Coefficients", list(abridged(header, rows, order, "first")))
+        yield Section("Statistics", [_statistics(fit, digits), *with_errors()])
     else:
         whole = Fold(f"All {ref.digits} digits", [Table.of(header, rows, left=2, stacks=True)])
-        yield Section("Coefficients", [*_with_errors(fit), *[whole] * (ref.digits > _DIGITS)])
-        yield Section("Statistics", [_statistics(fit)])
+        yield Section("Coefficients", with_errors() + ([whole] if ref.digits > digits else []))
+        yield Section("Statistics", [_statistics(fit, digits)])
 
 
-def _with_errors(fit: Fit) -> Iterator[Block]:
-    ref, errors = fit.reference, fit.std_errors
-    digits, count = min(_DIGITS, ref.digits), len(ref.names)
-    columns = zip(ref.names, ref.decimals(), errors, fit.t_statistics, strict=True)
-    rows: list[list[Inline]] = [
+def _rows_with_errors(fit: Fit, digits: int) -> list[list[Inline]]:
+    ref = fit.reference
+    columns = zip(ref.names, ref.decimals(), fit.std_errors, fit.t_statistics, strict=True)
+    return [
         [
             name,
             *(Span(_short(v, digits), "code") for v in (value, error)),
@@ -144,24 +167,32 @@ def _with_errors(fit: Fit) -> Iterator[Block]:
         ]
         for name, value, error, t in columns
     ]
-    yield from abridged(("Name", "Value", "Standard error", "t"), rows, range(count), "first")
-    for reason in dict.fromkeys(e.reason for e in errors if isinstance(e, Undefined)):
+
+
+def _undefined_errors(fit: Fit) -> Iterator[Block]:
+    for reason in dict.fromkeys(e.reason for e in fit.std_errors if isinstance(e, Undefined)):
         yield Paragraph([f"-: {reason}"], note=True)
 
 
-def _statistics(fit: Fit) -> Facts:
-    def shown(name: str) -> Inline:
-        entry = fit.statistics[name]
+def _statistics(fit: Fit, digits: int) -> Facts:
+    def shown(entry: Entry) -> Inline:
         if isinstance(entry, Undefined):
             return Span(entry.reason, "muted")
-        return Span(_short(entry, min(_DIGITS, fit.reference.digits)), "code")
+        return Span(_short(entry, digits), "code")
 
-    return Facts([(label, shown(name)) for name, label in STATISTICS.items()])
+    about = "centred" if fit.reference.centred else "uncentred"
+    rows = [(STATISTICS[key].format(about), shown(entry)) for key, entry in fit.statistics.items()]
+    if fit.lambda_max is not None:
+        rows.append(("Lambda max", decimal_string(rational(fit.lambda_max), digits, trimmed=True)))
+    return Facts(rows)
 
 
-def _conditioning(problem: Problem) -> Iterator[Block]:
+def _condition_notes(problem: Problem) -> Iterator[Block]:
+    return (Paragraph([line]) for line in str(conditioning_of(problem)).split("\n"))
+
+
+def _spectrum(problem: Problem) -> Iterator[Block]:
     conditioning = conditioning_of(problem)
-    yield from (Paragraph([line]) for line in str(conditioning).split("\n"))
     raw, scaled = (
         [(k, float(mp.log10(value / values[0]))) for k, value in enumerate(values, 1) if value]
         for values in (conditioning.singular_values, conditioning.scaled_singular_values)
@@ -175,7 +206,7 @@ def _conditioning(problem: Problem) -> Iterator[Block]:
         Axis("relative to the largest", (1.05 * low, -0.05 * low), decades=True),
         [
             Series("as given", raw, "ring"),
-            *[Series("columns scaled", scaled, "dot")] * bool(scaled),
+            *([Series("columns scaled", scaled, "dot")] if scaled else []),
         ],
     )
     listed = conditioning.to_dict()
@@ -214,7 +245,7 @@ def _derivation(problem: Problem, unique: bool) -> Section:
         [
             Paragraph([Span(f"{derivation.title}.", "strong"), f" {derivation.conclusion}"]),
             *results(derivation),
-            *[Paragraph([_NOT_UNIQUE])] * (not unique),
+            *([] if unique else [Paragraph([_NOT_UNIQUE])]),
             Fold(f"The notation and the {len(derivation.steps)} checked steps", steps(derivation)),
         ],
     )

@@ -6,6 +6,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryFile
+from typing import Any
 
 from lsqverify.errors import InputError
 from lsqverify.saving import PathLike, stamped, write_whole
@@ -63,8 +64,12 @@ def report(result: object, path: PathLike, *, command: str | None = None) -> Pat
     return Path(path)
 
 
-def displayed(result: object, medium: str) -> str:
-    """The conclusion and the first evidence, as "html" for a notebook or as "text"."""
+def displayed(result: Any, medium: str) -> str:
+    """The conclusion and the first evidence: "html" for a notebook, or a verdict as "text"."""
+    if medium == "text":
+        from lsqverify.reporting.coefficients import verdict_text
+
+        return verdict_text(result)
     from lsqverify.reporting.build import build
     from lsqverify.reporting.html import fragment
 

@@ -1,15 +1,9 @@
 """A verdict in plain words, for an engineer who is no numerical analyst."""
 
-import textwrap
-from typing import TYPE_CHECKING
-
 from lsqverify.grading import grades
 from lsqverify.names import listed
+from lsqverify.verdicts.verdict import Verdict
 
-if TYPE_CHECKING:
-    from lsqverify.verdicts.verdict import Verdict
-
-_LISTED = 12
 _MEANINGS = {
     grades.EXACT: "Every coefficient is right to its last place in {precision}.",
     grades.MATCHES_AS_PRINTED: "Every coefficient is right to the last place that it shows.",
@@ -27,7 +21,7 @@ _MEANINGS = {
 }
 
 
-def advice(verdict: "Verdict") -> list[str]:
+def advice(verdict: Verdict) -> list[str]:
     """What the grade means, its caveats, and what to do: a paragraph each."""
     notes = []
     if not verdict.defect and not (verdict.grade == grades.MATCHES_AS_PRINTED and verdict.passed):
@@ -53,7 +47,7 @@ def advice(verdict: "Verdict") -> list[str]:
     return notes + [figure.note for figure in verdict.figures if figure.note]
 
 
-def _meaning(verdict: "Verdict") -> str:
+def _meaning(verdict: Verdict) -> str:
     stable = verdict.grade in (grades.BACKWARD_STABLE, grades.FORWARD_STABLE)
     if stable and verdict.printed_digits is not None:
         return (
@@ -78,7 +72,7 @@ def _meaning(verdict: "Verdict") -> str:
     return _MEANINGS[verdict.grade].format(precision=verdict.precision)
 
 
-def _caveats(verdict: "Verdict") -> list[str]:
+def _caveats(verdict: Verdict) -> list[str]:
     if verdict.weak:
         return [
             "A weak pass says only that the solver is not to blame. The fit is off by "
@@ -102,7 +96,7 @@ def _share(value: float) -> str:
     return f"{100 * value:.3g}%"
 
 
-def _remedy(verdict: "Verdict") -> str:
+def _remedy(verdict: Verdict) -> str:
     if verdict.defect:
         order = ", the intercept first" if verdict.problem.intercept else ""
         return f"Give {verdict.problem.columns} finite coefficients{order}."
@@ -128,7 +122,7 @@ def _remedy(verdict: "Verdict") -> str:
     )
 
 
-def figures(verdict: "Verdict") -> list[tuple[str, str]]:
+def evidence_rows(verdict: Verdict) -> list[tuple[str, str]]:
     """The measured evidence, as labels and values."""
     rows = [("Checked", ", ".join(verdict.checked))]
     if verdict.not_checked:
@@ -148,7 +142,7 @@ def figures(verdict: "Verdict") -> list[tuple[str, str]]:
     if verdict.kkt_residual is not None:
         rows.append(("KKT residual", f"{verdict.kkt_residual:.1e}"))
         rows.append(("Duality gap", f"{verdict.duality_gap:.1e}"))
-    support = " on the support" * (not verdict.problem.is_quadratic)
+    support = "" if verdict.problem.is_quadratic else " on the support"
     condition = (
         f"{verdict.condition_raw:.1e} raw, {verdict.condition_scaled:.1e} scaled{support}, "
         f"{verdict.condition_problem:.1e} with the residual"
@@ -156,25 +150,3 @@ def figures(verdict: "Verdict") -> list[tuple[str, str]]:
     if not verdict.unique:
         condition += "; zero singular values left out"
     return [*rows, ("Condition number", condition)]
-
-
-def _table(verdict: "Verdict") -> list[str]:
-    if verdict.coef is None:
-        return []
-    names = verdict.problem.names
-    shown = sorted(sorted(range(len(names)), key=lambda j: verdict.digits[j])[:_LISTED])
-    width = max(len(names[j]) for j in shown)
-    lines = [f"  {'':<{width}}  {'given':>24}  {'reference':>24}  digits  attainable"]
-    lines += [
-        f"  {names[j]:<{width}}  {float(verdict.coef[j])!r:>24}  {float(verdict.exact[j])!r:>24}"
-        f"  {verdict.digits[j]:6.1f}  {verdict.attainable[j]:10.1f}"
-        for j in shown
-    ]
-    more = len(names) - len(shown)
-    return [*lines, *[f"  and {more} more, none worse"] * (more > 0), ""]
-
-
-def explain(verdict: "Verdict") -> str:
-    paragraphs = [textwrap.fill(text, 100) for text in (verdict.summary(), *advice(verdict))]
-    evidence = [f"  {label + ':':<18}{value}" for label, value in figures(verdict)]
-    return "\n".join([*paragraphs, "", *_table(verdict), *evidence])

@@ -17,7 +17,6 @@ from lsqverify.problem.formats import FLOAT64
 from lsqverify.problem.moments import Moments
 from lsqverify.problem.problem import Problem, as_problem
 from lsqverify.verdicts.claims import COEFFICIENTS, STANDARD_ERRORS, Claims, FigureCheck
-from lsqverify.verdicts.explanation import explain
 from lsqverify.verdicts.figures import check_figures
 from lsqverify.verdicts.fitted import in_model_order, unpack
 
@@ -204,7 +203,8 @@ class Verdict(Accuracy, Displayed):
         }
 
     def __str__(self) -> str:
-        return for_console(spelled_out(explain(self), keep="".join(self.problem.names)))
+        text = Displayed.render(self, "text")
+        return for_console(spelled_out(text, keep="".join(self.problem.names)))
 
     def __repr__(self) -> str:
         outcome = "weak pass" if self.weak else "passed" if self.passed else "failed"

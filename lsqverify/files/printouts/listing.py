@@ -53,7 +53,7 @@ def from_text(text: str, place: str) -> Listing:
         if len(_FACTOR.findall(text)) > 1:
             raise InputError(f"{place} holds several scaled arrays. Give the coefficients alone.")
         scaled = from_text(_FACTOR.sub("", text), place)
-        values = [value + factor[1] * is_number(value) for value in scaled.values]
+        values = [value + factor[1] if is_number(value) else value for value in scaled.values]
         return scaled._replace(values=values)
     if _CSV_SUMMARY.search(text):
         text = text.replace(",", " ")
@@ -122,7 +122,7 @@ def _summary(lines: Sequence[tuple[int, str]], heading: str, place: str) -> List
     if _DF_FIRST.search(heading):
         count -= 1
     numbered = _counts([words[0] for _, words in table]) and len(table[0][1]) > count + 1
-    names = [" ".join(words[numbered:names_end]) for _, words in table]
+    names = [" ".join(words[1 if numbered else 0 : names_end]) for _, words in table]
     return Listing(
         place,
         [words[-count] for _, words in table],

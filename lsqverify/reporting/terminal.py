@@ -1,0 +1,45 @@
+"""The blocks of a report as plain text. Pictures and folded detail are left out."""
+
+import textwrap
+from collections.abc import Iterable, Sequence
+
+from lsqverify.reporting.model import Block, Facts, Line, Paragraph, Span, Table, printable
+
+_WIDTH = 100
+
+
+def render(*groups: Iterable[Block]) -> str:
+    """With an empty line between the groups."""
+    texts = ("\n".join(filter(None, map(_block, group))) for group in groups)
+    return "\n\n".join(filter(None, texts))
+
+
+def _block(block: Block) -> str:
+    match block:
+        case Paragraph() if not any(isinstance(p, Span) and p.style == "wrong" for p in block.line):
+            # The others are keys to an underlining that text does not show.
+            return textwrap.fill(
+                _line(block.line), _WIDTH, break_long_words=False, break_on_hyphens=False
+            )
+        case Facts():
+            return _aligned([[printable(label), _line([value])] for label, value in block.rows], 2)
+        case Table():
+            rows = [[_line(cell) for cell in row] for row in block.rows]
+            return _aligned([block.header, *rows], block.left)
+    return ""
+
+
+def _line(line: Line) -> str:
+    return printable("".join(part.text if isinstance(part, Span) else str(part) for part in line))
+
+
+def _aligned(rows: Sequence[Sequence[str]], left: int) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = (
+        "  ".join(
+            cell.ljust(widths[k]) if k < left else cell.rjust(widths[k])
+            for k, cell in enumerate(row)
+        )
+        for row in rows
+    )
+    return "\n".join(line.rstrip() for line in lines)
