@@ -4,14 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from lsqverify.caching import cached_property
-from lsqverify.exact.numbers import Floats, Indices
+from lsqverify.exact.numbers import Floats, Indices, Mask
 from lsqverify.problem.problem import Problem
 from lsqverify.references.reference import reference
 
-Mask = NDArray[np.bool_]
 Restore = Callable[[Floats], Floats]
 
 LARGEST_SQUARE = 400  # Past this many columns, a square matrix of that order costs too much.

@@ -8,8 +8,7 @@ import numpy as np
 from lsqverify.diagnosis.arithmetic import UNDERFLOW
 from lsqverify.diagnosis.causes import Cause, loss, mix_up
 from lsqverify.diagnosis.failure import FailedAnswer, Guess
-from lsqverify.diagnosis.floats import Mask
-from lsqverify.exact.numbers import Floats
+from lsqverify.exact.numbers import Floats, Mask
 
 _WEIGH = "Multiply each row of X and of y by √w, once."
 IGNORED = mix_up("weights-ignored", f"Pass the weights on. {_WEIGH}")

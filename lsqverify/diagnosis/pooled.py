@@ -11,7 +11,6 @@ from lsqverify.diagnosis.causes import Cause
 from lsqverify.diagnosis.iteration import STOPPED
 from lsqverify.diagnosis.outcomes import MODEST, RARELY, Outcomes, Pattern
 from lsqverify.diagnosis.search import explanations, has_no_slopes, simplest
-from lsqverify.diagnosis.stand_in import slopes_of
 from lsqverify.grading.measure import Measurement
 
 _SAMPLE = 36  # Failures that are diagnosed one by one, which bounds the cost.
@@ -92,7 +91,7 @@ def _spread(items: list[Measurement], count: int) -> list[Measurement]:
 
 
 def _says_little(m: Measurement) -> bool:
-    return m.coef is None or int(np.count_nonzero(m.coef[slopes_of(m.problem)])) < 2
+    return m.coef is None or int(np.count_nonzero(m.coef[m.problem.slopes])) < 2
 
 
 def _settle_cutoffs(votes: list[list[Cause]]) -> list[list[Cause]]:

@@ -18,7 +18,6 @@ from lsqverify.diagnosis import (
 )
 from lsqverify.diagnosis.causes import Cause
 from lsqverify.diagnosis.failure import ENOUGH_DIGITS, FailedAnswer, Guess
-from lsqverify.diagnosis.stand_in import slopes_of
 from lsqverify.errors import LsqverifyError
 from lsqverify.grading.measure import Measurement
 
@@ -74,7 +73,7 @@ def simplest(causes: list[Cause]) -> tuple[Cause, ...]:
 
 
 def has_no_slopes(measurement: Measurement) -> bool:
-    x, slopes = measurement.coef, slopes_of(measurement.problem)
+    x, slopes = measurement.coef, measurement.problem.slopes
     return x is not None and not (x[slopes] if len(x) > 1 else x).any()
 
 

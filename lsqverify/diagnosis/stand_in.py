@@ -5,28 +5,21 @@ from math import isqrt
 import numpy as np
 from flint import fmpq
 
-from lsqverify.diagnosis.floats import LARGEST_SQUARE, FloatProblem, Mask, norm
+from lsqverify.diagnosis.floats import LARGEST_SQUARE, FloatProblem, norm
 from lsqverify.errors import UndefinedError
-from lsqverify.exact.numbers import Floats, rational, to_float
+from lsqverify.exact.numbers import Floats, to_floats
 from lsqverify.problem.problem import Problem
 
 _FEW_ROWS = 2_000  # Up to here, trying every hypothesis on the rows themselves is quick.
 _BITS = 384  # Enough for the square of any condition number that floats can resolve.
 
 
-def slopes_of(problem: Problem) -> Mask:
-    return np.arange(problem.columns) >= problem.intercept
-
-
 def _in_floats(problem: Problem, design: Floats, y: Floats, weights: Floats) -> FloatProblem:
-    slopes = slopes_of(problem)
-    ridge, lasso = (
-        np.where(slopes, to_float(rational(v)), 0) for v in (problem.ridge, problem.lasso)
-    )
-    lower = np.where(slopes & problem.nonnegative, 0, -np.inf)
-    return FloatProblem(
-        design, y, weights, slopes, ridge, lasso, lower, np.full(len(lower), np.inf)
-    )
+    model, box = problem.model, problem.model.box
+    penalties = to_floats(model.ridge), to_floats(model.lasso)
+    lower = np.where(box.has_lower, to_floats(box.lower), -np.inf)
+    upper = np.where(box.has_upper, to_floats(box.upper), np.inf)
+    return FloatProblem(design, y, weights, model.is_slope, *penalties, lower, upper)
 
 
 def rows_of(problem: Problem) -> FloatProblem:

@@ -7,6 +7,7 @@ import numpy as np
 from lsqverify.diagnosis.causes import Cause, Cutoff, loss
 from lsqverify.diagnosis.failure import FailedAnswer, Guess
 from lsqverify.diagnosis.outcomes import MODEST, OFTEN, RARELY, Outcomes, Pattern, traits
+from lsqverify.exact.numbers import to_float
 from lsqverify.grading.measure import Measurement
 from lsqverify.problem.formats import FORMATS
 
@@ -70,7 +71,7 @@ def fails_in_small_units(outcomes: Outcomes) -> Iterator[Pattern]:
         return traits(m).benign and small(m) and squarable
 
     def fits(m: Measurement) -> bool:
-        return small(m) or 0 < m.problem.lasso < TINY * m.problem.rows
+        return small(m) or 0 < to_float(m.problem.model.lasso.max()) < TINY * m.problem.rows
 
     if outcomes.failing_ordinary <= RARELY and outcomes.failing(benign_and_small) >= OFTEN:
         detail = "Well-conditioned problems pass at ordinary magnitudes and fail in small units."
