@@ -15,14 +15,18 @@ class Entry:
     cause: str | None
     """The first cause that an audit should name, or None for a sound solver."""
     options: dict = field(default_factory=dict)
+    also: tuple[str, ...] = ()
+    """Other names that describe the same fault truly."""
 
 
 ZOO = {}
+UNLISTED = "unlisted"
+"""The cause of a solver whose fault has no name. Any cause that it gets is wrong."""
 
 
-def entry(cause, model="ols", **options):
+def entry(cause, model="ols", *, also=(), **options):
     def add(solver):
-        ZOO[solver.__name__] = Entry(solver, model, cause, options)
+        ZOO[solver.__name__] = Entry(solver, model, cause, options, also)
         return solver
 
     return add
@@ -405,6 +409,45 @@ def penalties_in_the_other_order(X, y, ridge, lasso):
 @entry("constraint-clipped", "nnls")
 def clipped(X, y):
     return np.maximum(scaled_svd(X, y), 0)
+
+
+# Faults that look like others.
+
+
+@entry("rounded-output")
+def twenty_decimal_places(X, y):
+    return [float(f"{value:.20f}") for value in scaled_svd(X, y)]
+
+
+@entry("rounded-output")
+def fixed_point(X, y):
+    return np.round(scaled_svd(X, y) * 2.0**48) / 2.0**48
+
+
+@entry("wide-shapes")
+def nan_on_wide_shapes(X, y):
+    return scaled_svd(X, y) if len(y) >= X.shape[1] else np.full(X.shape[1], np.nan)
+
+
+@entry(UNLISTED, "wls")
+def weights_rounded_up(X, y, w):
+    return scaled_svd(*weighted(X, y, np.ceil(w)))
+
+
+@entry(UNLISTED)
+def singular_values_floored(X, y):
+    U, s, Vt = np.linalg.svd(X * 1.0, full_matrices=False)
+    return Vt.T @ (U.T @ y / np.maximum(s, 1e-8 * s[0]))
+
+
+@entry(UNLISTED, full_rank_only=True)
+def coefficients_held_at_a_limit(X, y):
+    x = householder(X * 1.0, y * 1.0)
+    held = abs(x) > 1e6
+    x[held] = np.sign(x[held]) * 1e6
+    if held.any() and not held.all():
+        x[~held] = householder(X[:, ~held] * 1.0, y - X[:, held] @ x[held])
+    return x
 
 
 BROKEN = {name: item for name, item in ZOO.items() if item.cause}

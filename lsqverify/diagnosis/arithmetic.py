@@ -8,7 +8,7 @@ import numpy as np
 from lsqverify.diagnosis.causes import Cause, loss
 from lsqverify.diagnosis.failure import FailedAnswer, Guess
 from lsqverify.diagnosis.floats import finite, norm, norms
-from lsqverify.diagnosis.outcomes import FEWEST, MODEST, Outcomes, Pattern, traits
+from lsqverify.diagnosis.outcomes import FEWEST, MODEST, OFTEN, Outcomes, Pattern, traits
 from lsqverify.diagnosis.sums import BLOCKED_SUMS
 from lsqverify.exact.numbers import Floats
 from lsqverify.grading.measure import Measurement
@@ -39,7 +39,7 @@ _SINGLE_SHARES = 0.8, 0.95  # Of ordinary problems those that fail, and of these
 _LINEAR_GROWTH = 0.6  # Noise added to an answer does not grow with κ, and rounding grows as κ¹.
 _SQUARE_GROWTH = 1.6, 2.5  # The exponents measured for solvers that form XᵀX.
 _SQUARED_SHARES = 0.3, 0.7  # Of benign problems those that may fail; of failures those within κ²u.
-_HARMLESS_CONDITION = 2  # Squaring it costs no digit.
+_HARMLESS_CONDITION, _TELLING_CONDITION = 2, 1e4  # Squaring them costs no digit, and any pass.
 _UNEQUAL, _VERY_UNEQUAL = 10, 1e3  # Ratios of units that cost an SVD a digit, and a pass.
 _UNSCALED_SHARES = 0.03, 0.15  # Of problems that fail, with like columns and with very unequal.
 _COMPARABLE = 0.01  # A plain SVD whose gradient is this share of the answer's is itself at fault.
@@ -162,6 +162,21 @@ def errs_as_condition_squared(outcomes: Outcomes) -> Iterator[Pattern]:
     ):
         detail = f"The error grows as κ^{growth:.1f}, where a stable solver's grows as κ."
         yield Pattern(SQUARED.saying(detail), fits)
+
+
+def keeps_digits_past_the_square(outcomes: Outcomes) -> Iterator[Cause]:
+    """A solver that forms XᵀX fails most problems where κ²u is large and the residual small."""
+
+    def telling(m: Measurement) -> bool:
+        small_residual = m.condition_problem <= MODEST * m.condition_scaled
+        return (
+            m.unique
+            and small_residual
+            and _TELLING_CONDITION < m.condition_scaled < m.unit_roundoff**-0.5
+        )
+
+    if outcomes.failing(telling) < OFTEN:
+        yield SQUARED
 
 
 def familiar_formulas(failure: FailedAnswer) -> Iterator[Guess]:

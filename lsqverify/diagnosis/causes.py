@@ -24,6 +24,14 @@ class Cause:
     another_problem: bool = False
     """The answer was shown to solve another problem."""
     cutoff: Cutoff | None = field(default=None, repr=False)
+    reproduced: bool = False
+    """Making this mistake gives this answer, and no other mistake that was tried does."""
+    partner: "Cause | None" = field(default=None, repr=False)
+    """A second mistake, without which this one does not give the answer."""
+
+    @property
+    def label(self) -> str:
+        return "Cause" if self.reproduced else "Possible cause"
 
     def saying(self, detail: str, cutoff: Cutoff | None = None) -> "Cause":
         return replace(self, detail=detail, cutoff=cutoff)

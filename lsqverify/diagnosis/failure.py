@@ -9,13 +9,14 @@ from lsqverify.caching import cached_property
 from lsqverify.diagnosis.causes import Cause
 from lsqverify.diagnosis.floats import LARGEST_SQUARE, FloatProblem, Restore, norm, norms, svd
 from lsqverify.diagnosis.stand_in import rows_of, stand_in_for
-from lsqverify.exact.numbers import Floats
+from lsqverify.exact.numbers import Floats, Mask
 from lsqverify.grading.measure import Measurement
 from lsqverify.problem.formats import FORMATS
 
 ENOUGH_DIGITS = 6.0  # Of the error, reproduced by a guess: chance does that once in a million.
 _CLOSENESS = 0.01  # A guess may miss by this share of the error, so it leaves little unexplained.
 _IMPROVEMENT = 0.1  # The share of the error in the fit, or in the gradient, that a guess may leave.
+_GRADIENT_DIGITS = 4  # More than a size that is rounded to one digit can match by chance.
 _NOISE = 4  # In units of u: the last roundings of any answer.
 _GRADIENT_NOISE = 100  # In units of u: a gradient computed in floats says nothing below this.
 
@@ -28,6 +29,8 @@ class Guess:
     answer: Floats
     fitted: int = 0
     """Degrees of freedom that were taken from the answer, and so are no evidence."""
+    is_penalty: bool = False
+    """The fault is a penalty, so it must show in the gradient of more than one slope."""
 
 
 class FailedAnswer:
@@ -65,6 +68,13 @@ class FailedAnswer:
         return bool(self.violation <= (_NOISE + np.sqrt(self.problem.rows)) * unit_roundoff)
 
     @cached_property
+    def loose(self) -> Mask:
+        """The coefficients that neither a bound nor the lasso holds in place."""
+        floats, x = self.floats, self.answer
+        held = ((x == 0) & (floats.lasso != 0)) | (x == floats.lower) | (x == floats.upper)
+        return np.asarray(~held)
+
+    @cached_property
     def directions(self) -> Floats:
         """The right singular vectors of the scaled design, less those that the data leave free."""
         floats = self.floats.stacked() if self.narrow else self.floats
@@ -78,6 +88,7 @@ class FailedAnswer:
         given: Floats | None = None,
         restore: Restore = np.asarray,
         fitted: int = 0,
+        is_penalty: bool = False,
     ) -> Iterator[Guess]:
         """The guess that the solver solved `other`, if a cheap test in floats leaves that open.
 
@@ -85,7 +96,7 @@ class FailedAnswer:
         """
         violation = other.violation(self.answer if given is None else given)
         if violation <= max(_IMPROVEMENT * self.violation, _GRADIENT_NOISE * self.unit_roundoff):
-            yield Guess(cause, restore(other.solve()), fitted)
+            yield Guess(cause, restore(other.solve()), fitted, is_penalty)
 
     def closest(self, answers: Floats) -> int:
         """The index of the row that is nearest to the answer."""
@@ -109,16 +120,32 @@ class FailedAnswer:
         size, whole_error, whole_miss = norms(vectors.T)
         if not whole_miss <= _CLOSENESS * min(whole_error, size):
             return 0.0
+        # A coefficient on a tiny column counts for little above, but the guess must have its size.
+        apart = norm(self.answer - guess.answer) > max(norm(self.answer), norm(guess.answer)) / 2
+        if apart and self.measurement.unique:
+            return 0.0
         # Two solvers can share the rounding along flat directions and differ in what fails.
         _, fit_error, fit_miss = norms(floats.matrix @ (vectors / floats.scales).T)
         if not fit_miss <= _IMPROVEMENT * fit_error + noise / _IMPROVEMENT:
             return 0.0
-        by_axis, by_direction = (
-            np.log10(np.clip(abs(errors), noise, size) / np.maximum(abs(misses), noise))
-            for _, errors, misses in (vectors, along)
-        )
+
+        def agreement(errors: Floats, misses: Floats) -> Floats:
+            return np.log10(np.clip(abs(errors), noise, size) / np.maximum(abs(misses), noise))
+
+        by_axis, by_direction = agreement(*vectors[1:]), agreement(*along[1:])
         if not floats.smooth:
-            # Where zeros are usual, only the other coefficients can agree by more than chance.
-            by_axis = by_axis[self.answer != 0]
+            # Where zeros and bounds are usual, only the rest can agree by more than chance.
+            by_axis = by_axis[self.loose]
             by_direction = np.sort(by_direction)[: len(by_axis)]
-        return float(min(np.sort(d)[::-1][guess.fitted :].sum() for d in (by_axis, by_direction)))
+        fitted = guess.fitted
+        if guess.is_penalty:
+            # Any fault that holds back one coefficient, or one direction, looks like some penalty.
+            by_pull = agreement(*map(floats.curvature_times, vectors[1:]))
+            if _sum_without_best(by_pull[self.loose & floats.slopes], fitted) < _GRADIENT_DIGITS:
+                return 0.0
+            fitted += floats.intercepts
+        return min(_sum_without_best(digits, fitted) for digits in (by_axis, by_direction))
+
+
+def _sum_without_best(digits: Floats, count: int) -> float:
+    return float(np.sort(digits)[::-1][count:].sum())

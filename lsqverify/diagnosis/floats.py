@@ -115,6 +115,16 @@ class FloatProblem:
             self.design[:, columns], self.y, self.weights, self.slopes[columns], *kept
         )
 
+    def holding(self, held: Mask, x: Floats) -> tuple["FloatProblem", Restore]:
+        """The problem that is left with some coefficients fixed as in x, and the way back."""
+
+        def fill_in(rest: Floats) -> Floats:
+            whole = np.broadcast_to(x, (*rest.shape[:-1], len(x))).copy()
+            whole[..., ~held] = rest
+            return whole
+
+        return replace(self.keeping(~held), y=self.y - self.design[:, held] @ x[held]), fill_in
+
     def with_intercept(self) -> "FloatProblem":
         each = (self.ridge, 0), (self.lasso, 0), (self.lower, -np.inf), (self.upper, np.inf)
         free = (np.insert(values, 0, value) for values, value in each)
@@ -139,6 +149,11 @@ class FloatProblem:
         """The forms that solvers work in, each with the way back from its answers."""
         as_given: tuple[FloatProblem, Restore] = (self, np.asarray)
         return [as_given, self.centred()] if self.intercept and self.columns > 1 else [as_given]
+
+    def curvature_times(self, step: Floats) -> Floats:
+        """What a step does to the gradient, both with unit columns."""
+        unit = self.matrix / self.scales
+        return np.asarray(unit @ step @ unit + self.ridge / self.scales / self.scales * step)
 
     def kkt_residuals(self, x: Floats) -> Floats:
         """How far each coefficient is from optimal, with unit columns, relative to the data."""

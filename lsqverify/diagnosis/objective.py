@@ -8,7 +8,7 @@ import numpy as np
 from lsqverify.diagnosis.arithmetic import UNDERFLOW
 from lsqverify.diagnosis.causes import Cause, loss, mix_up
 from lsqverify.diagnosis.failure import FailedAnswer, Guess
-from lsqverify.exact.numbers import Floats, Mask
+from lsqverify.exact.numbers import Mask
 
 _WEIGH = "Multiply each row of X and of y by √w, once."
 IGNORED = mix_up("weights-ignored", f"Pass the weights on. {_WEIGH}")
@@ -148,11 +148,5 @@ def on_support(
     failure: FailedAnswer, found: Cause, support: Mask, fitted: int = 0
 ) -> Iterator[Guess]:
     """The guess that only these columns were fitted."""
-
-    def padded(values: Floats) -> Floats:
-        answer = np.zeros(len(support))
-        answer[support] = values
-        return answer
-
-    other = failure.floats.keeping(support)
-    return failure.suppose(found, other, failure.answer[support], padded, fitted)
+    other, fill_in = failure.floats.holding(~support, failure.answer)
+    return failure.suppose(found, other, failure.answer[support], fill_in, fitted)

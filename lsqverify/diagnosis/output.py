@@ -10,6 +10,7 @@ from lsqverify.diagnosis.failure import FailedAnswer, Guess
 from lsqverify.diagnosis.floats import norms
 from lsqverify.diagnosis.outcomes import FEWEST, Outcomes, Pattern
 from lsqverify.grading.measure import Measurement
+from lsqverify.problem.formats import FLOAT32
 
 REVERSED = mix_up(
     "order-reversed", "Reverse the answer: the intercept comes first and powers ascend."
@@ -28,6 +29,7 @@ INTEGER_OUTPUT = loss(
 
 _SLIGHT = 1e-3  # Of the last place. Rounding seldom changes every value by less.
 _SPARE_DIGITS = 2  # A float may print so much shorter than its type by chance.
+_LOST_SMALL_VALUES = "absolute-tolerance", "underflow", "column-dropped", "rank-cutoff"
 _JUST_SHORT = 1 - 1e-6  # A whole number that is computed a little short is cut to the one before.
 
 
@@ -77,6 +79,34 @@ def fewer_digits(failure: FailedAnswer) -> Iterator[Guess]:
     ):
         found = ROUNDED.saying(f"The answer is the right one rounded to {words}.")
         yield Guess(found, np.array([float(format(value, form)) for value in failure.exact]))
+
+
+def rounds_to_a_fixed_place(outcomes: Outcomes) -> Iterator[Pattern]:
+    """The finest place that any answer has is shared by values that had room for more."""
+    answers = [m.coef for m in (*outcomes.failed, *outcomes.passed) if m.coef is not None]
+    values = {abs(value) for answer in answers for value in answer.tolist()}
+    room = 10**-_SPARE_DIGITS / outcomes.failed[0].unit_roundoff
+    for base, unit, places_of in ((10, "decimal", _decimal_places), (2, "binary", _binary_places)):
+        finest = max(map(places_of, values), default=0)
+        step = float(base) ** -finest
+        witnesses = [v for v in values if places_of(v) == finest and v < step * room]
+
+        def fits(m: Measurement, step: float = step) -> bool:
+            slack = step + np.sqrt(m.unit_roundoff) * abs(m.exact)
+            return m.coef is not None and bool(np.all(abs(m.coef - m.exact) <= slack))
+
+        if len(witnesses) >= FEWEST and step > FLOAT32.smallest_normal:
+            found = ROUNDED.saying(f"No answer has more than {finest} {unit} places.")
+            yield Pattern(found, fits, (*_LOST_SMALL_VALUES, ROUNDED.name))
+            return
+
+
+def _decimal_places(value: float) -> int:
+    return max(0, -int(Decimal(repr(value)).normalize().as_tuple().exponent))
+
+
+def _binary_places(value: float) -> int:
+    return value.as_integer_ratio()[1].bit_length() - 1
 
 
 def cuts_to_integers(outcomes: Outcomes) -> Iterator[Pattern]:

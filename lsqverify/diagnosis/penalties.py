@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lsqverify.diagnosis.causes import mix_up
+from lsqverify.diagnosis.causes import Cause, mix_up
 from lsqverify.diagnosis.failure import FailedAnswer, Guess
 from lsqverify.diagnosis.floats import finite, norms, svd
+from lsqverify.diagnosis.outcomes import RARELY, Outcomes
 from lsqverify.diagnosis.tolerance import ABSOLUTE_TOLERANCE, TINY
 from lsqverify.exact.numbers import Floats
 
@@ -24,7 +25,7 @@ STANDARDISED = mix_up(
     "penalty-standardised", "Turn standardising off, or state the problem in the scaled columns."
 )
 HIDDEN_RIDGE = mix_up(
-    "hidden-ridge", "Remove the constant added to the diagonal, and use QR or the SVD for safety."
+    "hidden-ridge", "Remove the constant added to the diagonal, or state it as a ridge."
 )
 
 _SNAP = 0.02  # An estimate this near to a value with a name makes that value worth an exact test.
@@ -59,7 +60,7 @@ def _estimate(failure: FailedAnswer, known: Floats, pulls: list[Floats]) -> Floa
     singular values gives every equation the same rounding error.
     """
     floats, x = failure.floats, failure.answer
-    active = ((x != 0) | (floats.lasso == 0)) & (floats.lower < x) & (x < floats.upper)
+    active = failure.loose
     scales = floats.scales[active]
     U, s, Vt = svd(floats.matrix[:, active] / scales)
     kept = s > s.max(initial=0) * _RESOLVED * failure.unit_roundoff
@@ -94,7 +95,7 @@ def _scaled(failure: FailedAnswer) -> Iterator[Guess]:
                 f"The answer is right for a lasso penalty that differs by less than {TINY:g} a "
                 "row, which is much only because the data are small."
             )
-        yield from failure.suppose(found, other, fitted=fitted + floats.intercepts)
+        yield from failure.suppose(found, other, fitted=fitted, is_penalty=True)
 
 
 def _factors(failure: FailedAnswer, stated: float, estimate: float) -> list[_Factor]:
@@ -128,6 +129,12 @@ def _round(value: float) -> float | None:
     return rounded if abs(rounded - value) <= _SNAP * rounded else None
 
 
+def passes_ordinary_problems(outcomes: Outcomes) -> Iterator[Cause]:
+    """A wrong convention would show on them too."""
+    if outcomes.failing_ordinary <= RARELY:
+        yield from (SCALED, IGNORED)
+
+
 def hidden_ridge(failure: FailedAnswer) -> Iterator[Guess]:
     if failure.solves_normal_equations:
         return
@@ -149,4 +156,4 @@ def hidden_ridge(failure: FailedAnswer) -> Iterator[Guess]:
             found = HIDDEN_RIDGE.saying(f"The answer has an extra ridge of {size:.3g}{words}.")
             extra = size * shape
             other = floats.stacked(extra) if words else replace(floats, ridge=floats.ridge + extra)
-            yield from failure.suppose(found, other, fitted=fitted + floats.intercepts)
+            yield from failure.suppose(found, other, fitted=fitted, is_penalty=True)

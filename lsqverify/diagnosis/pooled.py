@@ -1,7 +1,7 @@
 """What the answers of a whole audit say together about the cause of its failures."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -9,16 +9,21 @@ import numpy as np
 from lsqverify.diagnosis import arithmetic, output, penalties, rank, tolerance
 from lsqverify.diagnosis.causes import Cause
 from lsqverify.diagnosis.iteration import STOPPED
-from lsqverify.diagnosis.outcomes import MODEST, RARELY, Outcomes, Pattern
-from lsqverify.diagnosis.search import explanations, has_no_slopes, simplest
+from lsqverify.diagnosis.outcomes import MODEST, OFTEN, Outcomes, Pattern, Property, traits
+from lsqverify.diagnosis.search import explanations, has_no_slopes, simplest, with_partners
 from lsqverify.grading.measure import Measurement
 
 _SAMPLE = 36  # Failures that are diagnosed one by one, which bounds the cost.
 _SHARE = 0.15  # Of the sample, what a cause must explain. Fewer may be a likeness and no more.
+_TOGETHER = 0.4  # And what all must explain. With less, the main fault is one that has no name.
+_FEW = 3  # Of the clearest failures, too few to speak against a cause.
 _GROSS = 1e-3  # An error that no rounding explains on a well-conditioned problem.
 _MOST, _NEARLY_ALL = 0.75, 0.9  # Shares that leave room for answers that fit two causes.
+# Where two fit a failure, the earlier gets it.
 _PATTERNS = (
     output.cuts_to_integers,
+    output.rounds_to_a_fixed_place,
+    rank.lacks_wide_shapes,
     tolerance.fails_on_tiny_weights,
     tolerance.fails_in_small_units,
     arithmetic.errs_as_condition_squared,
@@ -26,53 +31,58 @@ _PATTERNS = (
     rank.divides_by_zero,
     arithmetic.fails_in_unequal_units,
 )
+# Each gives the causes that the passes rule out.
+_REFUTATIONS = (arithmetic.keeps_digits_past_the_square, penalties.passes_ordinary_problems)
 
 
 @dataclass(frozen=True)
 class PooledCauses:
     causes: tuple[Cause, ...] = ()
-    """Best first. Each explains failures that the earlier ones do not."""
+    """Best first. Each explains failures that the earlier ones do not, or is a partner."""
     growth: float | None = None
     """The fitted k in error ∝ κᵏ: near 1 for a stable solver, and 2 for the normal equations."""
     patterns: tuple[Pattern, ...] = field(default=(), repr=False, compare=False)
-    failing_ordinary: float = field(default=np.nan, repr=False, compare=False)
-    """The share of well-conditioned problems of ordinary size that fail, or NaN if unknown."""
+    refuted: frozenset[str] = field(default=frozenset(), repr=False, compare=False)
+    fails_anywhere: bool = field(default=False, repr=False, compare=False)
+    """Well-conditioned problems of ordinary size often fail."""
 
     def explain(self, measurement: Measurement) -> tuple[Cause, ...]:
         """The causes of one failure, in the light of the rest."""
-        own = _plausible(measurement, self.failing_ordinary)
+        own = self.plausible(measurement)
         fitting = {p.cause.name: p.cause for p in self.patterns if p.fits(measurement)}
         fitting |= {found.name: found for found in reversed(own)}
-        confirmed = tuple(fitting[found.name] for found in self.causes if found.name in fitting)
-        return confirmed or simplest(own)
+        confirmed = [fitting[found.name] for found in self.causes if found.name in fitting]
+        if confirmed or self.fails_anywhere:
+            # A solver that is wrong on any data gives chance likenesses on odd data.
+            return with_partners(confirmed)
+        return tuple(replace(found, reproduced=False) for found in simplest(own))
+
+    def plausible(self, measurement: Measurement) -> list[Cause]:
+        """The explanations of one answer, less those that the other answers rule out."""
+        if self.fails_anywhere and has_no_slopes(measurement):
+            # Zeros on small data say nothing against a solver that is wrong at any size.
+            return []
+        return [found for found in explanations(measurement) if found.name not in self.refuted]
 
 
 def pool(passed: Sequence[Measurement], failed: Sequence[Measurement]) -> PooledCauses:
     outcomes = Outcomes(passed, failed)
     if not failed:
         return PooledCauses(growth=outcomes.growth)
-    sample, ordinary = _sample(failed), outcomes.failing_ordinary
-    votes = _settle_cutoffs([_plausible(measurement, ordinary) for measurement in sample])
-    patterns = tuple(pattern for find in _PATTERNS for pattern in find(outcomes))
-    for vote, measurement in zip(votes, sample, strict=True):
-        for pattern in patterns:
+    pooled = PooledCauses(
+        growth=outcomes.growth,
+        patterns=tuple(pattern for find in _PATTERNS for pattern in find(outcomes)),
+        refuted=frozenset(cause.name for test in _REFUTATIONS for cause in test(outcomes)),
+        fails_anywhere=outcomes.failing_ordinary >= OFTEN,
+    )
+    sample = _sample(failed)
+    votes = dict(zip(sample, _settle_cutoffs(list(map(pooled.plausible, sample))), strict=True))
+    for measurement, vote in votes.items():
+        for pattern in pooled.patterns:
             if all(found.name in pattern.symptoms for found in vote) and pattern.fits(measurement):
                 vote[:] = [pattern.cause]
                 break
-    return PooledCauses(_rank(votes, patterns), outcomes.growth, patterns, ordinary)
-
-
-def _plausible(measurement: Measurement, failing_ordinary: float) -> list[Cause]:
-    """The explanations of one answer, less those that the other answers rule out."""
-    found = explanations(measurement)
-    if failing_ordinary <= RARELY:
-        # A wrong convention would show on ordinary problems too.
-        conventions = penalties.SCALED.name, penalties.IGNORED.name
-        return [each for each in found if each.name not in conventions]
-    if failing_ordinary > 1 / 2 and has_no_slopes(measurement):
-        # Zeros on small data say nothing against a solver that is wrong at any size.
-        return []
-    return found
+    return replace(pooled, causes=_rank(votes, pooled))
 
 
 def _sample(failed: Sequence[Measurement]) -> list[Measurement]:
@@ -115,7 +125,7 @@ def _settle_cutoffs(votes: list[list[Cause]]) -> list[list[Cause]]:
         cause, where = rank.CUTOFF, f"{size} of {whole}"
     else:
         return votes
-    settled = cause.saying(f"{what} are cut off {where}.")
+    settled = replace(cause, detail=f"{what} are cut off {where}.", reproduced=True)
     settled_names = (rank.CUTOFF.name, cause.name)
     return [
         [settled if c.cutoff and c.name in settled_names else c for c in vote] for vote in votes
@@ -134,24 +144,46 @@ def _overlap(intervals: list[tuple[float, float]]) -> tuple[int, float, float]:
     return len(lows), max(lows), min(highs)
 
 
-def _rank(votes: list[list[Cause]], patterns: Sequence[Pattern]) -> tuple[Cause, ...]:
+def _rank(votes: dict[Measurement, list[Cause]], pooled: PooledCauses) -> tuple[Cause, ...]:
     total, ranked = len(votes), []
-    needed = min(total, max(2, _SHARE * total))
-    summaries = {pattern.cause.name: pattern.cause for pattern in patterns}
-    while counts := Counter(name for vote in votes for name in dict.fromkeys(c.name for c in vote)):
+    left = {m: {found.name: found for found in reversed(vote)} for m, vote in votes.items()}
+    while counts := Counter(name for vote in left.values() for name in reversed(vote)):
         name, count = counts.most_common(1)[0]
         if name == STOPPED.name and counts[rank.CUTOFF.name] >= _MOST * count:
             # An iteration would also fail where no cut can imitate it.
             name, count = rank.CUTOFF.name, counts[rank.CUTOFF.name]
-        if count < needed:
+        if count < min(total, max(2, _SHARE * total)):
             break
-        variants = Counter(found for vote in votes for found in vote if found.name == name)
-        best, repeats = variants.most_common(1)[0]
-        if repeats < count / 2:
-            instance = f"In one case, {best.detail[0].lower()}{best.detail[1:]}"
-            best = summaries.get(name, best.saying(instance))
-        ranked.append(
-            replace(best, detail=f"{best.detail} This fits {count} of {total} failures examined.")
-        )
-        votes = [vote for vote in votes if all(found.name != name for found in vote)]
-    return tuple(ranked)
+        found = _summary([vote[name] for vote in left.values() if name in vote], pooled.patterns)
+        rest = {m: vote for m, vote in left.items() if name not in vote}
+        if found.another_problem and _leaves_most(left, rest, lambda m: traits(m).benign):
+            # Where rounding hides nothing, a solver of another problem shows it nearly every time.
+            left = {m: {n: c for n, c in vote.items() if n != name} for m, vote in left.items()}
+            continue
+        detail = f"{found.detail} This fits {count} of {total} failures examined."
+        ranked.append(replace(found, detail=detail))
+        left = rest
+    if len(left) > (1 - _TOGETHER) * total:
+        return ()
+    if pooled.fails_anywhere and _leaves_most(votes, left, lambda m: traits(m).ordinary):
+        return ()
+    return with_partners(ranked)
+
+
+def _leaves_most(
+    before: Iterable[Measurement], after: Iterable[Measurement], among: Property
+) -> bool:
+    """Whether most of the failures of one kind are still unexplained."""
+    had, left = (len(list(filter(among, failures))) for failures in (before, after))
+    return left > max(_FEW, had / 2)
+
+
+def _summary(instances: list[Cause], patterns: Sequence[Pattern]) -> Cause:
+    """One cause for many failures."""
+    best, repeats = Counter(instances).most_common(1)[0]
+    if repeats >= len(instances) / 2:
+        return best
+    for pattern in patterns:
+        if pattern.cause.name == best.name:
+            return pattern.cause
+    return best.saying(f"In one case, {best.detail[0].lower()}{best.detail[1:]}")

@@ -9,7 +9,7 @@ from lsqverify.diagnosis.causes import Cause, Cutoff, loss, mix_up
 from lsqverify.diagnosis.failure import FailedAnswer, Guess
 from lsqverify.diagnosis.floats import norm, norms, svd
 from lsqverify.diagnosis.objective import on_support
-from lsqverify.diagnosis.outcomes import RARELY, Outcomes, Pattern
+from lsqverify.diagnosis.outcomes import OFTEN, RARELY, Outcomes, Pattern
 from lsqverify.diagnosis.tolerance import ABSOLUTE_TOLERANCE, LOOSEST_TOLERANCE
 from lsqverify.grading.measure import Measurement
 
@@ -24,6 +24,9 @@ COLUMN_DROPPED = mix_up(
 MISSED_RANK = loss(
     "missed-rank", "Use the SVD or pivoted QR with a cut-off, or remove the redundant columns."
 )
+WIDE_SHAPES = loss(
+    "wide-shapes", "Solve or refuse such problems, or leave them out of the audit with wide=False."
+)
 
 _HIGHEST_CUTOFF = 1e-3  # No usual relative cut-off is higher.
 _UNSEEN = 1e-16  # Of the largest singular value: below this, the SVD gives only rounding.
@@ -33,18 +36,22 @@ _ZERO_PIVOTS = 0.25, 2  # The share of dependent problems, and the count, that i
 
 
 def truncations(failure: FailedAnswer) -> Iterator[Guess]:
-    floats = failure.floats
-    if not floats.smooth or (floats.ridge.any() and not failure.narrow):
+    """Within bounds, the cut is made among the coefficients that are not at one."""
+    whole = failure.floats
+    if whole.lasso.any() or (whole.ridge.any() and not failure.narrow):
         return
+    floats, fill_in = whole.holding(~failure.loose, failure.answer)
     for frame, restore in floats.frames():
         stacked, label = frame.stacked(), "" if frame is floats else "centred "
-        rank = failure.measurement.rank - (floats.columns - frame.columns)
-        if (rank := frame.columns if frame.ridge.any() else rank) < 2:
+        rank = min(stacked.matrix.shape)
+        if whole.smooth and not whole.ridge.any():
+            rank = failure.measurement.rank - (floats.columns - frame.columns)
+        if rank < 2:
             continue
         for words, scales in ((label, np.ones(frame.columns)), (f"{label}scaled ", stacked.scales)):
             U, s, Vt = svd(stacked.matrix / scales)
             terms = (U.T @ stacked.target / s)[: rank - 1, None] * Vt[: rank - 1]
-            answers = restore(np.cumsum(terms, axis=0) / scales)
+            answers = fill_in(restore(np.cumsum(terms, axis=0) / scales))
             last = failure.closest(answers)
             yield Guess(_cut(words, Cutoff(s[last + 1], s[last], s[0])), answers[last])
 
@@ -110,10 +117,28 @@ def missed_rank(failure: FailedAnswer) -> Iterator[Cause]:
 
 def divides_by_zero(outcomes: Outcomes) -> Iterator[Pattern]:
     def fits(m: Measurement) -> bool:
-        return not m.unique and m.answer is not None and not np.isfinite(m.answer).all()
+        return _is_dependent(m) and m.answer is not None and not np.isfinite(m.answer).all()
 
     share, count = _ZERO_PIVOTS
-    needed = max(share * len(outcomes.failures(lambda m: not m.unique)), count)
+    needed = max(share * len(outcomes.failures(_is_dependent)), count)
     if outcomes.failing_ordinary <= RARELY and len(outcomes.failures(fits)) > needed:
         detail = "The answers that are not finite come from dependent columns."
         yield Pattern(MISSED_RANK.saying(detail), fits)
+
+
+def lacks_wide_shapes(outcomes: Outcomes) -> Iterator[Pattern]:
+    def has_enough_rows(m: Measurement) -> bool:
+        return not _is_wide(m)
+
+    others = outcomes.failing(has_enough_rows), outcomes.failing(_is_dependent)
+    if outcomes.failing(_is_wide) >= OFTEN and not any(share > RARELY for share in others):
+        detail = "The problems that fail have fewer rows than coefficients. The others pass."
+        yield Pattern(WIDE_SHAPES.saying(detail), _is_wide, (MISSED_RANK.name,))
+
+
+def _is_wide(m: Measurement) -> bool:
+    return m.problem.rows < m.problem.columns
+
+
+def _is_dependent(m: Measurement) -> bool:
+    return not (m.unique or _is_wide(m))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
@@ -43,7 +44,7 @@ _PREDICTIONS = (
     output.fewer_digits,
     iteration.krylov_iterates,
 )
-# Each recognises a shape of error that chance does not produce.
+# Each recognises a shape of error that chance does not produce, though other faults may.
 _SIGNATURES = (
     rank.missed_rank,
     arithmetic.single_precision_answer,
@@ -69,7 +70,21 @@ def simplest(causes: list[Cause]) -> tuple[Cause, ...]:
     for found in causes:
         if not any(found.name in _LOOKALIKES.get(name, ()) for name in by_name):
             by_name.setdefault(found.name, found)
-    return tuple(by_name.values())
+    # An answer that two mistakes give equally well proves neither.
+    alone = len(by_name) == 1
+    causes = [found if alone else replace(found, reproduced=False) for found in by_name.values()]
+    return with_partners(causes)
+
+
+def with_partners(causes: list[Cause]) -> tuple[Cause, ...]:
+    listed: dict[str, Cause] = {}
+    for found in causes:
+        listed.setdefault(found.name, found)
+        if found.partner:
+            listed.setdefault(
+                found.partner.name, replace(found.partner, reproduced=found.reproduced)
+            )
+    return tuple(listed.values())
 
 
 def has_no_slopes(measurement: Measurement) -> bool:
@@ -118,7 +133,11 @@ def _best(
     failure: FailedAnswer, *hypotheses: Callable[[FailedAnswer], Iterator[Guess]]
 ) -> list[Cause]:
     weighed = [(failure.digits_explained(each), each.cause) for each in _run(failure, *hypotheses)]
-    fitting = [(digits, found) for digits, found in weighed if digits >= ENOUGH_DIGITS]
+    fitting = [
+        (digits, replace(found, reproduced=True))
+        for digits, found in weighed
+        if digits >= ENOUGH_DIGITS
+    ]
     level = _AS_GOOD * max((digits for digits, _ in fitting), default=0) - 1
     leaders = [found for digits, found in fitting if digits >= level]
     if leaders and leaders[0].name == "stopped-early":

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
-from zoo import ZOO, ridged, scaled_svd, with_ones
+from zoo import UNLISTED, ZOO, ridged, scaled_svd, with_ones
 
 import lsqverify as lv
 from lsqverify import diagnosis
@@ -89,7 +89,8 @@ def verdict_on(item, X, y, w):
 def test_a_zoo_solver_that_fails_on_ordinary_data_gets_its_cause(name):
     for seed in range(3):
         verdict = verdict_on(ZOO[name], *data(seed=seed))
-        assert verdict.diagnosis[:1] == (() if verdict.passed else (ZOO[name].cause,))
+        unnamed = verdict.passed or ZOO[name].cause == UNLISTED
+        assert verdict.diagnosis[:1] == (() if unnamed else (ZOO[name].cause,))
 
 
 @pytest.mark.parametrize(
