@@ -18,6 +18,18 @@ DENSE_ENTRIES = 250_000_000
 """Rows times columns of a sparse matrix, which is expanded."""
 LEVELS = 1_000
 """Levels of a categorical column."""
+ORDERED_LEVELS = 95
+"""Levels of a factor with polynomial contrasts."""
+ORTHOGONAL_DEGREE = 25
+"""The degree of an orthogonal poly() in a model's formula."""
+INTERACTION = 8
+"""Variables in one term of a model's formula."""
+MODEL_FORMULA_LENGTH = 10_000
+"""Characters in a model's formula, or in a condition on its rows."""
+EXPRESSION_SIZE = 10_000
+"""Operands in one of its terms, once functions such as scale are written out."""
+EXPRESSION_DEPTH = 100
+"""Levels of brackets and operations in one of its terms."""
 COEFFICIENT_BYTES = 50_000_000
 """The size of a file of coefficients."""
 AUDIT_EXAMPLES = 100_000

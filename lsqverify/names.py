@@ -3,21 +3,36 @@
 import difflib
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
+from lsqverify.caching import cached_property
 from lsqverify.errors import InputError
 
 _INTERCEPTS = {"intercept", "const", "constant", "cons", "bias"}
-# How R and the formula interfaces of statsmodels wrap a column's name.
-_WRAPPERS = [
-    (re.compile(r"^(?:C|Q|factor|as\.factor)\(([^,]+?)(?:,.*)?\)(?=[^)]*$)"), r"\1"),
-    (re.compile(r"\[T\.(.*)\]$"), r"[\1]"),
-    (re.compile(r"^poly\((.+?), *(?:degree *= *)?\d+, *raw *= *T(?:RUE)?\)(\d+)$"), r"\1^\2"),
-    (re.compile(r"^(?:np|numpy)\.power\((.+), *(\d+)\)$"), r"\1^\2"),
-    (re.compile(r"^I\((.*)\)$"), r"\1"),
-    (re.compile(r"\*\*"), "^"),
-    (re.compile(r"\^ *1$"), ""),
+# How R and statsmodels wrap a column's name. The first argument is what they wrap.
+_WRAPPER = re.compile(r"(?<![\w.])(?:I|C|Q|(?:as\.)?(?:factor|ordered)|relevel)\(")
+_SPELLINGS = [
+    (re.compile(pattern), ours)
+    for pattern, ours in [
+        (r"\s|`|\b(?:np|numpy)\.|\b[A-Za-z][\w.]*\$(?=[A-Za-z])|\b(?:degree|raw) ?=", ""),
+        (r"\*\*", "^"),
+        (r"\bpoly\(([^:]+?),\d+,T(?:RUE|rue)?\)\[?(\d+)\]?", r"\1^\2"),
+        (r"\bpoly\(([^:]+?),1,T(?:RUE|rue)?\)", r"\1"),
+        (r"\bpower\(([^:]+),(\d+)\)", r"\1^\2"),
+        (r"\bsquare\(([\w.]+)\)", r"\1^2"),
+        (r"\bstandardize\(", "scale("),
+        (r"\^1(?=:|$)", ""),
+        (r"\[T\.", "["),
+        (r"\[(?:True|true)\]", "[TRUE]"),
+        (r"(\[(?:S\.)?-?\d+)\.0\]", r"\1]"),
+        (r"\.(?:(L)inear|(Q)uadratic|(C)ubic)(?=:|$)", r".\1\2\3"),
+        (r"""[\[\]"']""", ""),
+    ]
 ]
+_COMPUTED = re.compile(
+    r"(?<![\w.])(?:I|(?:np\.)?(?:log\w*|exp|sqrt|abs|sin|cos)|ifelse|poly|scale)\("
+)
+_SUM_CONTRAST = re.compile(r"([^:]+)\[S\.[^\]]*\]")
 _NUMBERED = re.compile(r"(?:x|b|beta|v|)(\d+)")
 _LISTED = 12
 
@@ -37,17 +52,68 @@ def is_intercept(name: str) -> bool:
     return _bare(name) in _INTERCEPTS
 
 
+def _unwrapped(name: str) -> str:
+    """C(g, Sum) and relevel(factor(g), "b") are g, and I(x^2) is x^2."""
+    while wrapper := _WRAPPER.search(name):
+        depth, comma = 0, None
+        for end in range(wrapper.end(), len(name)):
+            depth += {"(": 1, "[": 1, ")": -1, "]": -1}.get(name[end], 0)
+            if name[end] == "," and depth == 0:
+                comma = comma or end
+            if depth < 0:
+                break
+        else:
+            return name
+        name = name[: wrapper.start()] + name[wrapper.end() : comma or end] + name[end + 1 :]
+    return name
+
+
+def _factors(name: str) -> list[str]:
+    """A term's factors, spelt alike for every tool. Levels keep their case and punctuation."""
+    name = _unwrapped(name)
+    for pattern, ours in _SPELLINGS:
+        name = pattern.sub(ours, name)
+    is_product = not set(name) & set("+-/()")
+    return re.split("[:*×]" if is_product else ":", name)
+
+
+def _bare_factors(name: str) -> list[str]:
+    """Without case or punctuation, but for that of arithmetic: I(a + b) is not I(a - b)."""
+    noise = r"[^\w^+*/<>=!-]|_" if _COMPUTED.search(name) else r"[^\w^]|_"
+    # The indicator of a truth value is the value itself.
+    factors = (re.sub(r"(?<=[^_])TRUE$", "", factor) for factor in _factors(name))
+    return [re.sub(noise, "", unicodedata.normalize("NFKC", f).casefold()) for f in factors]
+
+
 def _bare(name: str) -> str:
-    for wrapper, inside in _WRAPPERS:
-        name = wrapper.sub(inside, name)
-    return re.sub(r"[^\w^]|_", "", unicodedata.normalize("NFKC", name).casefold())
+    return "".join(_bare_factors(name))
 
 
 def _spellings(name: str) -> tuple[str, ...]:
-    """The name itself, then ever looser forms of it."""
+    """Ever looser forms of a name."""
     plain = tidy(name)
-    bare = _bare(plain) or plain
-    return name, plain.casefold(), bare, "intercept" if bare in _INTERCEPTS else bare
+    factors, bare = _factors(plain), _bare_factors(plain)
+    joined = "".join(bare) or plain
+    return (
+        ":".join(sorted(factors)),
+        plain.casefold(),
+        ":".join(sorted(map(str.casefold, factors))),
+        ":".join(sorted(bare)) if all(bare) else plain,
+        "intercept" if joined in _INTERCEPTS else joined,
+    )
+
+
+def _numbered_contrasts(names: Sequence[str]) -> Iterator[tuple[int, str]]:
+    """R numbers the columns of a sum contrast: g[S.a] and g[S.b] are its g1 and g2."""
+    numbers: dict[str, dict[str, int]] = {}
+
+    def numbered(column: re.Match[str]) -> str:
+        known = numbers.setdefault(column[1], {})
+        return f"{column[1]}{known.setdefault(column[0], len(known) + 1)}"
+
+    for place, name in enumerate(names):
+        if "[S." in name:
+            yield place, _SUM_CONTRAST.sub(numbered, name)
 
 
 class Names:
@@ -55,14 +121,24 @@ class Names:
 
     def __init__(self, names: Sequence[str], noun: str, owner: str) -> None:
         self._names, self._noun, self._owner = names, noun, owner
-        self._places: dict[tuple[int, str], list[int]] = {}
+        self._exact: dict[str, list[int]] = {}
         for place, name in enumerate(names):
+            self._exact.setdefault(name, []).append(place)
+
+    @cached_property
+    def _loose(self) -> dict[tuple[int, str], list[int]]:
+        places: dict[tuple[int, str], list[int]] = {}
+        for place, name in [*enumerate(self._names), *_numbered_contrasts(self._names)]:
             for key in enumerate(_spellings(name)):
-                self._places.setdefault(key, []).append(place)
+                if place not in places.setdefault(key, []):
+                    places[key].append(place)
+        return places
 
     def matches(self, name: str) -> list[int]:
-        keys = enumerate(_spellings(name))
-        return next((self._places[key] for key in keys if key in self._places), [])
+        if name in self._exact:
+            return self._exact[name]
+        found = [self._loose[key] for key in enumerate(_spellings(name)) if key in self._loose]
+        return found[0] if found else []
 
     def index(self, name: str, remedy: str = "") -> int:
         places = self.matches(name)

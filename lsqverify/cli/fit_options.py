@@ -63,19 +63,30 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
         "data",
         nargs="+",
         metavar="DATA",
-        help="text, spreadsheet, Parquet, .npy, .npz, .mat, .mtx, NIST or saved moments; "
-        "several files or a pattern are read as one table",
+        help="text, spreadsheet, Parquet, Stata, SPSS, SAS, .npy, .npz, .mat, .mtx, NIST or saved "
+        "moments; several files or a pattern are read as one table",
     )
     listing: dict[str, Any] = {"type": _names, "action": "extend", "metavar": "A,B"}
-    pairs: dict[str, Any] = {"type": _pair, "action": "append"}
 
     add = parser.add_argument_group("the model").add_argument
+    add("--formula", metavar="'Y ~ X'", help="the model, as R or statsmodels write it")
+    add(
+        "--dialect",
+        choices=["r", "statsmodels"],
+        help="whose rules the formula follows (default: by its spelling)",
+    )
     add("--target", metavar="COLUMN", help="what to fit (default: y, or else the last column)")
     add("--features", **listing, help="what to fit it on (default: the other columns)")
     add("--ignore", **listing, help="columns to leave out")
     add("--categorical", **listing, help="columns to turn into indicators")
-    add("--baseline", **pairs, metavar="COLUMN=LEVEL", help="the level without an indicator")
-    add("--weights", metavar="COLUMN", help="weights of the squared residuals")
+    add(
+        "--baseline",
+        type=_pair,
+        action="append",
+        metavar="COLUMN=LEVEL",
+        help="the level without an indicator",
+    )
+    add("--weights", metavar="COLUMN", help="weights of the squared residuals, or '1/x^2'")
     add("--sigma", metavar="COLUMN", help="standard deviations, for weights 1/sigma^2")
     add("--degree", type=_count, metavar="K", help="use powers 1 to K of each feature")
     add(
@@ -89,7 +100,13 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
 
     add = parser.add_argument_group("the rows").add_argument
     add("--drop-missing", action="store_true", help="drop rows that lack a number, and count them")
-    add("--where", **pairs, metavar="COLUMN=VALUE", help="use only the rows with this value")
+    add(
+        "--where",
+        action="append",
+        metavar="CONDITION",
+        help="use only these rows: COLUMN=VALUE, or a comparison such as 'age >= 18'",
+    )
+    add("--subset", metavar="CONDITION", help="R's subset=: scale and poly still see every row")
     add("--rows", type=_row_range, metavar="FIRST-LAST", help="use only these rows of the file")
 
     add = parser.add_argument_group("the file").add_argument
@@ -98,6 +115,7 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
     add("--header-row", type=_count, metavar="N", help="the row of column names; 0 for none")
     add("--separator", type=_separator, help="comma, semicolon, tab, space or one character")
     add("--decimal", type=_mark, metavar="{point,comma}", help="the decimal mark")
+    add("--date-format", metavar="FORMAT", help="how dates are written, such as %%d/%%m/%%Y")
     add("--encoding", type=_encoding, help="default: UTF-8")
     add(
         "--reading",

@@ -17,8 +17,11 @@ class Request:
     first_row: int = 1
     last_row: int | None = None
     reading: str | None = None
+    date_format: str | None = None
 
     # Which rows and columns make the model.
+    formula: str | None = None
+    dialect: str | None = None
     target: str | None = None
     features: tuple[str, ...] | None = None
     ignore: tuple[str, ...] = ()
@@ -26,10 +29,21 @@ class Request:
     sigma: str | None = None
     categorical: tuple[str, ...] = ()
     baseline: tuple[tuple[str, str], ...] = ()
-    where: tuple[tuple[str, str], ...] = ()
+    where: tuple[str, ...] = ()
+    subset: str | None = None
     drop_missing: bool = False
     degree: int | None = None
     intercept: bool | None = None
+
+    # What is wanted besides the model. These two are no options.
+    groups: tuple[str, ...] = ()
+    """Columns whose level in each row is wanted, as for clusters. A row must have them."""
+    keep_rows: bool = False
+    """However many they are."""
+
+    @property
+    def needs_rows(self) -> bool:
+        return self.keep_rows or bool(self.groups)
 
     def wants_row(self, row: int) -> bool:
         return self.first_row <= row and (self.last_row is None or row <= self.last_row)

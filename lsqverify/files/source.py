@@ -30,9 +30,15 @@ class Source:
     rows_dropped: int = 0
     """For a missing or non-numeric cell."""
     rows_excluded: int = 0
-    """By --where."""
+    """By the `conditions`."""
     missing: dict[str, int] = field(default_factory=dict)
     """The missing or non-numeric cells of each column."""
+    dropped_cells: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """A few of those cells, as they are written."""
+    conditions: tuple[str, ...] = ()
+    formula: str | None = None
+    dialect: str | None = None
+    """Whose rules code the formula's factors."""
     target: str | None = None
     features: tuple[str, ...] = ()
     weights: str | None = None
@@ -41,6 +47,8 @@ class Source:
     unused: tuple[str, ...] = ()
     readings: dict[str, str] = field(default_factory=dict)
     """For each column of numbers: "decimal", "double", "float64" or "float32"."""
+    rounded: tuple[str, ...] = ()
+    """The parts of the model that are computed in float64."""
     notes: tuple[str, ...] = ()
 
     @property
@@ -58,15 +66,19 @@ class Source:
         yield "Data", f"{shown} ({self.format})"
         rows = [f"{self.rows_read:,} read"]
         if self.rows_excluded:
-            rows.append(f"{self.rows_excluded:,} left out by --where")
+            rows.append(f"{self.rows_excluded:,} left out by {listed(self.conditions)}")
         if self.rows_dropped:
             rows.append(
                 f"{self.rows_dropped:,} dropped for want of a value in {listed(self.missing)}"
             )
         yield "Rows", ", ".join([*rows, f"{self.rows_used:,} used"])
+        for name, cells in self.dropped_cells.items():
+            yield "Dropped", f"{listed(cells)} in {name!r}"
+        if self.formula is not None:
+            yield "Formula", f"{self.formula} (by the rules of {self.dialect})"
         parts = {"Target": self.target, "Weights": self.weights, "Sigma": self.sigma}
         yield from ((label, repr(name)) for label, name in parts.items() if name is not None)
-        yield "Features", listed(self.features)
+        yield "Features", listed(self.features) or "none"
         for name, level in self.baselines.items():
             yield "Baseline", f"{level!r} for {name!r}"
         if self.unused:
@@ -75,6 +87,8 @@ class Source:
             if names := [name for name, taken in self.readings.items() if taken == kind]:
                 every = len(names) == len(self.readings)
                 yield "Numbers", words if every else f"{words}: {listed(names)}"
+        if self.rounded:
+            yield "Computed", f"in float64, and so rounded: {listed(self.rounded)}"
         yield from (("Note", note) for note in self.notes)
 
 

@@ -93,7 +93,7 @@ def test_a_glob_of_files_on_the_cluster(client, tmp_path):
 
 
 def test_a_fault_on_a_worker_names_its_cell(client, tmp_path, monkeypatch):
-    monkeypatch.setattr("lsqverify.files.dataset.KEPT_CELLS", 10)
+    monkeypatch.setattr("lsqverify.files.models.assembly.KEPT_CELLS", 10)
     FRAME.to_csv(tmp_path / "a.csv", index=False)
     (tmp_path / "b.csv").write_text("a,b,c,y,w\n1,2,3,4,5\n2,?,1,1,1\n3,1,1,1,1\n")
     message = refusal("solve", tmp_path / "*.csv", "--scheduler", client.scheduler.address)

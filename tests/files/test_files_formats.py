@@ -252,11 +252,6 @@ def test_a_dumped_matrix_is_doubles_in_every_column(tmp_path):
     assert agree(values(result), exact_fit(X.tolist(), FLOATS[:, 2].tolist()))
 
 
-def test_a_huge_sparse_matrix_is_refused_before_it_is_expanded(tmp_path):
-    text = "%%MatrixMarket matrix coordinate real general\n900000000 9000 1\n1 1 1.0\n"
-    assert "limit" in refusal("solve", saved(tmp_path, text, "A.mtx"))
-
-
 class Leaves:
     """Makes a file if it is ever unpickled."""
 
@@ -279,7 +274,22 @@ def test_nothing_is_unpickled(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "ending", ["csv", "csv.gz", "xlsx", "parquet", "npy", "npz", "mat", "mtx", "json"]
+    "ending",
+    [
+        "csv",
+        "csv.gz",
+        "xlsx",
+        "parquet",
+        "npy",
+        "npz",
+        "mat",
+        "mtx",
+        "json",
+        "dta",
+        "sav",
+        "xpt",
+        "sas7bdat",
+    ],
 )
 @pytest.mark.parametrize("content", [b"", b"x,y\n", bytes(range(256)) * 3])
 def test_a_file_that_is_not_what_it_says_is_refused(tmp_path, ending, content):

@@ -10,8 +10,8 @@ from files_support import agree, exact_fit, refusal, saved, solved, values
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lsqverify.files import dataset
 from lsqverify.files.dataset import load
+from lsqverify.files.models import assembly
 from lsqverify.files.request import Request
 from lsqverify.files.tables import text
 from lsqverify.files.values import decimals
@@ -114,7 +114,7 @@ def test_any_order_and_chunking_gives_the_same_bits(tmp_path, monkeypatch, seed)
 
     whole = load(files([rows]), request)
     assert whole.problem.has_rows
-    monkeypatch.setattr(dataset, "KEPT_CELLS", 10)
+    monkeypatch.setattr(assembly, "KEPT_CELLS", 10)
     monkeypatch.setattr(text, "CHUNK_CHARACTERS", generator.choice([200, 900, 5000]))
     if seed == 1:
         rows.sort(key=lambda row: row[4], reverse=True)
@@ -132,7 +132,7 @@ def test_any_order_and_chunking_gives_the_same_bits(tmp_path, monkeypatch, seed)
 
 
 def test_row_numbers_and_quoted_line_breaks_survive_chunking(tmp_path, monkeypatch):
-    monkeypatch.setattr(dataset, "KEPT_CELLS", 10)
+    monkeypatch.setattr(assembly, "KEPT_CELLS", 10)
     monkeypatch.setattr(text, "CHUNK_CHARACTERS", 50)
     rows = [f'"two\nlines, {k}",{k},{k * k % 11}\n' for k in range(60)]
     rows[20:20] = ["\n", "  \n", "short,1\n"]

@@ -1,198 +1,120 @@
 """From rows to the arrays of a model, once the whole table has shown how to read its columns."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
-from itertools import groupby
-from typing import Any, TypeVar
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import reduce
+from itertools import groupby, product
+from typing import Any
 
 import numpy as np
 
-from lsqverify import limits
 from lsqverify.errors import InputError
 from lsqverify.exact.matrix import ExactMatrix
 from lsqverify.exact.numbers import Floats
-from lsqverify.files.models.rows import Column, Rows
-from lsqverify.files.models.selection import Selection
+from lsqverify.files.formulas.arithmetic import exact_column, products
+from lsqverify.files.formulas.coding import Coded
+from lsqverify.files.formulas.expressions import ColumnName, Computed
+from lsqverify.files.formulas.variables import Quantity
+from lsqverify.files.models.plan import Plan, Survey
+from lsqverify.files.models.rows import Rows
 from lsqverify.files.values import decimals
-from lsqverify.files.values.numerals import is_number
-from lsqverify.files.values.readings import DECIMAL, DOUBLE, SAFE_DIGITS, Numerals, survey
-from lsqverify.names import Names
+from lsqverify.files.values.notations import NumberColumn
+from lsqverify.files.values.readings import DECIMAL, SAFE_DIGITS, Numerals
 from lsqverify.problem.moments import Moments
 from lsqverify.problem.problem import Problem
 
-T = TypeVar("T")
-_INDICATOR_CELLS = 8_000_000
-
-
-def merged(first: dict[str, T], second: dict[str, T], join: Callable[[T, T], T]) -> dict[str, T]:
-    return first | {k: join(first[k], v) if k in first else v for k, v in second.items()}
-
-
-@dataclass(frozen=True)
-class Survey:
-    """What some rows show about their columns. It is the same for any split of those rows."""
-
-    numerals: dict[str, Numerals] = field(default_factory=dict)
-    binary: dict[str, str] = field(default_factory=dict)
-    """The dtype of each column stored as floats."""
-    levels: dict[str, frozenset[str]] = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        for name, levels in self.levels.items():
-            what, remedy = f"The number of levels of {name!r}", "Is it a label? Then --ignore it."
-            limits.require_at_most(len(levels), limits.LEVELS, what, remedy)
-
-    @staticmethod
-    def of(rows: Rows) -> "Survey":
-        columns = rows.numbers.items()
-        return Survey(
-            {name: survey(*column) for name, column in columns if column.typed},
-            {name: f"float{c.cells.type.bit_width}" for name, c in columns if not c.typed},
-            {name: frozenset(labels) for name, labels in rows.labels.items()},
-        )
-
-    def __or__(self, other: "Survey") -> "Survey":
-        return Survey(
-            merged(self.numerals, other.numerals, Numerals.__or__),
-            merged(self.binary, other.binary, max),
-            merged(self.levels, other.levels, frozenset.union),
-        )
-
-
-@dataclass(frozen=True)
-class Plan:
-    """Everything that decides the numbers in the model."""
-
-    selection: Selection
-    readings: dict[str, str]
-    """DECIMAL or DOUBLE for each typed column, and the dtype of each binary one."""
-    levels: dict[str, tuple[str, ...]]
-    fits_doubles: bool
-
-    @staticmethod
-    def of(selection: Selection, evidence: Survey, forced: str | None) -> "Plan":
-        typed = {name: forced or seen.reading for name, seen in evidence.numerals.items()}
-        beyond = [name for name, seen in evidence.numerals.items() if seen.beyond_doubles]
-        if beyond and forced == DOUBLE:
-            raise InputError(f"Column {beyond[0]!r} is outside float64. Leave out --reading.")
-        levels = {name: _in_order(seen) for name, seen in evidence.levels.items()}
-        return Plan(selection, evidence.binary | typed, levels, not beyond)
-
-    @property
-    def most_rows(self) -> int:
-        """How many rows to expand into indicator columns at a time."""
-        return _INDICATOR_CELLS // max(sum(map(len, self.levels.values())), 1)
-
-    def admits(self, evidence: Survey, forced: str | None) -> bool:
-        """False if these rows are likely to overturn a plan that was made without them."""
-        longer = (name for name, seen in evidence.numerals.items() if seen.reading == DOUBLE)
-        if not forced and any(self.readings.get(name) != DOUBLE for name in longer):
-            return False
-        if self.fits_doubles and any(seen.beyond_doubles for seen in evidence.numerals.values()):
-            return False
-        return all(
-            len(levels) > 1
-            and evidence.levels[name].issubset(levels)
-            and self.selection.baselines.get(name, levels[0]) in levels
-            for name, levels in self.levels.items()
-        )
-
-    @property
-    def baselines(self) -> dict[str, str]:
-        """The level of each categorical column that gets no indicator."""
-        chosen = self.selection.baselines
-        result = {}
-        for name, levels in self.levels.items():
-            lookup = Names(levels, "level", f"Column {name!r}")
-            result[name] = levels[lookup.index(chosen[name]) if name in chosen else 0]
-        # With no intercept, the first column's indicators stand in for it, as in R.
-        first = next(iter(result), None)
-        if first is not None and not self.selection.intercept and first not in chosen:
-            del result[first]
-        return result
-
-
-def _in_order(levels: Iterable[str]) -> tuple[str, ...]:
-    def key(level: str) -> tuple[float, str, str]:
-        plain = is_number(level) and level.strip("+-").replace(".", "", 1).isdecimal()
-        return float(level) if plain else np.inf, level.casefold(), level
-
-    return tuple(sorted(levels, key=key))
+Inputs = Mapping[Computed, ExactMatrix]
 
 
 class Design:
     """The arrays of some rows under a plan: exact, and as a program would hold them in float64."""
 
-    def __init__(self, rows: Rows, evidence: Survey, plan: Plan) -> None:
-        self._plan = plan
-        self._rounded = {n: ExactMatrix.scaled(c.values[:, None]) for n, c in rows.numbers.items()}
-        self._decimals = {
-            name: _decimals(rows.numbers[name], seen, name)
-            for name, seen in evidence.numerals.items()
-            if plan.readings[name] == DECIMAL
-            and not (seen.recoverable and _are_small_integers(rows.numbers[name].values))
-        }
+    def __init__(self, rows: Rows, seen: Survey, plan: Plan) -> None:
+        self._plan, self._rows, self._formula = plan, rows, plan.selection.formula
+        self._rounded = {v: ExactMatrix.scaled(c.values[:, None]) for v, c in rows.numbers.items()}
+        self._decimals: dict[Computed, ExactMatrix] = {}
+        for name, numerals in seen.numerals.items():
+            column = rows.numbers[ColumnName(name)]
+            same = numerals.recoverable and _are_small_integers(column.values)
+            if plan.readings[name] == DECIMAL and not same:
+                self._decimals[ColumnName(name)] = _decimals(column, numerals, name)
         self.rounding_matters = bool(self._decimals)
-        self._names: list[str] = []
-        self._is_indicator: list[bool] = []
-        baselines = plan.baselines
-        for name in plan.selection.features:
-            columns = [name]
-            if name in plan.levels:
-                levels = [level for level in plan.levels[name] if level != baselines.get(name)]
-                if not levels:
-                    raise InputError(f"Column {name!r} has only one level. Leave it out.")
-                self._rounded[name] = _indicators(rows.labels[name], levels)
-                columns = [f"{name}[{level}]" for level in levels]
-            self._names += columns
-            self._is_indicator += [name in plan.levels] * len(columns)
 
-    def _arguments(self, rounded: bool) -> dict[str, Any]:
-        selection = self._plan.selection
-        columns = self._rounded if rounded else self._rounded | self._decimals
-        X: Any = _side_by_side([columns[name] for name in selection.features])
-        y: Any = columns[selection.target]
-        stored = (self._plan.readings.get(name) for name in (*selection.features, selection.target))
-        if set(stored) <= {"float32", None}:
+    def _names(self) -> list[str]:
+        names = []
+        for term in self._formula.terms:
+            each = [self._names_of(part) for part in reversed(term)]
+            names += [":".join(reversed(parts)) for parts in product(*each)]
+        if twice := [name for name, count in Counter(names).items() if count > 1]:
+            raise InputError(f"The model has {twice[0]!r} twice. Give it once, or rename one.")
+        return names
+
+    def _names_of(self, part: Coded) -> list[str]:
+        variable = part.variable
+        return (
+            variable.names if isinstance(variable, Quantity) else self._plan.contrasts[part].names
+        )
+
+    def _column(self, value: Computed, inputs: Inputs) -> ExactMatrix:
+        return exact_column(value, inputs, self._rows.counts.used)
+
+    def _columns_of(self, part: Coded, inputs: Inputs) -> ExactMatrix:
+        variable = part.variable
+        if isinstance(variable, Quantity):
+            columns = _side_by_side([self._column(value, inputs) for value in variable.values])
+            return columns if variable.orthogonal else columns.powers(variable.degree)
+        contrast = self._plan.contrasts[part]
+        places = self._rows.labels[variable.value].places(contrast.levels)
+        return ExactMatrix.scaled(contrast.columns.take(places, axis=1).T)
+
+    def _arguments(self, rounded: bool) -> tuple[dict[str, Any], int | None]:
+        """The keywords that a Problem and Moments share, and the degree."""
+        formula, selection = self._formula, self._plan.selection
+        inputs = self._rounded if rounded else self._rounded | self._decimals
+        y: Any = self._column(formula.target, inputs)
+        degree = formula.degree
+        if not formula.terms:  # the constant alone is a polynomial of degree 0
+            X, names, degree = y, ["x"], 0
+        elif degree is not None:
+            X = _side_by_side([inputs[variable.value] for variable in formula.variables])
+            names = list(formula.labels)
+        else:
+            names = self._names()
+            each = [[self._columns_of(part, inputs) for part in term] for term in formula.terms]
+            X = _side_by_side([reduce(products, parts) for parts in each])
+        if self._is_single_precision(X):
             X, y = X.floats().astype(np.float32), y.floats().astype(np.float32)
         return {
             "X": X,
             "y": y,
-            "weights": selection.weights and columns[selection.weights],
-            "sigma": selection.sigma and self._rounded[selection.sigma],
-            "intercept": selection.intercept,
-            "names": self._names,
-        }
+            "weights": selection.weights and self._column(selection.weights, inputs),
+            "sigma": selection.sigma and self._column(selection.sigma, self._rounded),
+            "intercept": formula.intercept,
+            "names": names,
+        }, degree
+
+    def _is_single_precision(self, X: ExactMatrix) -> bool:
+        """R and statsmodels compute a formula in float64, whatever its columns are stored as."""
+        stored = {self._plan.readings.get(value.written) for value in self._formula.numbers}
+        plain = self._formula.text is None and all(block.degree == 1 for block in X.blocks)
+        return plain and stored == {"float32"}
 
     def moments(self, rounded: bool = False) -> Moments:
-        degree, intercept = self._plan.selection.degree, self._plan.selection.intercept
-        moments = Moments.from_arrays(**self._arguments(rounded), degree=degree)
-        if not (degree and any(self._is_indicator)):
-            return moments
-        # An indicator's powers are the indicator again.
-        wanted = [not flag or k == 0 for flag in self._is_indicator for k in range(degree)]
-        return moments.select(np.flatnonzero([True, *wanted] if intercept else wanted).tolist())
+        arguments, degree = self._arguments(rounded)
+        return Moments.from_arrays(**arguments, degree=degree)
 
     def problem(self, rounded: bool = False) -> Problem:
-        """With its rows, where a Problem can express the model."""
-        degree, arguments = self._plan.selection.degree, self._arguments(rounded)
+        arguments, degree = self._arguments(rounded)
         if degree is None:
             return Problem(**arguments)
-        if any(self._is_indicator):
-            return Problem.from_moments(self.moments(rounded))
         return Problem.polynomial(arguments.pop("X"), degree=degree, **arguments)
 
 
-def _decimals(column: Column, seen: Numerals, name: str) -> ExactMatrix:
+def _decimals(column: NumberColumn, seen: Numerals, name: str) -> ExactMatrix:
     if seen.recoverable:
         return decimals.from_doubles(column.values)
     return decimals.from_numerals(column.cells, name)
-
-
-def _indicators(labels: Iterable[str], levels: list[str]) -> ExactMatrix:
-    places = {level: place for place, level in enumerate(levels)}
-    codes = np.array([places.get(label, -1) for label in labels])
-    return ExactMatrix.scaled((np.arange(len(levels))[:, None] == codes).T.astype(np.float64))
 
 
 def _are_small_integers(values: Floats) -> bool:
@@ -201,8 +123,10 @@ def _are_small_integers(values: Floats) -> bool:
 
 def _side_by_side(columns: list[ExactMatrix]) -> ExactMatrix:
     """One block for each run of columns of a kind: the kernel loops over blocks in Python."""
+    if len(columns) == 1:
+        return columns[0]
     blocks = [block for column in columns for block in column.blocks]
-    runs = [list(run) for _, run in groupby(blocks, key=lambda block: block.values.dtype)]
+    runs = [list(run) for _, run in groupby(blocks, key=lambda b: (b.values.dtype, b.degree))]
     return ExactMatrix(
         [
             replace(

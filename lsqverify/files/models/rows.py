@@ -1,81 +1,49 @@
-"""Turns a chunk of cells into the rows of the model, refusing or dropping what is no number."""
+"""Turns a chunk of cells into the rows that a model uses."""
 
-import re
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from lsqverify.errors import InputError
+from lsqverify.exact.numbers import Floats
+from lsqverify.files.formulas.expressions import ColumnName, Computed
+from lsqverify.files.formulas.floats import Evaluator
+from lsqverify.files.formulas.summaries import PowerSums
+from lsqverify.files.models.counts import Counts
+from lsqverify.files.models.gaps import Gaps
 from lsqverify.files.models.selection import Selection
+from lsqverify.files.models.totals import refuse_labelled_total
 from lsqverify.files.request import Request
-from lsqverify.files.tables.layout import DECIMAL_REMEDY
 from lsqverify.files.tables.table import Chunk, DataTable
-from lsqverify.files.values.cells import Cells, chosen, doubles, flags, to_numpy
-from lsqverify.files.values.numerals import PADDING, is_missing, is_number, parse
-from lsqverify.names import Names, tidy
-
-_TOTAL = r'^[\s"]*(grand |sub-?)?(totals?|sum)[\s:"]*$'
-_TOTAL_OR_MEAN = r'^[\s"]*(grand |sub-?)?(totals?|sum|average|mean)[\s:"]*$'
-_ABSENT_LEVELS = {"", "NA", "N/A", "#N/A", "NaN", "nan", "?"}
-_SMALL_SUM, _FEW_ROWS = 10, 4
-"""Small whole numbers, or a few, add up to the last row by chance."""
-_SUM_ERROR = 1e-12
-TEXT_REMEDY = (
-    "Make indicator columns of it with --categorical, or leave it out with --ignore or --features."
-)
-
-
-class Column(NamedTuple):
-    cells: Cells
-    """Plain numerals, or binary floats."""
-    values: NDArray[np.float64]
-
-    @property
-    def typed(self) -> bool:
-        return bool(pa.types.is_string(self.cells.type))
-
-
-@dataclass(frozen=True)
-class Counts:
-    used: int = 0
-    dropped: int = 0
-    """Rows with a missing or non-numeric cell."""
-    excluded: int = 0
-    """Rows that --where left out."""
-    faults: Counter[str] = field(default_factory=Counter)
-    """The missing or non-numeric cells of each column."""
-
-    def __add__(self, other: "Counts") -> "Counts":
-        return Counts(
-            self.used + other.used,
-            self.dropped + other.dropped,
-            self.excluded + other.excluded,
-            self.faults + other.faults,
-        )
+from lsqverify.files.values.cells import Mask, chosen, from_numpy
+from lsqverify.files.values.labels import MISSING, Labels
+from lsqverify.files.values.notations import NumberColumn
+from lsqverify.names import Names
 
 
 @dataclass(frozen=True)
 class Rows:
-    numbers: dict[str, Column]
-    labels: dict[str, NDArray[np.object_]]
+    numbers: dict[Computed, NumberColumn]
+    """Columns as they were read, and what is computed from them in float64."""
+    labels: dict[Computed, Labels]
     counts: Counts
+    incomplete: dict[Computed, Floats]
+    """The numbers of the rows that were dropped."""
 
     @staticmethod
     def joined(parts: Sequence["Rows"]) -> "Rows":
         numbers = {}
-        for name in parts[0].numbers:
-            cells, values = zip(*(part.numbers[name] for part in parts), strict=True)
-            numbers[name] = Column(pa.concat_arrays(cells), np.concatenate(values))
+        for value in parts[0].numbers:
+            cells, values = zip(*(part.numbers[value] for part in parts), strict=True)
+            numbers[value] = NumberColumn(pa.concat_arrays(cells), np.concatenate(values))
         return Rows(
             numbers,
-            {name: np.concatenate([p.labels[name] for p in parts]) for name in parts[0].labels},
+            {value: Labels.joined([p.labels[value] for p in parts]) for value in parts[0].labels},
             sum((part.counts for part in parts), Counts()),
+            {value: np.concatenate([p.incomplete[value] for p in parts]) for value in numbers},
         )
 
 
@@ -85,127 +53,91 @@ class RowReader:
     def __init__(self, table: DataTable, selection: Selection, request: Request) -> None:
         self._table, self._selection, self._request = table, selection, request
         lookup = Names(table.names, "column", str(table.path))
-        used = [*selection.numeric, *selection.categorical, *(name for name, _ in selection.where)]
-        self._places = {name: lookup.index(name) for name in used}
+        self._places = {name: lookup.index(name) for name in selection.columns}
+        first = table.names[0]
+        # In a column of numbers, the label of a total is refused as any other word is.
+        by_hand = request.last_row is not None or table.in_memory
+        self._seeks_totals = not by_hand and ColumnName(first) not in selection.inputs
+        self._first_is_used = first in self._places
 
     def read(self, chunk: Chunk) -> Rows:
-        selection, before = self._selection, len(chunk.rows)
-        self._refuse_labelled_total(chunk)
-        for name, value in selection.where:
-            chunk = chunk.keep(self._labels(chunk, name) == _level(value))
-        numbers = {name: self._numbers(chunk, name) for name in selection.numeric}
-        labels = {name: self._labels(chunk, name) for name in selection.categorical}
-        faults = {name: _unusable(column) for name, column in numbers.items()}
-        faults |= {name: column == "" for name, column in labels.items()}
-        bad = np.logical_or.reduce(list(faults.values()))
-        if bad.any():
-            self._refuse(chunk, faults, int(bad.argmax()))
-            numbers = {n: Column(chosen(c.cells, ~bad), c.values[~bad]) for n, c in numbers.items()}
-            labels = {name: column[~bad] for name, column in labels.items()}
-        self._refuse_bad_weights(numbers, chunk.rows[~bad])
-        dropped = int(bad.sum())
-        cells = +Counter({name: int(fault.sum()) for name, fault in faults.items()})
-        return Rows(numbers, labels, Counts(len(bad) - dropped, dropped, before - len(bad), cells))
+        selection = self._selection
+        if self._seeks_totals:
+            refuse_labelled_total(chunk, self._table, self._first_is_used)
+        chunk, counts = self._filtered(chunk, [*selection.where, *selection.subset])
+        values, gaps = self._start(chunk)
+        numbers = {value: _number_column(value, values) for value in selection.inputs}
+        labels = {value: values.labels(value) for value in selection.labelled}
+        for value, column in numbers.items():
+            gaps.add(value, column.unusable)
+        for value, levels in labels.items():
+            gaps.add(value, levels.among([MISSING]))
+        counts += self._settled(values, gaps)
+        kept = ~gaps.rows
+        dropped = np.flatnonzero(~kept)
+        incomplete = {value: column.values[dropped] for value, column in numbers.items()}
+        if len(dropped):
+            numbers = {
+                v: NumberColumn(chosen(c.cells, kept), c.values[kept]) for v, c in numbers.items()
+            }
+            labels = {value: c._replace(codes=c.codes[kept]) for value, c in labels.items()}
+        self._refuse_bad_weights(values, kept, chunk.rows)
+        return Rows(numbers, labels, counts + Counts(used=len(kept) - len(dropped)), incomplete)
 
-    def _place(self, row: int, name: str) -> str:
-        return f"{self._table.path}, row {row}, column {name!r}"
+    def power_sums(
+        self, chunk: Chunk, degrees: Mapping[Computed, int]
+    ) -> dict[Computed, PowerSums]:
+        """As in R, these take in every row that has the value, whatever else the row lacks."""
+        values, _ = self._start(self._filtered(chunk, self._selection.where)[0])
+        return {value: PowerSums.of(values.floats(value), k) for value, k in degrees.items()}
 
-    def _numbers(self, chunk: Chunk, name: str) -> Column:
-        cells = chunk.columns[self._places[name]]
-        if pa.types.is_floating(cells.type):
-            return Column(cells, doubles(cells))
-        return Column(*parse(cells, self._table.mark))
-
-    def _labels(self, chunk: Chunk, name: str) -> NDArray[np.object_]:
-        cells = chunk.columns[self._places[name]].cast(pa.string())
-        coded = cells.dictionary_encode(null_encoding="encode")
-        levels = np.array(
-            [_level(cell or "") for cell in coded.dictionary.to_pylist()], dtype=object
+    def _start(self, chunk: Chunk) -> tuple[Evaluator, Gaps]:
+        values = Evaluator(
+            lambda name: chunk.columns[self._places[name]],
+            len(chunk.rows),
+            self._table.mark,
+            self._selection.calendars,
+            self._selection.summaries,
         )
-        labels: NDArray[np.object_] = levels[to_numpy(coded.indices)]
-        return labels
+        return values, Gaps(self._table, chunk, values, self._request.drop_missing)
 
-    def _refuse(self, chunk: Chunk, faults: dict[str, NDArray[np.bool_]], first: int) -> None:
-        """Raise, unless dropping the rows is the cure and was asked for."""
-        for name in self._selection.numeric:
-            cells = chunk.columns[self._places[name]]
-            if not faults[name].any() or pa.types.is_floating(cells.type):
-                continue
-            spoilt = pc.unique(chosen(cells, faults[name])).to_pylist()
-            for cell in spoilt:
-                if is_number(cell.strip(PADDING)):
-                    row = chunk.rows[cells.to_pylist().index(cell)]
-                    raise InputError(
-                        f"{self._place(row, name)}: {cell!r} is not written like the numbers at "
-                        f"the top of the file. {DECIMAL_REMEDY}"
-                    )
-            words = [cell for cell in spoilt if not is_missing(cell.strip(PADDING))]
-            # With --drop-missing this is judged on the whole table, whatever its chunks.
-            if words and faults[name].all() and not self._request.drop_missing:
-                row = chunk.rows[cells.to_pylist().index(words[0])]
-                raise InputError(
-                    f"{self._place(row, name)}: the column holds text ({words[0][:40]!r}), not "
-                    f"numbers. {TEXT_REMEDY}"
+    def _settled(self, values: Evaluator, gaps: Gaps) -> Counts:
+        gaps.add_words(self._selection.calendars)
+        return gaps.dropped() + Counts(
+            notations=values.notations, remarks=frozenset(values.remarks)
+        )
+
+    def _filtered(self, chunk: Chunk, conditions: Sequence[Computed]) -> tuple[Chunk, Counts]:
+        counts = Counts()
+        for condition in conditions:
+            values, gaps = self._start(chunk)
+            truth = values.floats(condition)
+            if np.isnan(truth).any():
+                values.remarks.add(
+                    f"Rows that lack a value for {condition.written!r} are left out."
                 )
-        if self._request.drop_missing:
-            return
-        name = next(name for name, fault in faults.items() if fault[first])
-        cell = chunk.columns[self._places[name]][first].as_py()
-        text = "" if cell is None else str(cell).strip(PADDING)[:40]
-        what = f"{text!r} is not a finite number" if text else "the cell is empty"
-        if text and name in self._selection.categorical:
-            what = f"{text!r} marks a missing value"
-        raise InputError(
-            f"{self._place(chunk.rows[first], name)}: {what}. Correct it, leave such rows out "
-            "with --drop-missing, or place the table with --header-row N and --rows FIRST-LAST."
-        )
+            counts += self._settled(values, gaps)
+            counts += Counts(excluded=int(np.count_nonzero((truth != 1) & ~gaps.rows)))
+            chunk = chunk.keep((truth == 1) & ~gaps.rows)
+        return chunk, counts
 
-    def _refuse_bad_weights(self, numbers: dict[str, Column], rows: NDArray[np.int64]) -> None:
-        weights, sigma = self._selection.weights, self._selection.sigma
-        name = weights or sigma
-        if name is None:
+    def _refuse_bad_weights(self, values: Evaluator, kept: Mask, rows: NDArray[np.int64]) -> None:
+        weights = self._selection.weights
+        given = weights or self._selection.sigma
+        if given is None:
             return
-        values = numbers[name].values
-        bad = values < 0 if weights else values <= 0
+        numbers = values.floats(given)
+        bad = kept & (numbers < 0 if weights else numbers <= 0)
         if bad.any():
             rule = "a weight cannot be negative" if weights else "a sigma must be positive"
-            place = self._place(rows[bad.argmax()], name)
-            raise InputError(f"{place}: {rule}, and this is {values[bad.argmax()]:g}. Correct it.")
-
-    def _refuse_labelled_total(self, chunk: Chunk) -> None:
-        cells = chunk.columns[0]
-        label = self._table.names[0]
-        chosen_by_hand = self._request.last_row is not None
-        if chosen_by_hand or label in self._selection.numeric or cells.type != pa.string():
-            return
-        pattern = _TOTAL if label in self._places else _TOTAL_OR_MEAN  # "average" may be a level
-        totals = flags(pc.match_substring_regex(cells, pattern, ignore_case=True))
-        if totals.any():
-            raise _total(self._table, chunk.rows[totals.argmax()])
+            raise InputError(
+                f"{self._table.path}, row {rows[bad.argmax()]}, column {given.written!r}: {rule}, "
+                f"and this is {numbers[bad.argmax()]:g}. Correct it."
+            )
 
 
-def refuse_unlabelled_total(rows: Rows, table: DataTable, last_row: int) -> None:
-    """Refuse a table, given whole as `rows`, that ends with its own sums."""
-    columns = np.array([column.values for column in rows.numbers.values() if column.typed])
-    if rows.counts.used < _FEW_ROWS or len(columns) < 2 or abs(columns[:, -1]).max() <= _SMALL_SUM:
-        return
-    with np.errstate(all="ignore"):
-        if np.allclose(columns[:, -1], columns[:, :-1].sum(axis=1), rtol=_SUM_ERROR, atol=0):
-            raise _total(table, last_row)
-
-
-def _total(table: DataTable, row: int) -> InputError:
-    return InputError(
-        f"{table.path}, row {row}: this looks like a row of totals or averages. Give the rows of "
-        "data with --rows FIRST-LAST, with that row if it is data."
-    )
-
-
-def _level(cell: str) -> str:
-    level = tidy(cell.strip(PADDING))
-    return "" if level in _ABSENT_LEVELS else re.sub(r"^(-?[0-9]+)[.,]0$", r"\1", level)
-
-
-def _unusable(column: Column) -> NDArray[np.bool_]:
-    # A numeral that overflows a double is still a number.
-    return np.isnan(column.values) if column.typed else ~np.isfinite(column.values)
+def _number_column(value: Computed, values: Evaluator) -> NumberColumn:
+    if isinstance(value, ColumnName):
+        return values.numbers(value.written)
+    floats = values.floats(value)
+    return NumberColumn(from_numpy(floats), floats)

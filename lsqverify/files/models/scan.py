@@ -1,20 +1,25 @@
-"""One pass over files of any size, in bounded memory: on this machine's cores, or on Dask."""
+"""One pass over tables of any size, in bounded memory: on this machine's cores, or on Dask."""
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeVar
 
 from lsqverify.errors import InputError, LsqverifyError
-from lsqverify.files.models.design import Design, Plan, Survey
-from lsqverify.files.models.rows import Counts, RowReader, Rows
+from lsqverify.files.formulas.expressions import Computed
+from lsqverify.files.formulas.summaries import PowerSums
+from lsqverify.files.models.counts import Counts, merged
+from lsqverify.files.models.design import Design
+from lsqverify.files.models.plan import Plan, Survey
+from lsqverify.files.models.rows import RowReader
+from lsqverify.files.models.selection import Selection
 from lsqverify.files.request import Request
 from lsqverify.files.source import file_hash
 from lsqverify.files.tables.formats import open_table
-from lsqverify.files.tables.table import Chunk, DataTable
+from lsqverify.files.tables.table import CHUNK_CELLS, Chunk, DataTable
 from lsqverify.problem.moments import Moments
 
 T = TypeVar("T")
@@ -28,21 +33,24 @@ _CONNECT_SECONDS = 10
 
 @dataclass(frozen=True)
 class Tally:
-    """Some rows, summed. The moments are complete only if the evidence bears out the plan."""
+    """Some rows, summed. The moments are complete only if the survey bears out the plan."""
 
-    evidence: Survey = field(default_factory=Survey)
+    seen: Survey = field(default_factory=Survey)
     counts: Counts = field(default_factory=Counts)
     moments: Moments | None = None
     rounded: Moments | None = None
     """Of the same rows rounded to float64."""
+    sums: Mapping[Computed, PowerSums] = field(default_factory=dict)
     hashes: tuple[str, ...] = ()
+    """Of the files that a cluster read."""
 
     def __add__(self, other: "Tally") -> "Tally":
         return Tally(
-            self.evidence | other.evidence,
+            self.seen | other.seen,
             self.counts + other.counts,
             _plus(self.moments, other.moments),
             _plus(self.rounded, other.rounded),
+            merged(self.sums, other.sums, PowerSums.__add__),
             self.hashes + other.hashes,
         )
 
@@ -51,46 +59,50 @@ def _plus(first: Moments | None, second: Moments | None) -> Moments | None:
     return first + second if first and second else first or second
 
 
+def tally_moments(
+    plan: Plan, forced: str | None, settled: bool, reader: RowReader, chunk: Chunk
+) -> Tally:
+    """Unless the plan is `settled` by every row, rows that contradict it are not summed."""
+    rows = reader.read(chunk)
+    if not rows.counts.used:
+        return Tally(counts=rows.counts)
+    tally = Tally(Survey.of(rows, plan.selection), rows.counts)
+    if not (settled or plan.admits(tally.seen, forced)):
+        return tally
+    design = Design(rows, tally.seen, plan)
+    moments = design.moments()
+    if not plan.fits_doubles:
+        return replace(tally, moments=moments)
+    rounded = design.moments(rounded=True) if design.rounding_matters else moments
+    return replace(tally, moments=moments, rounded=rounded)
+
+
+def tally_powers(degrees: Mapping[Computed, int], reader: RowReader, chunk: Chunk) -> Tally:
+    return Tally(sums=reader.power_sums(chunk, degrees))
+
+
 @dataclass(frozen=True)
 class Scan:
-    plan: Plan
+    selection: Selection
     request: Request
-    settled: bool
-    """Whether the plan was made from every row. If not, rows that contradict it are not summed."""
+    tally: Callable[[RowReader, Chunk], Tally]
+    most_rows: int = CHUNK_CELLS
 
-    def of_rows(self, rows: Rows) -> Tally:
-        if not rows.counts.used:
-            return Tally(counts=rows.counts)
-        evidence = Survey.of(rows)
-        tally = Tally(evidence, rows.counts)
-        if not (self.settled or self.plan.admits(evidence, self.request.reading)):
-            return tally
-        design = Design(rows, evidence, self.plan)
-        moments = design.moments()
-        if not self.plan.fits_doubles:
-            return replace(tally, moments=moments)
-        rounded = design.moments(rounded=True) if design.rounding_matters else moments
-        return replace(tally, moments=moments, rounded=rounded)
-
-    def of_table(self, table: DataTable, threads: int) -> Iterator[tuple[Tally, float]]:
+    def _of_table(self, table: DataTable, threads: int) -> Iterator[tuple[Tally, float]]:
         """Each chunk's tally, and the share of the file read by its end."""
-        reader = RowReader(table, self.plan.selection, self.request)
-
-        def work(chunk: Chunk) -> tuple[Tally, float]:
-            return self.of_rows(reader.read(chunk)), chunk.progress
-
-        yield Tally(hashes=(file_hash(table.path),)), 0.0
-        pieces = (piece for chunk in table.chunks() for piece in chunk.pieces(self.plan.most_rows))
-        yield from _in_parallel(work, pieces, threads)
+        reader = RowReader(table, self.selection, self.request)
+        pieces = (piece for chunk in table.chunks() for piece in chunk.pieces(self.most_rows))
+        return _in_parallel(lambda c: (self.tally(reader, c), c.progress), pieces, threads)
 
     def of_file(self, path: Path) -> Tally:
         """A task for one worker of a cluster."""
-        return sum((t for t, _ in self.of_table(open_table(path, self.request), 1)), Tally())
+        tallies = self._of_table(open_table(path, self.request), threads=1)
+        return sum((tally for tally, _ in tallies), Tally(hashes=(file_hash(path),)))
 
     def here(self, tables: Iterable[DataTable], count: int, progress: Progress) -> Tally:
         total = Tally()
         for done, table in enumerate(tables):
-            for tally, share in self.of_table(table, min(os.cpu_count() or 1, _MOST_THREADS)):
+            for tally, share in self._of_table(table, min(os.cpu_count() or 1, _MOST_THREADS)):
                 total += tally
                 progress((done + share) / count)
         return total

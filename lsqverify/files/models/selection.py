@@ -1,82 +1,159 @@
 """Which columns of a table play which part in the model."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
-from lsqverify import limits
+from lsqverify.caching import cached_property
 from lsqverify.errors import InputError
+from lsqverify.files.formulas.arithmetic import inputs_of, require_low_degree
+from lsqverify.files.formulas.binding import AMONG, ROUNDED, WITHIN, Binder
+from lsqverify.files.formulas.conditions import condition_of, fixed_column
+from lsqverify.files.formulas.expressions import Applied, ColumnName, Computed, columns_in, parts_of
+from lsqverify.files.formulas.formula import ModelFormula, formula_of_columns, formula_of_text
+from lsqverify.files.formulas.functions import SUMMARIES
+from lsqverify.files.formulas.outline import STATSMODELS, R, outline_of
+from lsqverify.files.formulas.summaries import PowerSums
+from lsqverify.files.formulas.syntax import parse_expression
 from lsqverify.files.request import Request
+from lsqverify.files.tables.header import Header
 from lsqverify.files.tables.table import DataTable
-from lsqverify.names import Names, listed, tidy
+from lsqverify.files.values.dates import Calendar
+from lsqverify.names import listed
 
 
 @dataclass(frozen=True)
 class Selection:
     """Columns by name, so that every file of a set may order them as it likes."""
 
-    target: str
-    features: tuple[str, ...]
-    weights: str | None
-    sigma: str | None
-    categorical: tuple[str, ...]
-    baselines: dict[str, str]
-    where: tuple[tuple[str, str], ...]
-    intercept: bool
-    degree: int | None
-    unused: tuple[str, ...]
+    formula: ModelFormula
+    weights: Computed | None
+    sigma: Computed | None
+    where: tuple[Computed, ...]
+    subset: tuple[Computed, ...]
+    """Conditions that apply after the summaries are taken."""
+    groups: tuple[str, ...]
+    """Columns whose levels are wanted beside the model's, and that a row must have."""
     notes: tuple[str, ...]
+    calendars: Mapping[str, Calendar] = field(default_factory=dict)
+    exact: frozenset[str] = frozenset()
+    """Columns whose numerals are exact decimals at any length."""
+    summaries: Mapping[Computed, PowerSums] = field(default_factory=dict)
+    """Of each value whose mean, spread or orthogonal polynomials the model needs."""
 
-    @property
-    def numeric(self) -> list[str]:
-        categorical = set(self.categorical)
-        parts = [*self.features, self.target, self.weights, self.sigma]
-        return list(dict.fromkeys(name for name in parts if name and name not in categorical))
+    @cached_property
+    def inputs(self) -> dict[Computed, None]:
+        """The numbers that each row must have, in order."""
+        values = [*self.formula.numbers, *filter(None, [self.weights, self.sigma])]
+        return dict.fromkeys(part for value in values for part in inputs_of(value))
+
+    @cached_property
+    def labelled(self) -> list[Computed]:
+        factors = [category.value for category in self.formula.categories]
+        return list(dict.fromkeys([*factors, *map(ColumnName, self.groups)]))
+
+    @cached_property
+    def parts(self) -> list[Computed]:
+        """All that is read or computed, each after what it is computed from."""
+        values = [*self.inputs, *self.labelled, *self.where, *self.subset]
+        return list(dict.fromkeys(part for value in values for part in parts_of(value)))
+
+    @cached_property
+    def columns(self) -> list[str]:
+        return [part.written for part in self.parts if isinstance(part, ColumnName)]
 
 
-class _Header:
-    """Finds a table's columns by the names that the user wrote."""
-
-    def __init__(self, table: DataTable) -> None:
-        self._table, self._lookup = table, Names(table.names, "column", str(table.path))
-
-    def one(self, name: str) -> str:
-        if name in self._table.groups:
-            raise InputError(f"{name!r} in {self._table.path} is a matrix. Name one column.")
-        remedy = "If those are not its names, give the --header-row."
-        return self._table.names[self._lookup.index(name, remedy)]
-
-    def several(self, given: Sequence[str]) -> list[str]:
-        matrices = self._table.groups
-        return [column for name in given for column in matrices.get(name) or [self.one(name)]]
-
-
-def select(table: DataTable, request: Request) -> Selection:
-    header = _Header(table)
-    weights = request.weights and header.one(request.weights)
-    sigma = request.sigma and header.one(request.sigma)
-    where = tuple((header.one(name), tidy(value)) for name, value in request.where)
-    baselines = {header.one(name): tidy(level) for name, level in request.baseline}
-    categorical = tuple(dict.fromkeys([*header.several(request.categorical), *baselines]))
-    chosen = header.several(request.features or ())
-    aside = {weights, sigma, *header.several(request.ignore), *dict(where)}
+def select(header: Header, request: Request) -> Selection:
+    outline = None if request.formula is None else outline_of(request.formula, request.dialect)
+    baselines: dict[str, str | None] = dict.fromkeys(header.several(request.categorical))
+    baselines |= {header.one(name): level for name, level in request.baseline}
+    binder = Binder(header, outline.dialect if outline else R, baselines)
+    weights, sigma = (_weighting(text, binder) for text in (request.weights, request.sigma))
+    if isinstance(sigma, Applied):
+        sigma = Applied(ROUNDED, (sigma,), written=sigma.written)
+    where = tuple(condition_of(text, binder) for text in request.where)
+    subset = () if request.subset is None else (condition_of(request.subset, binder),)
+    if binder.dialect == STATSMODELS:  # it takes the subset first
+        where, subset = where + subset, ()
+    if any(isinstance(p, Applied) and p.function in SUMMARIES for c in where for p in parts_of(c)):
+        raise InputError(
+            "A condition on a mean or a spread needs all the rows. Give it as a subset."
+        )
+    groups = header.several(request.groups)
+    aside = {*header.several(request.ignore), *map(fixed_column, where)}
+    table, notes = header.table, tuple[str, ...]()
     free = [n for j, n in enumerate(table.names) if n not in aside and j not in table.unnamed]
+    if outline:
+        _refuse_second_model(request, outline.intercept)
+        formula = formula_of_text(outline, free, baselines, binder)
+    else:
+        aside = {*groups, *(n for v in (weights, sigma) if v for n in columns_in(v))}
+        free = [name for name in free if name not in aside]
+        formula, notes = _listed_model(request, free, baselines, binder)
+    _require_low_degrees(formula, weights)
+    groups += [*formula.absorbed, *(formula.removed if request.drop_missing else ())]
+    selection = Selection(formula, weights, sigma, where, subset, tuple(groups), notes)
+    calendars = _calendars(selection, header)
+    return replace(selection, calendars=calendars, exact=table.exact.union(calendars))
+
+
+def _weighting(text: str | None, binder: Binder) -> Computed | None:
+    """A column, or arithmetic on columns such as 1/x^2."""
+    if text is None:
+        return None
+    names = {name.casefold() for name in binder.header.table.names}
+    if text.strip().casefold() in names or not set(text) & set("*/^(+-`$"):
+        return ColumnName(binder.header.one(text))
+    return binder.numeric(parse_expression(text))
+
+
+def _require_low_degrees(formula: ModelFormula, weights: Computed | None) -> None:
+    for value in filter(None, [formula.target, weights]):
+        require_low_degree(value, 1)
+    for quantity in formula.quantities:
+        require_low_degree(quantity.value, 1 if quantity.orthogonal else quantity.degree)
+
+
+def _calendars(selection: Selection, header: Header) -> dict[str, Calendar]:
+    """Of the columns of dates that are read as numbers. As levels, dates are text."""
+    calls = [
+        p for p in selection.parts if isinstance(p, Applied) and p.function not in (AMONG, WITHIN)
+    ]
+    values = [*selection.inputs, *(argument for call in calls for argument in call.arguments)]
+    names = [value.written for value in values if isinstance(value, ColumnName)]
+    return {name: calendar for name in names if (calendar := header.contents(name).calendar)}
+
+
+def _refuse_second_model(request: Request, intercept: bool) -> None:
+    stated = {
+        "--target": request.target,
+        "--features": request.features,
+        "--degree": request.degree,
+    }
+    for option, value in stated.items():
+        if value is not None:
+            raise InputError(f"The formula states the model. Leave out {option}.")
+    if request.intercept not in (None, intercept):
+        raise InputError("The formula decides on the intercept: end it with - 1 for none.")
+
+
+def _listed_model(
+    request: Request, free: Sequence[str], baselines: Mapping[str, str | None], binder: Binder
+) -> tuple[ModelFormula, tuple[str, ...]]:
+    """The model that --target, --features and --degree state, and a note on any guess."""
+    header, table, notes = binder.header, binder.header.table, tuple[str, ...]()
+    chosen = header.several(request.features or ())
     target = table.target if request.target is None else header.one(request.target)
-    notes = []
     if target is None:
-        taken = {*categorical, *chosen}
+        taken = {*baselines, *chosen}
         target = _default_target(table, [name for name in free if name not in taken])
-        notes.append(f"The target is {target!r}, as no --target was given.")
+        notes = (f"The target is {target!r}, as no --target was given.",)
     if request.features is None:
         chosen = _default_features(table, free, target)
-    features = tuple(dict.fromkeys([*chosen, *categorical]))
+    features = tuple(dict.fromkeys([*chosen, *baselines]))
     _require_features(table, features, target)
     degree = table.degree if request.degree is None else request.degree
-    limits.require_at_most(degree or 0, limits.DEGREE, "The degree", "Use a lower one.")
     intercept = table.intercept if request.intercept is None else request.intercept
-    used = {target, weights, sigma, *features, *dict(where)}
-    unused = tuple(name for name in table.names if name not in used)
-    parts = target, features, weights, sigma, categorical, baselines
-    return Selection(*parts, where, intercept, degree, unused, tuple(notes))
+    return formula_of_columns(target, features, baselines, degree, intercept, binder), notes
 
 
 def _default_target(table: DataTable, free: Sequence[str]) -> str:

@@ -12,9 +12,9 @@ import pyarrow.compute as pc
 from lsqverify.errors import InputError
 from lsqverify.files.nist import sets as nist
 from lsqverify.files.request import Request
-from lsqverify.files.tables import arrays, sheets
+from lsqverify.files.tables import arrays, binary, foreign, market, packages, sheets
 from lsqverify.files.tables.table import Chunk, DataTable, chunk_of
-from lsqverify.files.tables.text import COMPRESSIONS, open_text, read_text
+from lsqverify.files.tables.text import COMPRESSIONS, open_text, open_unpacked, read_text
 from lsqverify.files.values.cells import Cells, from_numpy, lengths
 from lsqverify.files.values.numerals import parse, trimmed
 
@@ -22,9 +22,9 @@ ARRAY_READERS = {
     ".npy": arrays.read_numpy,
     ".npz": arrays.read_numpy,
     ".mat": arrays.read_matlab,
-    ".mtx": arrays.read_matrix_market,
-    ".parquet": arrays.read_parquet,
-    ".pq": arrays.read_parquet,
+    ".mtx": market.read_matrix_market,
+    ".parquet": binary.read_parquet,
+    ".pq": binary.read_parquet,
 }
 _READERS = ARRAY_READERS | dict.fromkeys(sheets.ENDINGS, sheets.read_sheet)
 
@@ -55,12 +55,16 @@ def _open(path: Path, request: Request) -> DataTable:
     require_file(path)
     if ending(path) in _READERS:
         return _READERS[ending(path)](path, request)
+    if path.suffix.lower() in packages.ENDINGS:
+        return packages.read_package_file(path, request)
     with open_text(path, request.encoding) as (text, _):
         opening = text.read(100).lstrip()
     if opening.startswith(nist.SIGNATURE):
         return _read_nist(path)
-    if opening.startswith("%%MatrixMarket"):
-        return arrays.read_matrix_market(path, request)
+    if opening.lower().startswith(market.SIGNATURE):
+        return market.read_matrix_market(path, request)
+    with open_unpacked(path) as (file, _):
+        foreign.refuse_known_format(path, ending(path), file.read(foreign.OPENING_BYTES))
     return read_text(path, request)
 
 
@@ -80,7 +84,7 @@ def require_file(path: Path) -> None:
 
 def _without_blank_rows(table: DataTable) -> DataTable:
     """Only typed tables have blank rows: in a binary one, a row of nulls is missing data."""
-    if ending(table.path) in ARRAY_READERS:
+    if table.sparse or ending(Path(table.path)) in (*ARRAY_READERS, *packages.ENDINGS):
         return table
 
     def chunks() -> Iterator[Chunk]:

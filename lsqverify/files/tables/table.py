@@ -8,9 +8,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from lsqverify.files.tables.sparse import ListedMatrix
 from lsqverify.files.values.cells import Cells, chosen, from_strings
 
 CHUNK_CELLS = 500_000
+_FEWEST_ROWS = 2048
+"""In a chunk of a wide table, whose every column costs some Python calls."""
 
 
 class Chunk(NamedTuple):
@@ -34,7 +37,8 @@ class Chunk(NamedTuple):
 
 @dataclass(frozen=True)
 class DataTable:
-    path: Path
+    path: Path | str
+    """The file, or what to call a table that is in memory."""
     description: str
     names: Sequence[str]
     chunks: Callable[[], Iterator[Chunk]]
@@ -44,15 +48,25 @@ class DataTable:
     """Columns left out unless asked for: row labels, and empty margins."""
     groups: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """The columns of each matrix in a file of several arrays."""
+    sparse: Mapping[str, ListedMatrix] = field(default_factory=dict)
+    """Those of its matrices that the file lists entry by entry. Only `chunks` expands them."""
+    exact: frozenset[str] = frozenset()
+    """Columns whose numerals are exact decimals at any length."""
+    levels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """Columns that are stored as categories, with their levels in any order that they declare."""
     target: str | None = None
     holds_target: bool = True
     intercept: bool = True
     degree: int | None = None
     notes: tuple[str, ...] = ()
 
+    @property
+    def in_memory(self) -> bool:
+        return isinstance(self.path, str)
+
 
 def chunk_rows(columns: int) -> int:
-    return max(CHUNK_CELLS // max(columns, 1), 2048)
+    return max(CHUNK_CELLS // max(columns, 1), _FEWEST_ROWS)
 
 
 def chunk_of(records: Sequence[tuple[int, Sequence[str]]], progress: float = 0.0) -> Chunk:

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, BinaryIO, TextIO
 
 import numpy as np
 import pyarrow as pa
@@ -42,13 +42,19 @@ pa.enable_signal_handlers(False)
 
 
 @contextmanager
-def open_text(path: Path, encoding: str) -> Iterator[tuple[TextIO, Callable[[], float]]]:
-    """The text, and the share of it read. Bytes outside the encoding show as escapes."""
+def open_unpacked(path: Path) -> Iterator[tuple[BinaryIO, Callable[[], float]]]:
+    """The bytes under any compression, and the share of them read."""
     with reading(path, "text", _REMEDY), path.open("rb") as raw:
         size = max(path.stat().st_size, 1)
         unpack = COMPRESSIONS.get(path.suffix.lower())
-        binary = unpack(raw) if unpack else raw
-        yield io.TextIOWrapper(binary, encoding, "backslashreplace"), lambda: raw.tell() / size
+        yield unpack(raw) if unpack else raw, lambda: raw.tell() / size
+
+
+@contextmanager
+def open_text(path: Path, encoding: str) -> Iterator[tuple[TextIO, Callable[[], float]]]:
+    """The text, and the share of it read. Bytes outside the encoding show as escapes."""
+    with open_unpacked(path) as (binary, share):
+        yield io.TextIOWrapper(binary, encoding, "backslashreplace"), share
 
 
 def find_separator(lines: Iterable[str]) -> str:

@@ -15,6 +15,16 @@ PADDING = ' \t\n"\u00a0\u202f'
 NO_NUMBER = "nan"
 _THIN = "\u00a0\u202f\u2009'’"  # between thousands under either mark
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "?", ".", "-", "inf", "-inf"}
+_MISSING |= {"nat", "<na>"}
+BRACKETS, PERCENT = "brackets", "%"
+_UNIT = re.compile(
+    r"%|[A-Z]{0,2}\$|[€£¥₹₩₽₺₪₫฿]|\b(?:USD|EUR|GBP|JPY|CHF|CAD|AUD|CNY|INR|SEK|NOK|DKK|kr|zł)\b"
+)
+_DRESSED = re.compile(r"([^0-9.,]*?)([0-9.,](?:.*[0-9.])?|-(?=[^0-9]*$))([^0-9.,]*)")
+_SIGNS = {("", ""): "", ("+", ""): "", ("-", ""): "-", ("−", ""): "-", ("(", ")"): "-"}
+_LONGEST_AMOUNT = 200
+_PRICE = re.compile(r"[-(]?[$£] ?[-(]?[0-9]{1,3},[0-9]{3}\)?")
+"""Where these signs come first, a comma parts thousands."""
 
 
 def _grammar(mark: str, thousands: str) -> str:
@@ -36,6 +46,26 @@ def is_number(cell: str) -> bool:
     return bool(_POINT.match(cell) or _COMMA.match(cell))
 
 
+def undressed(cell: str) -> tuple[str, list[str]]:
+    """The signed numeral in an amount such as ($1,200) or 5%, and the notations around it."""
+    dressed = _DRESSED.fullmatch(cell) if len(cell) < _LONGEST_AMOUNT else None
+    if not dressed:
+        return cell, []
+    before, numeral, after = dressed.groups()
+    notations = _UNIT.findall(f"{before} {after}")
+    sides = tuple("".join(_UNIT.sub("", side).split()) for side in (before, after))
+    if len(notations) > 1 or sides not in _SIGNS or (numeral == "-" and not notations):
+        return cell, []
+    if numeral == "-":  # how an accounting format shows zero
+        return "0", notations
+    return _SIGNS[sides] + numeral, [*notations, BRACKETS] if "(" in sides else notations
+
+
+def is_amount(cell: str) -> bool:
+    """A number, bare or not."""
+    return is_number(cell) or is_number(undressed(cell)[0])
+
+
 def is_missing(cell: str) -> bool:
     return cell.casefold() in _MISSING
 
@@ -49,7 +79,9 @@ def decimal_mark(
     """
     seen: dict[str, str] = {}
     for row, cell in cells:
-        point, comma = bool(_POINT.match(cell)), bool(_COMMA.match(cell))
+        numeral = cell if is_number(cell) else undressed(cell)[0]
+        point = bool(_POINT.match(numeral))
+        comma = bool(_COMMA.match(numeral)) and not _PRICE.fullmatch(cell)
         if point != comma:
             seen.setdefault("." if point else ",", f"{cell!r} in row {row}")
         elif point and ("," in cell or ("." in cell and suspect_points)):

@@ -1,0 +1,202 @@
+"""Tables in, a Problem out: with its rows if they are few or wanted, and else as moments."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial, reduce
+from operator import or_
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lsqverify import limits
+from lsqverify.errors import InputError
+from lsqverify.exact.numbers import Floats
+from lsqverify.files.formulas.expressions import Applied, ColumnName, Computed, parts_of
+from lsqverify.files.formulas.functions import SUMMARIES
+from lsqverify.files.formulas.summaries import degree_needed
+from lsqverify.files.models.account import source_of
+from lsqverify.files.models.counts import Counts
+from lsqverify.files.models.design import Design
+from lsqverify.files.models.gaps import TEXT_REMEDY
+from lsqverify.files.models.plan import Plan, Survey
+from lsqverify.files.models.rows import RowReader, Rows
+from lsqverify.files.models.scan import Scan, Tally, tally_moments, tally_powers
+from lsqverify.files.models.selection import Selection, select
+from lsqverify.files.models.totals import refuse_unlabelled_total
+from lsqverify.files.request import Request
+from lsqverify.files.source import Source
+from lsqverify.files.tables.header import Header
+from lsqverify.files.tables.table import DataTable
+from lsqverify.files.values.labels import numbers_first
+from lsqverify.names import listed
+from lsqverify.problem.problem import Problem
+
+KEPT_CELLS = 300_000
+"""A table of up to this many numbers keeps its rows."""
+_WIDE = 4
+"""So does one with under this many rows to a column."""
+
+
+@dataclass(frozen=True)
+class Dataset:
+    problem: Problem
+    """Without penalties."""
+    rounded: Problem | None
+    """The same with the data rounded to float64: `problem` itself if that changes nothing, and
+    None if the data are outside float64's range."""
+    source: Source
+    codes: dict[str, NDArray[np.int64]] = field(default_factory=dict)
+    """For each of the request's groups, the level of each of the problem's rows, from 0 up."""
+    incomplete: Floats | None = None
+    """The rows that were dropped, as [X y] with NaN in the gaps, if those are plain columns."""
+
+
+class Assembly:
+    """Any chunking or order of the rows, and any number of workers, gives the same bits."""
+
+    def __init__(
+        self,
+        first: DataTable,
+        others: Callable[[], Iterator[DataTable]],
+        request: Request,
+        run: Callable[[Scan, Iterator[DataTable]], Tally],
+    ) -> None:
+        self._header, self._others = Header(first, request.date_format), others
+        self._request, self._run = request, run
+        self.hashes: tuple[str, ...] = ()
+        """Of the files, if a cluster read them."""
+
+    def _tables(self) -> Iterator[DataTable]:
+        yield replace(self._header.table, chunks=self._header.chunks)
+        yield from self._others()
+
+    def dataset(self, may_keep_rows: bool = True) -> Dataset:
+        request, table = self._request, self._header.table
+        selection = select(self._header, request)
+        _refuse_unsupported(selection, table, request)
+        selection = self._summarised(selection)
+        held, complete = self._first_rows(selection)
+        counts = sum((rows.counts for rows in held), Counts())
+        _require_rows(counts, selection, table)
+        seen = reduce(or_, (Survey.of(rows, selection) for rows in held))
+        plan = Plan.of(selection, seen, request.reading)
+        # Rows are joined as Arrow arrays, which must be of one type.
+        uniform = len({tuple(c.cells.type for c in rows.numbers.values()) for rows in held}) == 1
+        if request.needs_rows and not uniform:
+            raise InputError("The files store their numbers in different ways. Join them first.")
+        few = complete and counts.used <= plan.most_rows
+        if request.needs_rows or (few and uniform and may_keep_rows):
+            return self._from_rows(Rows.joined(held), seen, plan)
+        held.clear()
+        return self._from_moments(plan)
+
+    def _summarised(self, selection: Selection) -> Selection:
+        """One more pass for scale and poly, and another for each one inside another."""
+        while degrees := _next_summaries(selection):
+            scan = Scan(selection, self._request, partial(tally_powers, degrees))
+            sums = self._run(scan, self._tables()).sums
+            if not sums:
+                _require_rows(Counts(), selection, self._header.table)
+            selection = replace(selection, summaries={**selection.summaries, **sums})
+        return selection
+
+    def _first_rows(self, selection: Selection) -> tuple[list[Rows], bool]:
+        """Chunks of rows until there are too many to keep, and whether they were all."""
+        held: list[Rows] = []
+        count, width = 0, len(selection.formula.terms) + 1
+        enough = max(KEPT_CELLS // width, _WIDE * width)
+        for table in self._tables():
+            reader, start, last = RowReader(table, selection, self._request), len(held), 0
+            for chunk in table.chunks():
+                held.append(reader.read(chunk))
+                count += held[-1].counts.used
+                if count > enough and not self._request.needs_rows:
+                    return held, False
+                last = chunk.rows.max(initial=last)
+            if last and self._request.last_row is None and not table.in_memory:
+                refuse_unlabelled_total([*Rows.joined(held[start:]).numbers.values()], table, last)
+        return held, True
+
+    def _from_rows(self, rows: Rows, seen: Survey, plan: Plan) -> Dataset:
+        cells, remedy = rows.counts.used * plan.expanded_columns, "Use fewer levels or rows."
+        limits.require_at_most(cells, limits.DENSE_ENTRIES, "The size of the design", remedy)
+        source, design = source_of(self._header.table, plan, rows.counts), Design(rows, seen, plan)
+        problem, rounded = design.problem(), None
+        if plan.fits_doubles:
+            rounded = design.problem(rounded=True) if design.rounding_matters else problem
+        groups = {name: rows.labels[ColumnName(name)] for name in plan.selection.groups}
+        codes = {n: g.places(sorted(g.seen(), key=numbers_first)) for n, g in groups.items()}
+        return Dataset(problem, rounded, source, codes, _incomplete(rows, plan.selection))
+
+    def _from_moments(self, guess: Plan) -> Dataset:
+        """The first rows nearly always tell how to read the rest. If not, read it all again."""
+        tally = self._summed(guess, settled=False)
+        plan = Plan.of(guess.selection, tally.seen, self._request.reading)
+        if plan != guess or tally.moments is None or tally.moments.rows != tally.counts.used:
+            tally = self._summed(plan, settled=True)
+        assert tally.moments is not None
+        self.hashes = tally.hashes
+        problem, rounded = Problem.from_moments(tally.moments), None
+        if tally.rounded is not None:
+            rounded = (
+                problem if tally.rounded == tally.moments else Problem.from_moments(tally.rounded)
+            )
+        return Dataset(problem, rounded, source_of(self._header.table, plan, tally.counts))
+
+    def _summed(self, plan: Plan, settled: bool) -> Tally:
+        tally = partial(tally_moments, plan, self._request.reading, settled)
+        return self._run(Scan(plan.selection, self._request, tally, plan.most_rows), self._tables())
+
+
+def _refuse_unsupported(selection: Selection, table: DataTable, request: Request) -> None:
+    if absorbed := selection.formula.absorbed:
+        raise InputError(
+            f"Absorbed effects ({listed(absorbed)}, after the bar) are not supported. Add each as "
+            f"a term, such as factor({absorbed[0]})."
+        )
+    if table.sparse and not (selection.where or request.last_row):
+        height = next(iter(table.sparse.values())).shape[0] - request.first_row + 1
+        order = min(height, len(selection.formula.terms))
+        what = f"The smaller of the numbers of rows and columns of {table.path}"
+        limits.require_at_most(order, limits.SYSTEM_SIZE, what, "Use fewer columns.")
+
+
+def _next_summaries(selection: Selection) -> dict[Computed, int]:
+    """The values that can be summed now and have not been, each with the degree that it needs."""
+
+    def summaries(parts: Iterator[Computed]) -> list[Applied]:
+        calls = [p for p in parts if isinstance(p, Applied) and p.function in SUMMARIES]
+        return [call for call in calls if call.arguments[0] not in selection.summaries]
+
+    degrees: dict[Computed, int] = {}
+    for call in summaries(iter(selection.parts)):
+        value = call.arguments[0]
+        if not summaries(parts_of(value)):
+            degrees[value] = max(degree_needed(call), degrees.get(value, 1))
+    return degrees
+
+
+def _incomplete(rows: Rows, selection: Selection) -> Floats | None:
+    formula = selection.formula
+    powers = [quantity for quantity in formula.quantities if quantity.degree > 1]
+    products = [term for term in formula.terms if len(term) > 1]
+    plain = not (powers or products or formula.categories)
+    if rows.counts.dropped and plain and list(selection.inputs) == formula.numbers:
+        return np.column_stack([rows.incomplete[value] for value in formula.numbers])
+    return None
+
+
+def _require_rows(counts: Counts, selection: Selection, table: DataTable) -> None:
+    if counts.used:
+        return
+    if counts.dropped:
+        ((name, faults),) = counts.faults.most_common(1)
+        raise InputError(
+            f"No row of {table.path} is complete: {name!r} lacks a number in {faults:,} of "
+            f"{counts.dropped:,} rows. If it holds text: {TEXT_REMEDY}"
+        )
+    if counts.excluded:
+        wanted = " and ".join(c.written for c in (*selection.where, *selection.subset))
+        remedy = " ".join(["Check the spelling and the case.", *sorted(counts.remarks)])
+        raise InputError(f"No row of {table.path} has {wanted}. {remedy}")
+    raise InputError(f"{table.path} has no rows of data.")

@@ -1,0 +1,81 @@
+"""Typed columns as cells. Floats stay binary, and all else is written out exactly."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from lsqverify.files.opening import reading
+from lsqverify.files.request import Request
+from lsqverify.files.tables.table import Chunk, DataTable, chunk_rows
+from lsqverify.files.values.cells import Cells, from_strings
+from lsqverify.names import listed, tidy
+
+_EXPONENTS = {"s": "e0", "ms": "e-3", "us": "e-6", "ns": "e-9"}
+
+
+def cells_of(column: Any) -> Cells:
+    """Of an Arrow array of any type."""
+    kind = column.type
+    if pa.types.is_dictionary(kind):
+        return cells_of(column.dictionary_decode())
+    if pa.types.is_floating(kind):
+        return column.cast(pa.float32()) if pa.types.is_float16(kind) else column
+    try:
+        return pc.coalesce(_written(column), from_strings([""])[0])
+    except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
+        return from_strings([f"<{kind}>"] * len(column))
+
+
+def _written(column: Any) -> Cells:
+    kind = column.type
+    if pa.types.is_duration(kind):
+        exponent, nothing = from_strings([_EXPONENTS[kind.unit], ""])
+        counts = column.cast(pa.int64()).cast(pa.string())
+        return pc.binary_join_element_wise(counts, exponent, nothing)
+    if pa.types.is_timestamp(kind):
+        column = column.cast(pa.timestamp(kind.unit))  # in UTC
+    text = column.cast(pa.string())
+    return pc.ascii_upper(text) if pa.types.is_boolean(kind) else text
+
+
+def exact_columns(types: Iterable[tuple[str, Any]]) -> frozenset[str]:
+    """Of these names and Arrow types, those whose numerals no program rounded."""
+    return frozenset(
+        name for name, kind in types if pa.types.is_decimal(kind) or pa.types.is_duration(kind)
+    )
+
+
+def duration_notes(types: Iterable[tuple[str, Any]]) -> tuple[str, ...]:
+    names = [name for name, kind in types if pa.types.is_duration(kind)]
+    return (f"Durations are read as seconds: {listed(names)}.",) if names else ()
+
+
+def read_parquet(path: Path, request: Request) -> DataTable:
+    from pyarrow.parquet import ParquetFile
+
+    with reading(path, "a Parquet file"), ParquetFile(path) as file:
+        schema, total = file.schema_arrow, file.metadata.num_rows
+        labels = (schema.pandas_metadata or {}).get("index_columns", [])
+    names = [tidy(name) for name in schema.names]
+    types = list(zip(names, schema.types, strict=True))
+
+    def chunks() -> Iterator[Chunk]:
+        done = 0
+        with reading(path, "a Parquet file"), ParquetFile(path, pre_buffer=False) as file:
+            for batch in file.iter_batches(chunk_rows(len(names))):
+                rows = np.arange(done, done := done + len(batch)) + 1
+                yield Chunk([cells_of(column) for column in batch.columns], rows, done / total)
+
+    return DataTable(
+        path,
+        "Parquet file",
+        names,
+        chunks,
+        unnamed=frozenset(j for j, name in enumerate(schema.names) if name in labels),
+        exact=exact_columns(types),
+        notes=duration_notes(types),
+    )

@@ -1,0 +1,91 @@
+"""A table's columns: found by the names that a user writes, and sorted by what their tops hold."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import chain
+from typing import NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from lsqverify.caching import cached_property
+from lsqverify.errors import InputError
+from lsqverify.files.tables.table import Chunk, DataTable
+from lsqverify.files.values.cells import Cells, doubles
+from lsqverify.files.values.dates import Calendar, find_calendar, time_numeral
+from lsqverify.files.values.notations import TRUTHS
+from lsqverify.files.values.numerals import is_amount, is_missing, trimmed
+from lsqverify.names import Names
+
+NUMBERS, WORDS, LOGICAL = "numbers", "words", "logical"
+_TOP_ROWS = 200
+_MOST_DATES = 20_000
+"""Distinct dates that are looked at for their order and their unit."""
+
+
+class Contents(NamedTuple):
+    kind: str
+    """NUMBERS, WORDS or LOGICAL."""
+    calendar: Calendar | None = None
+    """If the numbers are dates."""
+
+
+class Header:
+    def __init__(self, table: DataTable, date_format: str | None) -> None:
+        self.table, self._date_format = table, date_format
+        self.lookup = Names(table.names, "column", str(table.path))
+        self._contents: dict[str, Contents] = {}
+        self._started: list[Iterator[Chunk]] = []
+
+    def one(self, name: str) -> str:
+        if name in self.table.groups:
+            raise InputError(f"{name!r} in {self.table.path} is a matrix. Name one column.")
+        remedy = (
+            "" if self.table.in_memory else "If those are not its names, give the --header-row."
+        )
+        return self.table.names[self.lookup.index(name, remedy)]
+
+    def several(self, given: Sequence[str]) -> list[str]:
+        matrices = self.table.groups
+        return [column for name in given for column in matrices.get(name) or [self.one(name)]]
+
+    def chunks(self) -> Iterator[Chunk]:
+        """The table's, without reading again the one that was looked at."""
+        return self._started.pop() if self._started else self.table.chunks()
+
+    @cached_property
+    def _top(self) -> Chunk | None:
+        chunks = self.table.chunks()
+        top = next((chunk for chunk in chunks if len(chunk.rows)), None)
+        if top is not None:
+            self._started.append(chain([top], chunks))
+        return top
+
+    def contents(self, name: str) -> Contents:
+        if self.table.sparse or self._top is None:  # looking would expand a sparse matrix
+            return Contents(NUMBERS)
+        if name not in self._contents:
+            self._contents[name] = self._look(self._top.columns[self.lookup.index(name)], name)
+        return self._contents[name]
+
+    def _look(self, cells: Cells, name: str) -> Contents:
+        with suppress(pa.ArrowInvalid):
+            doubles(cells[:_TOP_ROWS])
+            return Contents(NUMBERS)
+        top = _distinct(cells[:_TOP_ROWS]) or _distinct(cells)[:_TOP_ROWS]
+        numbers = [cell for cell in top if is_amount(cell) or time_numeral(cell)]
+        if 2 * len(numbers) >= len(top):
+            return Contents(NUMBERS)
+        if all(cell.casefold() in TRUTHS for cell in top):
+            return Contents(LOGICAL)
+        place = f"{self.table.path}, column {name!r}"
+        distinct = _distinct(cells)
+        spread = distinct[:: len(distinct) // _MOST_DATES + 1]
+        calendar = find_calendar(spread, self._date_format, place)
+        # A frame's types say which columns are words: complex numbers, say, are none.
+        is_words = name in self.table.levels or not self.table.in_memory
+        return Contents(WORDS) if is_words and not calendar else Contents(NUMBERS, calendar)
+
+
+def _distinct(cells: Cells) -> list[str]:
+    return [cell for cell in pc.unique(trimmed(cells)).to_pylist() if not is_missing(cell)]
