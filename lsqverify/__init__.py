@@ -11,8 +11,9 @@ if TYPE_CHECKING:
     from lsqverify.audits import Audit, audit
     from lsqverify.problem.moments import Moments
     from lsqverify.problem.problem import Problem
+    from lsqverify.references.certified import Reference
     from lsqverify.references.path import lambda_max, lasso_path
-    from lsqverify.references.reference import Reference, reference
+    from lsqverify.references.reference import reference
     from lsqverify.reporting import report
     from lsqverify.symbolic import Derivation, derive
     from lsqverify.verdicts.verdict import Verdict, check
@@ -50,7 +51,7 @@ _HOMES = {
     "derive": "symbolic",
     "Moments": "problem.moments",
     "Problem": "problem.problem",
-    "Reference": "references.reference",
+    "Reference": "references.certified",
     "reference": "references.reference",
     "lambda_max": "references.path",
     "lasso_path": "references.path",

@@ -6,6 +6,8 @@ COLUMNS = 100_000
 """Coefficients in a model."""
 SYSTEM_SIZE = 5_000
 """The order of a square exact matrix: the smaller of rows and columns, or a hat matrix."""
+OUTPUTS = 1_000
+"""Columns of y."""
 DEGREE = 100
 DIGITS = 100_000
 MPMATH_PRODUCTS = 30_000_000

@@ -160,3 +160,23 @@ def assert_agrees(ref, truth):
     """For a second opinion, whose own radius comes from the kernel."""
     for j, (coef, true) in enumerate(zip(ref.coef, truth, strict=True)):
         assert abs(exact(coef) - true) * 10**ref.digits <= abs(true), f"coefficient {j}"
+
+
+def draw_general(rng, family, rows, columns):
+    """The arguments of a problem with any mix of penalties, bounds and equalities."""
+    arguments = draw(rng, family, rows, columns, ridges=(0,))
+    lower = rng.choice([-np.inf, -np.inf, -1, 0, 0, 0.5], columns)
+    upper = np.maximum(rng.choice([np.inf, np.inf, -0.5, 0, 1, 1], columns), lower)
+    count = rng.integers(1, 3)
+    choices = {
+        "ridge": rng.choice([0, 0, 1, 0.1], columns),
+        "lasso": rng.choice([0, 1, 1, 2], columns),
+        "bounds": (lower, upper),
+        "equalities": (rng.integers(-1, 2, (count, columns)), rng.integers(-1, 2, count)),
+        "tikhonov": rng.integers(-1, 2, (1, columns)),
+    }
+    chances = {"ridge": 0.2, "lasso": 0.5, "bounds": 0.7, "equalities": 0.5, "tikhonov": 0.2}
+    arguments |= {name: value for name, value in choices.items() if rng.random() < chances[name]}
+    if "tikhonov" in arguments:
+        arguments["prior"] = rng.integers(-2, 3, columns)
+    return arguments

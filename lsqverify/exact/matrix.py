@@ -150,6 +150,10 @@ class ExactMatrix:
         return cls.scaled(np.ndarray((rows, 1), buffer=_ONE_FLOAT, strides=(0, 0)))
 
     @classmethod
+    def zeros(cls, rows: int, columns: int) -> "ExactMatrix":
+        return cls.scaled(np.broadcast_to(0.0, (rows, columns)))
+
+    @classmethod
     def hstack(cls, matrices: Sequence["ExactMatrix"]) -> "ExactMatrix":
         return cls([block for matrix in matrices for block in matrix.blocks])
 

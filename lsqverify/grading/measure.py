@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from lsqverify.errors import InputError
 from lsqverify.exact.numbers import ZERO, Floats, Mask, Rationals, root, to_float, to_floats
 from lsqverify.exact.rounding import from_mpf
 from lsqverify.grading import grades
@@ -122,6 +123,8 @@ class Measurement(Accuracy):
 
 
 def measure(problem: Problem, coef: Any, precision: Any = None) -> Measurement:
+    if not problem.is_simple or problem.settings.equalities:
+        raise InputError(f"check does not support this model: {problem.describe()}.")
     answer = read_answer(coef, problem.columns)
     format = _format(problem, answer) if precision is None else format_named(precision)
     truth = scaled_solution_of(problem)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lsqverify import limits
 from lsqverify.exact.enclosures import GUARD_BITS, Balls, Bits
 from lsqverify.exact.numbers import Indices, Rationals
 from lsqverify.exact.rounding import bits_for
@@ -99,6 +100,8 @@ def face_of(program: Program, places: Places) -> Face | None:
     """None if it has no stationary point."""
     pieces, smooth = program.pieces, program.smooth
     moving, held = np.flatnonzero(is_moving(places)), pieces.held(places)
+    what, remedy = "The number of coefficients that move", "Use fewer columns."
+    limits.require_at_most(len(moving) - 1, limits.SYSTEM_SIZE, what, remedy)
     hessian, b = smooth.equations_on(moving)
     rhs = (smooth.gradient(held)[moving] if held.any() else b) - pieces.slopes(places)[moving]
     curvature = program.curvature(moving) if program.equalities else hessian

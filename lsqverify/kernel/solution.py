@@ -1,6 +1,6 @@
 """Choose the way to a problem's certified minimiser, and keep what was found."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +9,7 @@ from lsqverify import limits
 from lsqverify.caching import cached_property
 from lsqverify.exact.enclosures import Balls, Bits, Interval, settle
 from lsqverify.exact.rounding import Certified, round_certified
+from lsqverify.kernel.conflicts import require_feasible
 from lsqverify.kernel.faces import Minimiser, face_of
 from lsqverify.kernel.pieces import Pieces, Places
 from lsqverify.kernel.program import Program, Search, require_optimal
@@ -30,8 +31,15 @@ class Proposer:
 class Solution:
     """Everything here is proved: the rank, uniqueness, and enclosures as tight as are asked for."""
 
-    def __init__(self, objective: Objective, proposer: Proposer) -> None:
-        self.objective, self._proposer = objective, proposer
+    def __init__(
+        self,
+        objective: Objective,
+        names: Sequence[str],
+        proposer: Proposer,
+        twin: "Solution | None",
+    ) -> None:
+        """A `twin` differs only in y, and lends all that does not depend on it."""
+        self.objective, self._names, self._proposer, self._twin = objective, names, proposer, twin
         self._rounded: dict[int, tuple[Certified, ...]] = {}
 
     def _normal_equations(self, data: Data) -> NormalEquations:
@@ -42,26 +50,29 @@ class Solution:
     @cached_property
     def unpenalised(self) -> NormalEquations:
         """Of XᵀWX."""
-        return self._normal_equations(self.objective.data)
+        return self._twin.unpenalised if self._twin else self._normal_equations(self.objective.data)
 
     @cached_property
     def equations(self) -> NormalEquations:
         """Of XᵀWX with the quadratic penalty."""
         if not self.objective.model.has_quadratic_penalty:
             return self.unpenalised
-        return self._normal_equations(self.objective)
+        return self._twin.equations if self._twin else self._normal_equations(self.objective)
 
     @cached_property
     def row_space(self) -> RowSpace | None:
         rows, model = self.objective.data.wide_rows, self.objective.model
-        return RowSpace(rows, model) if rows else None
+        if self._twin:
+            return self._twin.row_space
+        two_intercepts = np.count_nonzero(~model.is_slope) > 1
+        return RowSpace(rows, model) if rows and not two_intercepts else None
 
     @cached_property
     def span(self) -> Span:
         """Where the minimiser of the smooth part is sought."""
         if self.row_space and self.row_space.holds_the_minimiser:
             return self.row_space
-        return ColumnSpace(self.equations, self.objective.b)
+        return ColumnSpace(self.equations)
 
     @property
     def rank(self) -> int:
@@ -79,18 +90,22 @@ class Solution:
     @cached_property
     def program(self) -> Program:
         model = self.objective.model
-        return Program(self.objective, Pieces(model.thresholds, model.box), model.is_slope)
+        pieces = Pieces(model.thresholds, model.box)
+        return Program(self.objective, pieces, model.is_slope, model.equalities)
 
     @cached_property
     def minimiser(self) -> Minimiser:
         if self.objective.model.is_quadratic:
-            return Minimiser(self.span.enclose, self.penalised_rank == self.objective.size)
+            unique = self.penalised_rank == self.objective.size
+            return Minimiser(self.span.solve(self.objective), unique)
         program, search, guess = self.program, self._proposer.search, None
         for places in self._proposer.guess(self.objective, program):
             face = face_of(program, places)
             if face and (minimiser := face.certified()):
                 return minimiser
             guess = places if guess is None else guess
+        if equalities := self.objective.model.equalities:
+            require_feasible(equalities, program.pieces.box, self._names, search)
         optimum = require_optimal(program, search(program, guess))
         ties = Ties(program, optimum, search)
         unique = self.objective.model.is_strictly_convex or ties.unique

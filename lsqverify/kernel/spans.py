@@ -10,7 +10,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from lsqverify.caching import cached_property
-from lsqverify.exact.enclosures import Balls, Bits
+from lsqverify.exact.enclosures import Balls
 from lsqverify.exact.matrix import ExactMatrix
 from lsqverify.exact.numbers import (
     ONE,
@@ -25,7 +25,7 @@ from lsqverify.exact.products import product
 from lsqverify.exact.scaled import ScaledMatrix
 from lsqverify.kernel.linear import Enclosure
 from lsqverify.kernel.quadratic import NormalEquations
-from lsqverify.problem.data import RowData
+from lsqverify.problem.data import Data, RowData
 from lsqverify.problem.model import Model
 
 
@@ -37,7 +37,8 @@ class Span(ABC):
     def equations(self) -> NormalEquations: ...
 
     @abstractmethod
-    def enclose(self, bits: Bits) -> Balls: ...
+    def solve(self, objective: Data) -> Enclosure:
+        """For any y: the objective must have the design and the model that made the span."""
 
     def reduced(self, design: ExactMatrix) -> ExactMatrix:
         """The design that `equations` belong to."""
@@ -49,15 +50,15 @@ class Span(ABC):
 
 
 class ColumnSpace(Span):
-    def __init__(self, equations: NormalEquations, b: Rationals) -> None:
-        self._equations, self._enclose = equations, equations.solve(b)
+    def __init__(self, equations: NormalEquations) -> None:
+        self._equations = equations
 
     @property
     def equations(self) -> NormalEquations:
         return self._equations
 
-    def enclose(self, bits: Bits) -> Balls:
-        return self._enclose(bits)
+    def solve(self, objective: Data) -> Enclosure:
+        return self.equations.solve(objective.b)
 
     def expanded(self, reduced: Balls, factors: Rationals) -> Balls:
         size, used = self.equations.size, self.equations.used
@@ -74,7 +75,7 @@ class RowSpace(Span):
         self._data, self._leading = data, int(np.count_nonzero(~model.is_slope))
         self._features = ExactMatrix(data.design.blocks[self._leading :])
         self._ridge = model.ridge[model.is_slope]
-        self.holds_the_minimiser = bool((self._ridge == self._ridge[0]).all())
+        self.holds_the_minimiser = not model.tikhonov and (self._ridge == self._ridge[0]).all()
         self._kernel = product(self._features.transposed())
         self._first, self._rows = np.split(data.counted, [self._leading])
         spanning = self._inner_products(self._rows)
@@ -118,13 +119,13 @@ class RowSpace(Span):
             hessian += ScaledMatrix(integers, units, units, penalty.scale * self._ridge[0])
         return NormalEquations(hessian, np.ones(self._design.columns, dtype=bool))
 
-    @cached_property
-    def _reduced_solution(self) -> Enclosure:
-        data = self._data
-        return self.equations.solve(product(self._design, data.y, data.weights).column(0))
+    def solve(self, objective: Data) -> Enclosure:
+        rows = objective.wide_rows
+        assert rows
+        reduced = self.equations.solve(product(self._design, rows.y, rows.weights).column(0))
+        return lambda bits: self._coefficients(reduced(bits))
 
-    def enclose(self, bits: Bits) -> Balls:
-        reduced = self._reduced_solution(bits)
+    def _coefficients(self, reduced: Balls) -> Balls:
         gamma = reduced[self._leading : self.rank]
         row_weights = filled(self._features.rows)
         row_weights[self._rows[self._chosen]] = gamma.centres()

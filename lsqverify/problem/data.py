@@ -7,7 +7,7 @@ import numpy as np
 
 from lsqverify.caching import cached_property
 from lsqverify.exact.matrix import ExactMatrix
-from lsqverify.exact.numbers import Indices, Rational, Rationals
+from lsqverify.exact.numbers import Indices, Rational, Rationals, filled
 from lsqverify.exact.products import product
 from lsqverify.exact.scaled import ScaledMatrix
 
@@ -134,6 +134,8 @@ class RowData(Data):
         return moments.take(inner, inner), moments.column(-1)[:-1]
 
     def hessian(self, columns: Indices) -> ScaledMatrix:
+        if not len(columns):
+            return ScaledMatrix(np.zeros((0, 0), dtype=object), filled(0), filled(0))
         return product(self.design.take_columns(columns), None, self.weights)
 
     def times(self, coef: Rationals) -> Rationals:

@@ -2,7 +2,8 @@
 
 import itertools
 import math
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from lsqverify import limits
 from lsqverify.errors import InputError
 from lsqverify.exact.matrix import ExactMatrix
-from lsqverify.exact.numbers import Rational, objects
+from lsqverify.exact.numbers import Indices, Rational, objects
 from lsqverify.problem.values import COMPLEX, exact_value
 
 
@@ -22,10 +23,35 @@ class Argument:
     """May share memory with the caller's array."""
     names: tuple[str, ...] | None = None
     single_precision: bool = False
+    imaginary: ExactMatrix | None = None
+    """If the argument is complex. `matrix` then holds the real parts."""
+
+    def _each_part(self, change: Callable[[ExactMatrix], ExactMatrix]) -> "Argument":
+        imaginary = self.imaginary and change(self.imaginary)
+        return replace(self, matrix=change(self.matrix), imaginary=imaginary)
+
+    def copy(self) -> "Argument":
+        return self._each_part(ExactMatrix.copy)
+
+    def take_columns(self, columns: Indices) -> "Argument":
+        return self._each_part(lambda part: part.take_columns(columns))
+
+    def rounded(self) -> NDArray[Any]:
+        """A read-only array of float64 or complex128."""
+        values: NDArray[Any] = self.matrix.floats().view()
+        if self.imaginary:
+            values = values.astype(np.complex128)
+            values.imag = self.imaginary.floats()
+        values.flags.writeable = False
+        return values
 
 
 def is_dask(data: Any) -> bool:
     return hasattr(data, "__dask_graph__")
+
+
+def is_frame(data: Any) -> bool:
+    return hasattr(data, "columns") and hasattr(data, "dtypes")
 
 
 def read_matrix(data: Any, name: str) -> Argument:
@@ -38,7 +64,7 @@ def read_matrix(data: Any, name: str) -> Argument:
             if block.holds_floats:
                 _require_finite(block.values, _Places(name, 2))
         return Argument(data)
-    if hasattr(data, "columns") and hasattr(data, "dtypes"):
+    if is_frame(data):
         return _read_frame(data, name)
     array = as_array(data, name)
     if array.ndim not in (1, 2):

@@ -6,6 +6,7 @@ import numpy as np
 
 from lsqverify.caching import cached_property
 from lsqverify.exact.numbers import Indices, Mask, Rationals, filled, for_each
+from lsqverify.problem.data import RowData
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +37,7 @@ class Box:
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """Adds Σ ridgeⱼβⱼ² + Σ lassoⱼ|βⱼ| to the sum of squares, and keeps β in the box.
+    """Adds Σ ridgeⱼβⱼ² + tikhonov(β) + Σ lassoⱼ|βⱼ| to the sum of squares, and constrains β.
 
     Every array has an exact entry for each coefficient, the intercept included.
     """
@@ -46,6 +47,12 @@ class Model:
     ridge: Rationals
     lasso: Rationals
     box: Box
+    scales: Rationals
+    """What the penalties multiply each coefficient by: 1, or its column's standard deviation."""
+    tikhonov: RowData | None = None
+    """‖L·prior − Lβ‖²."""
+    equalities: RowData | None = None
+    """‖d − Cβ‖², which must be zero."""
 
     @cached_property
     def thresholds(self) -> Rationals:
@@ -61,7 +68,7 @@ class Model:
     @cached_property
     def is_quadratic(self) -> bool:
         """Whether the minimisers are the solutions of the normal equations."""
-        return bool(self.free.all())
+        return bool(self.free.all()) and not self.equalities
 
     @property
     def is_plain(self) -> bool:
@@ -70,7 +77,7 @@ class Model:
 
     @cached_property
     def has_quadratic_penalty(self) -> bool:
-        return bool(self.ridge.any())
+        return bool(self.ridge.any() or self.tikhonov)
 
     @property
     def is_strictly_convex(self) -> bool:

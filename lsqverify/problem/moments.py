@@ -18,7 +18,8 @@ from lsqverify.problem.observations import Observations
 from lsqverify.problem.sample import Sample
 from lsqverify.problem.terms import Schema
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Adds "outputs" and "complex". Moments that need neither are still saved as version 1."""
 _RATIONAL = re.compile(r"-?[0-9]+(/[1-9][0-9]*)?")
 
 
@@ -63,17 +64,22 @@ class Moments(Sample):
     def __add__(self, other: "Moments") -> "Moments":
         if not isinstance(other, Moments):
             return NotImplemented
+        ours, theirs = self.schema, other.schema
+        if (ours.outputs, ours.is_complex) != (theirs.outputs, theirs.is_complex):
+            raise InputError(
+                "Moments with different outputs, or real and complex ones, cannot be added. Give "
+                "every part the same columns of y, of one type."
+            )
         if (self.names, self.intercept) != (other.names, other.intercept):
             raise InputError(
                 f"Moments of different columns cannot be added: {list(self.names)} and "
                 f"{list(other.names)}. Give every part the same columns, in the same order."
             )
-        ours, theirs = self.schema, other.schema
-        schema = Schema(
-            ours.features,
-            ours.degree if ours.degree == theirs.degree else None,
-            min(filter(None, (ours.weighting, theirs.weighting)), default=None),
-            max(ours.precision, theirs.precision),
+        schema = replace(
+            ours,
+            degree=ours.degree if ours.degree == theirs.degree else None,
+            weighting=min(filter(None, (ours.weighting, theirs.weighting)), default=None),
+            precision=max(ours.precision, theirs.precision),
         )
         counts = self.rows + other.rows, self.counted_rows + other.counted_rows
         return Moments(self.gram + other.gram, *counts, schema, self.intercept)
@@ -96,7 +102,10 @@ class Moments(Sample):
             raise InputError(f"Select coefficients from 0 to {len(self.names) - 1}, not {indices}.")
         first = len(self.schema.leading(self.intercept))
         features = [j - first for j in indices if j >= first]
-        kept = np.array([0, *(j + 1 for j in features), len(self.schema.features) + 1])
+        ones, width = len(self.schema.leading(True)), len(self.schema.features)
+        starts = [ones, ones + width] if self.schema.is_complex else [ones]
+        chosen = [start + j for start in starts for j in features]
+        kept = np.array([*range(ones), *chosen, *range(starts[-1] + width, self.schema.order)])
         names = tuple(self.schema.features[j] for j in features)
         degree = self.schema.degree if names == self.schema.features else None
         return replace(
@@ -108,7 +117,9 @@ class Moments(Sample):
 
     def _contents(self) -> dict[str, Any]:
         entries = self.gram.rationals()
+        general = {"outputs": list(self.schema.outputs or ()), "complex": self.schema.is_complex}
         return {
+            **{key: value for key, value in general.items() if value},
             "rows": self.rows,
             "counted_rows": self.counted_rows,
             "features": list(self.schema.features),
@@ -124,26 +135,38 @@ class Moments(Sample):
         return _digest(self._contents())
 
     def save(self, path: saving.PathLike) -> None:
+        if self.schema.is_embedded:
+            raise InputError("Save the moments of the complex problem, not of its real form.")
         contents = self._contents()
-        saving.save_json(path, "moments", FORMAT_VERSION, {**contents, "sha256": _digest(contents)})
+        version = FORMAT_VERSION if self.schema.outputs or self.schema.is_complex else 1
+        saving.save_json(path, "moments", version, {**contents, "sha256": _digest(contents)})
 
     @classmethod
     def load(cls, path: saving.PathLike) -> "Moments":
         body = saving.load_json(path, "moments", FORMAT_VERSION)
         contents = {k: v for k, v in body.items() if k not in ("format", "version", "sha256")}
-        damaged = InputError(f"{path} was changed or damaged after it was saved. Save it again.")
         if body.get("sha256") != _digest(contents):
-            raise damaged
-        try:
-            schema = Schema(
-                tuple(body["features"]), body["degree"], body["weighting"], body["precision"]
-            )
-            gram = _read_triangle(body["lower_triangle"], len(schema.features) + 2)
-            return cls(
-                gram, int(body["rows"]), int(body["counted_rows"]), schema, body["intercept"]
-            )
-        except (KeyError, TypeError, ValueError) as error:
-            raise damaged from error
+            raise InputError(f"{path} was changed or damaged after it was saved. Save it again.")
+        with saving.damage_in(path):
+            saved = saving.validated(contents, _Saved)
+            described = saved.features, saved.degree, saved.weighting, saved.precision
+            schema = Schema(*described, saved.outputs, saved.complex)
+            gram = _read_triangle(saved.lower_triangle, schema.order)
+        return cls(gram, saved.rows, saved.counted_rows, schema, saved.intercept)
+
+
+@dataclass(frozen=True)
+class _Saved:
+    rows: int
+    counted_rows: int
+    features: tuple[str, ...]
+    intercept: bool
+    degree: int | None
+    weighting: str | None
+    precision: str
+    lower_triangle: list[list[str]]
+    outputs: tuple[str, ...] | None = None
+    complex: bool = False
 
 
 def _digest(contents: dict[str, Any]) -> str:
@@ -152,10 +175,10 @@ def _digest(contents: dict[str, Any]) -> str:
 
 def _read_triangle(triangle: list[list[str]], order: int) -> ScaledMatrix:
     if list(map(len, triangle)) != list(range(1, order + 1)):
-        raise ValueError("not a triangle")
+        raise InputError(f"The triangle does not have {order} rows of rising length.")
     entries = np.empty((order, order), dtype=object)
     for i, row in enumerate(triangle):
         if not all(map(_RATIONAL.fullmatch, row)):
-            raise ValueError("not a rational")
+            raise InputError(f"Row {i} of the triangle holds a value that is no fraction.")
         entries[i, : i + 1] = entries[: i + 1, i] = [fmpq(text) for text in row]
     return ScaledMatrix.from_rationals(entries)

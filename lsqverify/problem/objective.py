@@ -1,5 +1,10 @@
 """The smooth part of the objective: the data, with the quadratic penalty as further rows."""
 
+from collections.abc import Callable
+from functools import reduce
+from operator import add
+from typing import TypeVar
+
 import numpy as np
 
 from lsqverify.caching import cached_property
@@ -9,6 +14,8 @@ from lsqverify.problem.data import Data, RowData
 from lsqverify.problem.model import Model
 from lsqverify.problem.problem import Problem
 
+T = TypeVar("T")
+
 
 class Objective(Data):
     """H is XᵀWX plus the penalty's matrix, and X has the intercept column if there is one."""
@@ -17,42 +24,47 @@ class Objective(Data):
         self.data, self.model, self.size = data, model, data.size
         self.penalised, self.ridge = model.is_slope, model.ridge
         self._has_ridge = bool(model.ridge.any())
-        self.counted_rows = data.counted_rows + int(np.count_nonzero(model.ridge))
+        self._parts = [data, model.tikhonov] if model.tikhonov else [data]
+        self.counted_rows = int(np.count_nonzero(model.ridge)) + self._sum(lambda s: s.counted_rows)
 
-    @property
+    def _sum(self, of: Callable[[Data], T]) -> T:
+        total: T = reduce(add, map(of, self._parts))
+        return total
+
+    @cached_property
     def b(self) -> Rationals:
-        return self.data.b
+        return self._sum(lambda part: part.b)
 
-    @property
+    @cached_property
     def yy(self) -> Rational:
-        return self.data.yy
+        return self._sum(lambda part: part.yy)
 
     @property
     def wide_rows(self) -> RowData | None:
-        return self.data.wide_rows
-
-    def _with_penalty(self, gram: ScaledMatrix, columns: Indices) -> ScaledMatrix:
-        return gram.plus_diagonal(self.ridge[columns])
+        """The data's, if the penalty adds only a diagonal to them."""
+        return None if self.model.tikhonov else self.data.wide_rows
 
     def hessian(self, columns: Indices) -> ScaledMatrix:
-        return self._with_penalty(self.data.hessian(columns), columns)
+        return self._sum(lambda part: part.hessian(columns)).plus_diagonal(self.ridge[columns])
 
     def equations_on(self, columns: Indices) -> tuple[ScaledMatrix, Rationals]:
+        if self.model.tikhonov:
+            return super().equations_on(columns)
         gram, b = self.data.equations_on(columns)
-        return self._with_penalty(gram, columns), b
+        return gram.plus_diagonal(self.ridge[columns]), b
 
     def times(self, coef: Rationals) -> Rationals:
-        product = self.data.times(coef)
+        product = self._sum(lambda part: part.times(coef))
         return product + self.ridge * coef if self._has_ridge else product
 
     @cached_property
     def squares(self) -> Rationals:
-        squares: Rationals = self.data.squares + self.ridge
+        squares: Rationals = self._sum(lambda part: part.squares) + self.ridge
         return squares
 
     @cached_property
     def square_bounds(self) -> Rationals:
-        bounds: Rationals = self.data.square_bounds + self.ridge
+        bounds: Rationals = self._sum(lambda part: part.square_bounds) + self.ridge
         return bounds
 
 

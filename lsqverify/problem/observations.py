@@ -1,6 +1,7 @@
 """The rows of a problem: validated, exact, and safe from later changes by the caller."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,13 +10,14 @@ import xxhash
 from lsqverify import limits
 from lsqverify.arguments import whole_number
 from lsqverify.caching import cached_property
-from lsqverify.errors import InputError
+from lsqverify.errors import InputError, UndefinedError
 from lsqverify.exact.matrix import ExactMatrix
 from lsqverify.exact.numbers import Rational, decimal_string
 from lsqverify.exact.products import product
 from lsqverify.exact.scaled import ScaledMatrix
+from lsqverify.problem.complex import read_real_or_complex
 from lsqverify.problem.data import Data, RowData
-from lsqverify.problem.inputs import read_column, read_matrix
+from lsqverify.problem.inputs import Argument, read_column
 from lsqverify.problem.sample import Sample
 from lsqverify.problem.terms import Schema
 
@@ -42,10 +44,14 @@ class Observations(Sample):
         if degree is not None:
             degree = whole_number(degree, "degree", 0, limits.DEGREE)
         _require_same_order(X=X, y=y, weights=weights, sigma=sigma)
-        argument = read_matrix(X, "X" if degree is None else "x")
+        argument, target = (
+            read_real_or_complex(X, "X" if degree is None else "x"),
+            read_real_or_complex(y, "y"),
+        )
         self.rows, width = argument.matrix.shape
-        target = read_column(y, "y", self.rows)
-        self.y = target.matrix.copy()
+        _require_rows(target, self.rows)
+        if argument.imaginary and degree is not None:
+            raise InputError("A polynomial in a complex x is not supported. Give its powers as X.")
         self.weights = _read_weights(weights, sigma, self.rows)
         self.names = _column_names(names if names is not None else argument.names, width, degree)
         self.schema = Schema(
@@ -53,17 +59,65 @@ class Observations(Sample):
             degree,
             "sigma" if sigma is not None else "weights" if weights is not None else None,
             "float32" if argument.single_precision and target.single_precision else "float64",
+            _output_names(target),
+            is_complex=bool(argument.imaginary or target.imaginary),
         )
         columns = len(self.schema.features)
         limits.require_system(self.rows, columns)
         stored = None if self.weights is None else self.weights.blocks[0].values
         self.counted_rows = self.rows if stored is None else int(np.count_nonzero(stored))
-        self._x, self._fingerprint = argument.matrix, None
+        self.y = self._side_by_side(target).copy()
+        self._x, self._fingerprint = self._side_by_side(argument), None
         if self.rows * width >= _BORROW_ENTRIES and self.rows > columns and _is_hashable(self._x):
             self._fingerprint = _fingerprint(self._x)
             self.gram = self._gram_of(self._x)
         else:
             self._x = self._x.copy()
+
+    def _side_by_side(self, argument: Argument) -> ExactMatrix:
+        """In a complex problem, `x` and `y` hold the real parts and then the imaginary ones."""
+        if not self.schema.is_complex:
+            return argument.matrix
+        imaginary = argument.imaginary or ExactMatrix.zeros(*argument.matrix.shape)
+        return ExactMatrix.hstack([argument.matrix, imaginary])
+
+    def _apart(self, matrix: ExactMatrix, names: tuple[str, ...] | None = None) -> Argument:
+        if not self.schema.is_complex:
+            return Argument(matrix, names)
+        real, imaginary = map(matrix.take_columns, np.split(np.arange(matrix.columns), 2))
+        return Argument(real, names, imaginary=imaginary)
+
+    @property
+    def given_x(self) -> Argument:
+        argument = self._apart(self.x, self.names)
+        return argument if self.schema.degree is None else replace(argument, imaginary=None)
+
+    @property
+    def given_y(self) -> Argument:
+        return self._apart(self.y, self.schema.outputs)
+
+    def given_design(self, intercept: bool) -> Argument:
+        if not self.schema.is_complex:
+            return Argument(self.design(intercept))
+        parts = self._apart(self.x)
+        assert parts.imaginary
+        real = self._design_of(parts.matrix, intercept)
+        zeros = [ExactMatrix.zeros(self.rows, 1)] if intercept else []
+        powers = self._features_of(parts.imaginary)
+        return Argument(real, imaginary=ExactMatrix.hstack([*zeros, *powers]))
+
+    def replaced(self, changes: dict[str, Any]) -> "Observations":
+        """With another X, y, weights or sigma."""
+        if self.schema.is_embedded:
+            raise UndefinedError("Change the rows of the complex problem, not of its real form.")
+        weights = None if "sigma" in changes else self.weights
+        given = {"X": self.given_x, "y": self.given_y, "weights": weights} | changes
+        same_width = "X" not in changes or (*np.shape(changes["X"]), 1)[1] == len(self.names)
+        names = self.names if same_width else None
+        rows = Observations(**given, degree=self.schema.degree, names=names)
+        if not changes.keys() & {"X", "y"}:
+            rows.schema = replace(rows.schema, precision=self.schema.precision)
+        return rows
 
     @property
     def x(self) -> ExactMatrix:
@@ -80,19 +134,23 @@ class Observations(Sample):
     def design(self, intercept: bool) -> ExactMatrix:
         return self._design_of(self.x, intercept)
 
-    def _design_of(self, x: ExactMatrix, intercept: bool) -> ExactMatrix:
+    def _intercept_columns(self) -> ExactMatrix:
+        return ExactMatrix.ones(self.rows)
+
+    def _features_of(self, x: ExactMatrix) -> list[ExactMatrix]:
         degree = self.schema.degree
-        parts = [ExactMatrix.ones(self.rows)] if intercept else []
-        if self.schema.features:
-            parts.append(x if degree is None else x.powers(degree))
-        return ExactMatrix.hstack(parts)
+        return [] if degree == 0 else [x if degree is None else x.powers(degree)]
+
+    def _design_of(self, x: ExactMatrix, intercept: bool) -> ExactMatrix:
+        leading = [self._intercept_columns()] if intercept else []
+        return ExactMatrix.hstack([*leading, *self._features_of(x)])
 
     def _gram_of(self, x: ExactMatrix) -> ScaledMatrix:
         return product(ExactMatrix.hstack([self._design_of(x, True), self.y]), None, self.weights)
 
     @cached_property
     def gram(self) -> ScaledMatrix:  # type: ignore[override]
-        order, remedy = len(self.schema.features), "Give a wide problem as rows, in a Problem."
+        order, remedy = self.schema.order - 2, "Give a wide problem as rows, in a Problem."
         limits.require_at_most(order, limits.SYSTEM_SIZE, "The order of the moments", remedy)
         return self._gram_of(self.x)
 
@@ -127,6 +185,19 @@ def _require_same_order(**arguments: Any) -> None:
                 f"{name} has the row labels of {first_name} in another order. Align them with "
                 f"{name}.loc[{first_name}.index], or pass {name}.to_numpy() to match by position."
             )
+
+
+def _require_rows(target: Argument, rows: int) -> None:
+    found, columns = target.matrix.shape
+    if found != rows:
+        size = f"{found} values" if columns == 1 else f"the shape ({found}, {columns})"
+        raise InputError(f"y has {size}, but X has {rows} rows. Give one value for each row.")
+    limits.require_at_most(columns, limits.OUTPUTS, "The number of outputs", "Fit fewer at once.")
+
+
+def _output_names(target: Argument) -> tuple[str, ...] | None:
+    count = target.matrix.columns
+    return None if count == 1 else target.names or tuple(f"y{k + 1}" for k in range(count))
 
 
 def _read_weights(weights: Any, sigma: Any, rows: int) -> ExactMatrix | None:

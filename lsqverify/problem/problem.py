@@ -1,41 +1,46 @@
-"""One objective: Σ w (y − β₀ − xᵀβ)² + ridge·‖β‖₂² + lasso·‖β‖₁."""
+"""One objective, with its constraints:
+
+(y − Xβ)ᴴW(y − Xβ) + Σ ridgeⱼ|βⱼ|² + ‖L(β − prior)‖² + Σ lassoⱼ|βⱼ|,  lower ≤ β ≤ upper,  Cβ = d
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from typing import Any, TypeVar
+from typing import Any, TypeVar, Unpack
 
 import numpy as np
+from numpy.typing import NDArray
 
-from lsqverify.arguments import switch
 from lsqverify.caching import cached_property
 from lsqverify.errors import InputError, UndefinedError
 from lsqverify.exact.matrix import ExactMatrix
-from lsqverify.exact.numbers import ZERO, Floats, Indices, decimal_string, fraction, rational
+from lsqverify.exact.numbers import Floats, Indices, fraction
 from lsqverify.problem.data import Data
-from lsqverify.problem.inputs import is_dask
-from lsqverify.problem.model import Box, Model
+from lsqverify.problem.description import describe
+from lsqverify.problem.inputs import Argument, is_dask
+from lsqverify.problem.model import Model
 from lsqverify.problem.moments import Moments
 from lsqverify.problem.observations import Observations
+from lsqverify.problem.parts import part_of
 from lsqverify.problem.sample import Sample
-from lsqverify.problem.terms import Term
-from lsqverify.problem.values import exact_value
+from lsqverify.problem.settings import ModelKeywords, Penalty, Settings
+from lsqverify.problem.terms import Schema, Term
 
 T = TypeVar("T")
-_ROW_ARGUMENTS = {"X", "y", "weights", "sigma"}
+_ROW_ARGUMENTS = ("X", "y", "weights", "sigma")
 
 
 class Problem:
     """A least-squares problem. Every value means exactly what it is: nothing is rounded.
 
-    The one exception is `sigma`, which means the weights 1/σ² as float64 computes them.
+    The exceptions are `sigma` and `standardize`, and `describe` names them where they apply.
     The intercept is never penalised or constrained, and comes first among the coefficients.
+    A complex problem, or one with several outputs, is solved through its real `parts`.
     """
 
-    ridge: Fraction
-    lasso: Fraction
-    intercept: bool
-    nonnegative: bool
+    settings: Settings
+    twin: "Problem | None"
+    """An earlier part with the same design and model, whose work this one may share."""
     _source: Sample
     _derived: dict[Any, Any]
 
@@ -50,9 +55,10 @@ class Problem:
         intercept: bool = False,
         nonnegative: bool = False,
         names: Sequence[str] | None = None,
+        **model: Unpack[ModelKeywords],
     ) -> None:
-        source = _read(X, y, weights, sigma, None, names)
-        self._set(source, ridge, lasso, intercept, nonnegative)
+        given = {"ridge": ridge, "lasso": lasso, "intercept": intercept, "nonnegative": nonnegative}
+        self._set(_read(X, y, weights, sigma, None, names), {**given, **model})
 
     @classmethod
     def polynomial(
@@ -67,69 +73,53 @@ class Problem:
         intercept: bool = True,
         nonnegative: bool = False,
         names: Sequence[str] | None = None,
+        **model: Unpack[ModelKeywords],
     ) -> "Problem":
         """The columns 1, x₁, x₁², …, x₁ᵏ, x₂, … with exact powers and no cross terms."""
         if degree is None:
             raise InputError("degree must be a whole number, not None.")
-        source = _read(x, y, weights, sigma, degree, names)
-        return cls.__new__(cls)._set(source, ridge, lasso, intercept, nonnegative)
+        given = {"ridge": ridge, "lasso": lasso, "intercept": intercept, "nonnegative": nonnegative}
+        return cls.of(_read(x, y, weights, sigma, degree, names), **given, **model)
 
     @classmethod
     def from_moments(
-        cls, moments: Moments, ridge: Any = 0, lasso: Any = 0, nonnegative: bool = False
+        cls,
+        moments: Moments,
+        ridge: Any = 0,
+        lasso: Any = 0,
+        nonnegative: bool = False,
+        **model: Unpack[ModelKeywords],
     ) -> "Problem":
         if not isinstance(moments, Moments):
             raise InputError(f"Expected lv.Moments, not {type(moments).__name__}.")
-        return cls.__new__(cls)._set(moments, ridge, lasso, moments.intercept, nonnegative)
+        given = {"ridge": ridge, "lasso": lasso, "nonnegative": nonnegative}
+        return cls.of(moments, intercept=moments.intercept, **given, **model)
 
-    def _set(
-        self,
-        source: Sample,
-        ridge: Any,
-        lasso: Any,
-        intercept: Any,
-        nonnegative: Any,
-    ) -> "Problem":
-        vars(self).update(
-            _source=source,
-            _derived={},
-            ridge=_penalty(ridge, "ridge"),
-            lasso=_penalty(lasso, "lasso"),
-            intercept=switch(intercept, "intercept"),
-            nonnegative=switch(nonnegative, "nonnegative"),
-        )
+    @classmethod
+    def of(cls, sample: Sample, **settings: Any) -> "Problem":
+        problem = cls.__new__(cls)
+        problem._set(sample, settings)
+        return problem
+
+    def _set(self, source: Sample, given: dict[str, Any]) -> None:
+        settings = Settings.read(given, source.schema.features, source.schema.is_complex)
+        vars(self).update(_source=source, _derived={}, settings=settings, twin=None)
         if not self.columns:
             raise InputError("The model has no coefficient. Raise the degree or fit an intercept.")
         if not self.counted_rows:
             raise InputError("Every one of the weights is zero. At least one row must count.")
-        return self
 
     def replace(self, **changes: Any) -> "Problem":
-        """The same problem with other X, y, weights, sigma, penalties, intercept or constraint."""
-        keys = ("ridge", "lasso", "intercept", "nonnegative")
-        settings = {key: changes.pop(key, getattr(self, key)) for key in keys}
-        if unknown := changes.keys() - _ROW_ARGUMENTS:
-            raise InputError(f"A Problem has no argument {min(unknown)!r} to replace.")
-        source = self._source
-        if changes:
-            data = self.observations
-            kept = {
-                "X": data.x,
-                "y": data.y,
-                "weights": None if "sigma" in changes else data.weights,
-            }
-            shape = np.shape(changes.get("X", data.x))
-            names = data.names if (*shape, 1)[1] == len(data.names) else None
-            source = Observations(**(kept | changes), degree=self.degree, names=names)
-            if not changes.keys() & {"X", "y"}:
-                source.schema = replace(source.schema, precision=self.precision)
-        return Problem.__new__(Problem)._set(source, **settings)
+        """The same problem with other values of any of its arguments but the names."""
+        rows = {name: changes.pop(name) for name in _ROW_ARGUMENTS if name in changes}
+        source = self._rows.replaced(rows) if rows else self._source
+        return Problem.of(source, **(vars(self.settings) | changes))
 
     def __setattr__(self, name: str, value: Any) -> None:
         raise AttributeError(f"A Problem cannot change. Use problem.replace({name}=...).")
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_derived": {}}
+        return {"_source": self._source, "settings": self.settings, "_derived": {}, "twin": None}
 
     def derived(self, make: Callable[["Problem"], T]) -> T:
         """`make(self)`, computed once: later stages keep their work here."""
@@ -137,6 +127,12 @@ class Problem:
             self._derived[make] = make(self)
         result: T = self._derived[make]
         return result
+
+    # The shape of the problem
+
+    @property
+    def schema(self) -> Schema:
+        return self._source.schema
 
     @property
     def rows(self) -> int:
@@ -149,56 +145,130 @@ class Problem:
 
     @property
     def columns(self) -> int:
-        """The number of coefficients, the intercept included."""
+        """The number of coefficients for each output, the intercept included."""
         return len(self.names)
 
     @cached_property
     def names(self) -> tuple[str, ...]:
-        return self._source.schema.names(self.intercept)
+        return self.schema.names(self.intercept)
 
     @cached_property
     def terms(self) -> tuple[Term, ...]:
-        return self._source.schema.terms(self.intercept)
+        return self.schema.terms(self.intercept)
 
     @property
     def slopes(self) -> Indices:
         """The positions of the coefficients other than the intercept."""
-        return np.arange(len(self._source.schema.leading(self.intercept)), self.columns)
+        return np.arange(len(self.schema.leading(self.intercept)), self.columns)
+
+    @property
+    def outputs(self) -> tuple[str, ...] | None:
+        """The names of y's columns, if it has several."""
+        return self.schema.outputs
+
+    @property
+    def coef_shape(self) -> tuple[int, ...]:
+        return (self.columns, len(self.outputs)) if self.outputs else (self.columns,)
+
+    @property
+    def is_complex(self) -> bool:
+        return self.schema.is_complex
+
+    @property
+    def degree(self) -> int | None:
+        return self.schema.degree
+
+    @property
+    def weighted(self) -> bool:
+        return self.schema.weighting is not None
+
+    @property
+    def precision(self) -> str:
+        """The format of the data; if they are complex, of their real parts."""
+        return self.schema.precision
+
+    # The model, as its keywords state it
+
+    @property
+    def intercept(self) -> bool:
+        return self.settings.intercept
+
+    @property
+    def ridge(self) -> Penalty:
+        return self.settings.ridge
+
+    @property
+    def lasso(self) -> Penalty:
+        return self.settings.lasso
+
+    @property
+    def nonnegative(self) -> bool:
+        return self.settings.nonnegative
+
+    @property
+    def standardize(self) -> bool:
+        return self.settings.standardize
+
+    @property
+    def is_quadratic(self) -> bool:
+        """Whether the minimisers are the solutions of the normal equations."""
+        return self.parts[0].model.is_quadratic
+
+    def describe(self) -> str:
+        """The model in words."""
+        return describe(self.schema, self.settings)
+
+    def __repr__(self) -> str:
+        return f"<Problem: {self.rows:,} × {self.columns:,}, {self.describe()}>"
+
+    # What the kernel solves
+
+    @property
+    def is_simple(self) -> bool:
+        """Whether it is real and has one output, and so is its own only part."""
+        return not (self.is_complex or self.outputs)
+
+    @property
+    def parts(self) -> tuple["Problem", ...]:
+        """A real problem for each output. A complex coefficient is two there: Re, then Im."""
+        return (self,) if self.is_simple else self.derived(Problem._split)
+
+    def _split(self) -> tuple["Problem", ...]:
+        settings = self.settings.embedded() if self.is_complex else self.settings
+        outputs = range(len(self.outputs or ["y"]))
+        sources = (part_of(self._source, output, self.intercept) for output in outputs)
+        first, *others = (Problem.of(source, **vars(settings)) for source in sources)
+        for other in others:
+            vars(other).update(twin=first)
+        return first, *others
+
+    def _require_simple(self) -> None:
+        if not self.is_simple:
+            kind = "complex data" if self.is_complex else "several outputs"
+            raise UndefinedError(f"This is not defined for {kind}. Ask it of each of the `parts`.")
 
     @cached_property
     def data(self) -> Data:
         """The weighted sum of squares, without the penalties."""
+        self._require_simple()
         return self._source.data(self.intercept)
 
     @cached_property
     def model(self) -> Model:
+        self._require_simple()
+        if self.twin:
+            return self.twin.model
         is_slope = np.zeros(self.columns, dtype=bool)
         is_slope[self.slopes] = True
-        ridge, lasso = (np.where(is_slope, rational(p), ZERO) for p in (self.ridge, self.lasso))
-        return Model(is_slope, ridge, lasso, Box.above_zero(is_slope & self.nonnegative))
-
-    @property
-    def degree(self) -> int | None:
-        return self._source.schema.degree
-
-    @property
-    def weighted(self) -> bool:
-        return self._source.schema.weighting is not None
-
-    @property
-    def precision(self) -> str:
-        return self._source.schema.precision
-
-    @property
-    def is_quadratic(self) -> bool:
-        return self.model.is_quadratic
+        variances = self._source.variances()[-self.columns :] if self.standardize else None
+        return self.settings.model(is_slope, variances)
 
     @property
     def has_rows(self) -> bool:
         return isinstance(self._source, Observations)
 
     @property
-    def observations(self) -> Observations:
+    def _rows(self) -> Observations:
         if not isinstance(self._source, Observations):
             raise UndefinedError(
                 "This needs the rows, and the problem holds only their moments. "
@@ -207,72 +277,66 @@ class Problem:
         return self._source
 
     @property
+    def observations(self) -> Observations:
+        self._require_simple()
+        return self._rows
+
+    @property
     def moments(self) -> Moments:
         return Moments.of(self._source, self.intercept)
 
-    @cached_property
+    @property
     def total_weight(self) -> Fraction:
         """Σw, which is the number of rows without weights."""
         return fraction(self._source.total_weight)
 
-    @property
-    def X(self) -> Floats:
-        """Rounded to float64, with no intercept column; for a polynomial, the raw x."""
-        return _read_only(self.observations.x)
-
-    @property
-    def y(self) -> Floats:
-        return _read_only(self.observations.y)[:, 0]
-
-    @property
-    def weights(self) -> Floats | None:
-        weights = self.observations.weights
-        return None if weights is None else _read_only(weights)[:, 0]
-
-    def design(self) -> Floats:
-        """The intercept column and the powers too, each entry correctly rounded."""
-        return _read_only(self.observations.design(self.intercept))
-
     def exact_rows(self) -> tuple[list[list[Fraction]], list[Fraction], list[Fraction]]:
         """The design, y and the weights."""
         data = self.observations
-        design, y, weights = (
-            [list(map(fraction, row)) for row in matrix.rationals()]
-            for matrix in (
-                data.design(self.intercept),
-                data.y,
-                data.weights or ExactMatrix.ones(self.rows),
-            )
-        )
+        matrices = data.design(self.intercept), data.y, data.weights or ExactMatrix.ones(self.rows)
+        design, y, weights = ([list(map(fraction, r)) for r in m.rationals()] for m in matrices)
         return design, [row[0] for row in y], [row[0] for row in weights]
 
-    def describe(self) -> str:
-        """The model in words."""
-        if self.lasso:
-            kind = "elastic net" if self.ridge else "lasso"
-        else:
-            kind = "ridge regression" if self.ridge else "least squares"
-        traits = {
-            "weighted": self.weighted,
-            "non-negative": self.nonnegative,
-            "polynomial": self.degree is not None,
-        }
-        words = [word for word, holds in traits.items() if holds]
-        if not (words or self.ridge or self.lasso):
-            words = ["ordinary"]
-        words.append(kind if self.degree is None else f"{kind} of degree {self.degree}")
-        words.append("with an intercept" if self.intercept else "without an intercept")
-        details = [
-            f"{name} = {decimal_string(rational(value), 15, trimmed=True)}"
-            for name, value in (("ridge", self.ridge), ("lasso", self.lasso))
-            if value
-        ]
-        if self._source.schema.weighting == "sigma":
-            details.append("weights 1/σ² rounded to float64")
-        return ", ".join([" ".join(words), *details])
+    # The arguments as read-only arrays, each entry correctly rounded to float64 or complex128
 
-    def __repr__(self) -> str:
-        return f"<Problem: {self.rows:,} × {self.columns:,}, {self.describe()}>"
+    @property
+    def X(self) -> NDArray[Any]:
+        """With no intercept column; for a polynomial, the raw x."""
+        return self._rows.given_x.rounded()
+
+    @property
+    def y(self) -> NDArray[Any]:
+        values = self._rows.given_y.rounded()
+        return values if self.outputs else values[:, 0]
+
+    @property
+    def weights(self) -> Floats | None:
+        weights = self._rows.weights
+        return None if weights is None else Argument(weights).rounded()[:, 0]
+
+    def design(self) -> NDArray[Any]:
+        """With the intercept column and the powers."""
+        return self._rows.given_design(self.intercept).rounded()
+
+    @property
+    def bounds(self) -> tuple[Floats, Floats] | None:
+        if not self.settings.bounds:
+            return None
+        lower, upper = replace(self.settings, nonnegative=False).interval(len(self.slopes))
+        return lower.astype(float), upper.astype(float)
+
+    @property
+    def tikhonov(self) -> NDArray[Any] | None:
+        return self.settings.tikhonov.rounded() if self.settings.tikhonov else None
+
+    @property
+    def prior(self) -> NDArray[Any] | None:
+        return self.settings.prior.rounded()[:, 0] if self.settings.prior else None
+
+    @property
+    def equalities(self) -> tuple[NDArray[Any], NDArray[Any]] | None:
+        pair = self.settings.equalities
+        return pair and (pair[0].rounded(), pair[1].rounded()[:, 0])
 
 
 def as_problem(problem: Problem | Moments) -> Problem:
@@ -292,16 +356,3 @@ def _read(
     if is_dask(X):
         return Moments.from_arrays(X, y, weights, sigma, True, degree, names)
     return Observations(X, y, weights, sigma, degree, names)
-
-
-def _penalty(value: Any, name: str) -> Fraction:
-    penalty = fraction(exact_value(value, name))
-    if penalty < 0:
-        raise InputError(f"{name} is {value}, but a penalty cannot be negative. Use 0 for none.")
-    return penalty
-
-
-def _read_only(matrix: ExactMatrix) -> Floats:
-    view = matrix.floats().view()
-    view.flags.writeable = False
-    return view

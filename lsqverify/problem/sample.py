@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from lsqverify.exact.numbers import Rational
+from lsqverify.exact.numbers import ONE, Rational, Rationals, filled
 from lsqverify.exact.scaled import ScaledMatrix
+from lsqverify.problem.complex import embedded_gram
 from lsqverify.problem.data import Data, SummedData
 from lsqverify.problem.terms import Schema
 
@@ -14,7 +15,7 @@ class Sample:
     """Rows of positive weight."""
     schema: Schema
     gram: ScaledMatrix
-    """[1 X y]ᵀ W [1 X y]."""
+    """[1 X y]ᵀ W [1 X y]; for complex data, of the real columns [1, Re X, Im X, Re y, Im y]."""
 
     def data(self, intercept: bool) -> Data:
         ones = len(self.schema.leading(True))
@@ -26,3 +27,23 @@ class Sample:
     @property
     def total_weight(self) -> Rational:
         return self.gram.diagonal()[0]
+
+    def variances(self) -> Rationals:
+        """Of each column of the design, the intercept's first: weighted, and over Σw."""
+        data = self.data(True)
+        means = data.times(np.append(ONE, filled(data.size - 1))) / self.total_weight
+        variances: Rationals = data.squares / self.total_weight - means * means
+        return variances
+
+    def part_gram(self, output: int) -> ScaledMatrix:
+        """The moments of the real problem for one output."""
+        width, outputs = len(self.schema.features), len(self.schema.outputs or ["y"])
+        features = np.arange(1, 1 + width)
+        if not self.schema.is_complex:
+            kept = np.array([0, *features, 1 + width + output])
+            return self.gram.take(kept, kept)
+        target = 1 + 2 * width + output
+        real, imaginary = [0, *features, target], [-1, *(features + width), target + outputs]
+        gram = embedded_gram(self.gram, np.array(real), np.array(imaginary))
+        kept = np.arange(len(gram.integers) - 1)  # y is a vector, and needs only its first column
+        return gram.take(kept, kept)

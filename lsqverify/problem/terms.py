@@ -1,6 +1,8 @@
 """What the columns of a design mean."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+_PARTS = ("Re", "Im")
 
 
 @dataclass(frozen=True)
@@ -17,9 +19,6 @@ class Term:
         return self.column is None
 
 
-INTERCEPT = Term("intercept", None, 0)
-
-
 @dataclass(frozen=True)
 class Schema:
     """What is known of the data besides their values."""
@@ -30,10 +29,30 @@ class Schema:
     weighting: str | None
     """None, "weights" or "sigma"."""
     precision: str
+    outputs: tuple[str, ...] | None = None
+    """The names of y's columns, if it has several."""
+    is_complex: bool = False
+    is_embedded: bool = False
+    """Whether these are complex data in real form."""
+
+    def of_part(self) -> "Schema":
+        if not self.is_complex:
+            return replace(self, outputs=None)
+        features = tuple(f"{part}({name})" for name in self.features for part in _PARTS)
+        return Schema(features, None, self.weighting, self.precision, is_embedded=True)
 
     def leading(self, intercept: bool) -> tuple[Term, ...]:
         """The terms that come before the features."""
-        return (INTERCEPT,) if intercept else ()
+        if not intercept:
+            return ()
+        names = [f"{part}(intercept)" for part in _PARTS] if self.is_embedded else ["intercept"]
+        return tuple(Term(name, None, 0) for name in names)
+
+    @property
+    def order(self) -> int:
+        """Of the moments, in which a complex column of X or y counts twice."""
+        columns = len(self.features) + len(self.outputs or ["y"])
+        return len(self.leading(True)) + (2 * columns if self.is_complex else columns)
 
     def names(self, intercept: bool) -> tuple[str, ...]:
         return tuple(term.name for term in self.leading(intercept)) + self.features

@@ -14,7 +14,7 @@ from lsqverify.exact.numbers import Rational, binary_exponent, log2, rational
 from lsqverify.exact.rounding import from_mpf
 
 NOT_FINITE = "Drop or fill in such values first: no answer can be certified with them."
-COMPLEX = "Only real problems are covered: stack the real and imaginary parts as a real problem."
+COMPLEX = "It must be real."
 
 
 def exact_value(value: Any, place: str) -> Rational:

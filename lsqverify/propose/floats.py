@@ -16,6 +16,7 @@ from lsqverify.exact.numbers import (
     scaled_floats,
 )
 from lsqverify.exact.scaled import ScaledMatrix
+from lsqverify.problem.data import RowData
 from lsqverify.problem.objective import Objective
 
 
@@ -73,6 +74,14 @@ class FloatObjective:
     def coefficients(self, values: Rationals) -> Floats:
         """Values in the units of the coefficients, scaled."""
         return _scaled(values, self._log_norms - self._log_y)
+
+    def equalities(self, equalities: RowData) -> tuple[Floats, Floats]:
+        """C and d in scaled units, with 1 as the largest entry in each row of C."""
+        small, exponents = equalities.design.normalised
+        logs = np.log2(abs(small)) + exponents - self._log_norms
+        tops = np.nan_to_num(logs.max(axis=1), neginf=0)
+        values = _scaled(equalities.y.rationals()[:, 0], -tops - self._log_y)
+        return np.sign(small) * np.exp2(logs - tops[:, None]), values
 
     def block(self, columns: Indices) -> Floats:
         if self._rows is None:

@@ -19,6 +19,7 @@ from lsqverify.exact.numbers import (
     over_common_denominator,
 )
 from lsqverify.exact.rounding import Certified, bits_for, round_certified
+from lsqverify.kernel.solution import Solution
 from lsqverify.problem.problem import Problem
 from lsqverify.references.solution import solution_of
 
@@ -29,7 +30,10 @@ class RowResults:
     def __init__(self, problem: Problem, digits: int) -> None:
         self.problem, self.digits = problem, digits
         self._bits = bits_for(digits)
-        self._solution = solution_of(problem)
+
+    @cached_property
+    def _solution(self) -> Solution:
+        return solution_of(self.problem)
 
     def _certify_all(self, bounds: Callable[[Bits], Iterable[Bounds]]) -> tuple[Certified, ...]:
         return settle(lambda bits: round_certified(bounds(bits), self._bits), self._bits)
@@ -99,7 +103,7 @@ class RowResults:
 
     @cached_property
     def hat_matrix(self) -> tuple[tuple[Certified, ...], ...]:
-        """The matrix that takes y to the fitted values."""
+        """The matrix that takes y to the fitted values, less a prior's share."""
         remedy = "Use `leverages` for its diagonal."
         limits.require_at_most(
             self.problem.rows, limits.SYSTEM_SIZE, "The hat matrix's order", remedy
@@ -113,7 +117,7 @@ class RowResults:
 
     @cached_property
     def pseudoinverse(self) -> tuple[tuple[Certified, ...], ...]:
-        """The matrix that takes y to the reference's coefficients.
+        """The matrix that takes y to the reference's coefficients, less a prior's share.
 
         With no weights, penalty or dependent intercept, it is the Moore-Penrose inverse.
         """

@@ -15,12 +15,12 @@ def _constant_columns(problem: Problem) -> Indices:
     if problem.intercept:
         return np.flatnonzero(~problem.model.is_slope)
     # Cauchy-Schwarz is an equality just for a multiple of the ones.
-    with_ones = problem.replace(intercept=True).data
-    ones = np.zeros(with_ones.size, dtype=object)
-    ones[0] = 1
-    sums, squares = with_ones.times(ones)[-problem.columns :], problem.data.squares
-    constant = (sums * sums == with_ones.squares[0] * squares) & (squares != 0)
-    return np.flatnonzero(constant)[:1]
+    with_ones, squares = problem.replace(intercept=True).data, problem.data.squares
+    count = with_ones.size - problem.columns  # two in the real form of complex data
+    ones = np.eye(count, with_ones.size, dtype=int).astype(object)
+    explained = sum(with_ones.times(one)[count:] ** 2 for one in ones)
+    constant = (explained == with_ones.squares[0] * squares) & (squares != 0)
+    return np.flatnonzero(constant)[:count]
 
 
 def has_constant(problem: Problem) -> bool:

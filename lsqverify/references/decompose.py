@@ -48,6 +48,17 @@ def problem_spectrum(problem: Problem, scaled: bool, digits: int) -> Spectrum:
 
     A large problem gets fewer digits than were asked for, if floats give a few.
     """
+    found: dict[tuple[bool, int], Spectrum] = (problem.twin or problem).derived(_no_spectra)
+    if (scaled, digits) not in found:
+        found[scaled, digits] = _problem_spectrum(problem, scaled, digits)
+    return found[scaled, digits]
+
+
+def _no_spectra(problem: Problem) -> dict[tuple[bool, int], Spectrum]:
+    return {}
+
+
+def _problem_spectrum(problem: Problem, scaled: bool, digits: int) -> Spectrum:
     objective, solution = objective_of(problem), solution_of(problem)
     rank = solution.penalised_rank
     if not rank:
@@ -117,6 +128,8 @@ def _from_floats(gram: ScaledMatrix, rank: int, scaled: bool, digits: int) -> Sp
 
 def _float_rows(problem: Problem, scaled: bool) -> tuple[Floats, Floats, float] | None:
     """The weighted design and the diagonal of its ridge rows, over 2 to the third result."""
+    if problem.model.tikhonov:
+        return None
     data, objective = problem.observations, objective_of(problem)
     design, log_norms = data.design(problem.intercept), _log_norms(objective.squares)
     rows, diagonal, rounded = unit_rows(design, data.weights, for_each(log2, objective.ridge))

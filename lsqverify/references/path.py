@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from lsqverify.errors import UndefinedError
 from lsqverify.exact.numbers import (
-    ONE,
     ZERO,
     Rational,
     Rationals,
@@ -15,7 +15,6 @@ from lsqverify.exact.numbers import (
     filled,
     fraction,
     rational,
-    signs_of,
 )
 from lsqverify.kernel.faces import face_of
 from lsqverify.kernel.pieces import ABOVE, AT_ANCHOR, Pieces
@@ -83,18 +82,29 @@ class LassoPath:
 def _program(problem: Problem, level: Rational) -> Program:
     """With the threshold at this level, which is half the lasso penalty."""
     model = problem.model
-    pieces = Pieces(np.where(model.is_slope, level, ZERO), model.box)
+    pieces = Pieces(np.where(model.is_slope, model.scales * level, ZERO), model.box)
     return Program(objective_of(problem), pieces, model.is_slope)
 
 
 def _start(problem: Problem) -> tuple[Rationals, Rational]:
     """The minimiser with every penalised coefficient zero, and half of λ_max."""
+    settings, model = problem.settings, problem.model
+    if settings.bounds or settings.equalities or isinstance(settings.lasso, tuple):
+        raise UndefinedError(
+            "λ_max and the lasso path are not supported with bounds, equalities or a lasso penalty "
+            "for each slope."
+        )
+    if not model.scales[model.is_slope].all():
+        raise UndefinedError(
+            "A standardised lasso path needs every column to vary. Drop the others."
+        )
     program = _program(problem, ZERO)
     face = face_of(program, np.where(program.in_norm, AT_ANCHOR, ABOVE))
     assert face is not None
     coef = face.candidate().coef
     gains = np.array(program.pieces.gains(coef, program.smooth.gradient(coef)))
-    return coef, gains[np.array(program.pieces.room(coef))].max(initial=ZERO)
+    room = np.array(program.pieces.room(coef)) & model.is_slope
+    return coef, (gains[room] / model.scales[room.nonzero()[1]]).max(initial=ZERO)
 
 
 def lambda_max(problem: Problem | Moments) -> Fraction:
@@ -110,7 +120,7 @@ def lasso_path(problem: Problem | Moments) -> LassoPath:
     while True:
         program = _program(problem, level)
         optimum = require_optimal(program, Candidate(coef))
-        direction = _direction(program, optimum) if level else filled(len(coef))
+        direction = _direction(program, optimum, level) if level else filled(len(coef))
         at_zero = (coef == 0) & problem.model.is_slope
         entering, leaving = names[at_zero & (direction != 0)], names[at_zero & (previous != 0)]
         if len(entering) or len(leaving) or not level:
@@ -122,14 +132,14 @@ def lasso_path(problem: Problem | Moments) -> LassoPath:
         previous, coef, level = coef, coef + direction * step, level - step
 
 
-def _direction(program: Program, optimum: Optimum) -> Rationals:
+def _direction(program: Program, optimum: Optimum, level: Rational) -> Rationals:
     """How β moves as the threshold falls: it minimises ½dᵀHd − sᵀd over the tied columns,
-    where a coefficient at zero may move only with its sign s."""
+    where a coefficient at zero may move only with the sign of s, its gradient over the level."""
     coef, pieces = optimum.coef, program.pieces
     rises, falls = (np.array(pieces.gains(coef, optimum.gradient)) == 0) & pieces.room(coef)
     tied = np.flatnonzero(rises | falls)
-    signs, zeros = signs_of(optimum.gradient[tied]) * filled(len(tied), ONE), filled(len(tied))
-    smooth = SummedData(program.smooth.hessian(tied), signs, ZERO, len(tied))
+    slopes, zeros = optimum.gradient[tied] / level, filled(len(tied))
+    smooth = SummedData(program.smooth.hessian(tied), slopes, ZERO, len(tied))
     cone = Pieces(zeros, Box(zeros, zeros, ~falls[tied], ~rises[tied]))
     direction = filled(len(coef))
     direction[tied] = search_exactly(Program(smooth, cone, program.in_norm[tied])).coef
@@ -145,6 +155,7 @@ def _events(
         if coef[j] * direction[j] < 0:
             steps.append(-coef[j] / direction[j])
         for sign in (1,) if program.pieces.box.has_lower[j] else (1, -1):
-            if (closing := 1 - sign * drift[j]) > 0:
-                steps.append((level - sign * optimum.gradient[j]) / closing)
+            threshold = program.pieces.thresholds[j]
+            if (closing := threshold / level - sign * drift[j]) > 0:
+                steps.append((threshold - sign * optimum.gradient[j]) / closing)
     return steps

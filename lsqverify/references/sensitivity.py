@@ -13,6 +13,7 @@ from lsqverify.exact.numbers import (
     ONE,
     Floats,
     Indices,
+    Mask,
     Rational,
     Rationals,
     log2,
@@ -118,7 +119,7 @@ class Bounds:
         return self.spectrum.vectors @ (vector @ self.spectrum.vectors)
 
     @cached_property
-    def aliased(self) -> np.ndarray:
+    def aliased(self) -> Mask:
         """The coefficients that can move without changing the fit."""
         solution = solution_of(self._solution.problem)
         marks = np.zeros(self._solution.objective.size, dtype=bool)

@@ -12,4 +12,6 @@ def solution_of(problem: Problem) -> Solution:
 
 
 def _solve(problem: Problem) -> Solution:
-    return Solution(objective_of(problem), Proposer(guess_places, search_exactly))
+    proposer = Proposer(guess_places, search_exactly)
+    twin = solution_of(problem.twin) if problem.twin else None
+    return Solution(objective_of(problem), problem.names, proposer, twin)

@@ -82,9 +82,13 @@ class Statistics(RowResults):
         solution, model = self._solution, self.problem.model
         if not model.has_quadratic_penalty:
             return Interval.of(solution.rank)
-        if solution.row_space:
+        if solution.span is solution.row_space:
             return total(self._leverages(bits).intervals())
-        # tr(H⁻(H − P)) for the penalty P, where H⁻ is a generalised inverse.
+        if model.tikhonov:  # tr(H⁻XᵀWX), where H⁻ is a generalised inverse
+            gram = self.problem.data.hessian(solution.equations.used).rationals()
+            pairs = zip(solution.inverse(bits, False).intervals(), gram.flat, strict=True)
+            return total(entry * product for entry, product in pairs)
+        # tr(H⁻(H − P)) for the ridge penalty P.
         used, diagonal = solution.equations.used, solution.inverse(bits, True).intervals()
         lost = total(
             entry * ridge for entry, ridge in zip(diagonal, model.ridge[used], strict=True)

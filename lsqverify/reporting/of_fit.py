@@ -11,9 +11,9 @@ from lsqverify.exact.numbers import decimal_string, rational
 from lsqverify.files.source import Source
 from lsqverify.fits.fit import STATISTICS, Fit
 from lsqverify.problem.problem import Problem
+from lsqverify.references.certified import Reference
 from lsqverify.references.conditioning import conditioning_of
 from lsqverify.references.path import LassoPath
-from lsqverify.references.reference import Reference
 from lsqverify.references.statistics import Entry, Undefined
 from lsqverify.reporting import terminal
 from lsqverify.reporting.coefficients import SHOWN, abridged, answer_blocks, digits_figure

@@ -16,6 +16,7 @@ from lsqverify.exact.numbers import objects, rational
 from lsqverify.names import Names, coefficient_order
 from lsqverify.problem.objective import objective_of
 from lsqverify.problem.problem import Problem
+from lsqverify.problem.settings import Penalty
 from lsqverify.references.sensitivity import scaled_solution_of
 from lsqverify.references.solution import solution_of
 from lsqverify.verdicts.claims import Claims
@@ -186,7 +187,12 @@ def _chosen(estimator: Any, parameter: str) -> Fraction:
     return Fraction(np.asarray(value).item())
 
 
-def _agreed(penalty: str, stated: Fraction, fitted: Fraction, name: str) -> Fraction:
+def _agreed(penalty: str, stated: Penalty, fitted: Fraction, name: str) -> Fraction:
+    if isinstance(stated, tuple):
+        raise InputError(
+            f"The Problem has a {penalty} penalty for each slope, and a {name} has one for all. "
+            "Pass the coefficients to check them against yours."
+        )
     if stated and not math.isclose(stated, fitted, rel_tol=_SAME_PENALTY):
         raise InputError(
             f"The Problem has {penalty}={float(stated):g}, and the {name} was fitted with what is "

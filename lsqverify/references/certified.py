@@ -1,0 +1,147 @@
+"""The certified minimiser, as mpmath numbers with proved radii."""
+
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from mpmath import mp
+from numpy.typing import NDArray
+
+from lsqverify.caching import cached_property
+from lsqverify.display import Displayed
+from lsqverify.exact.enclosures import settle
+from lsqverify.exact.numbers import Rational, decimal_string, fraction
+from lsqverify.exact.rounding import Mpf, from_mpf, round_floats, to_mpf
+from lsqverify.problem.inputs import read_values
+from lsqverify.problem.problem import Problem
+from lsqverify.references.conditioning import Conditioning, conditioning_of
+from lsqverify.references.statistics import Statistics
+
+
+class Reference(Statistics, Displayed):
+    """|coef[j] − truth[j]| ≤ radius[j] ≤ 10^-digits · |truth[j]|, proved. Get one from `reference`.
+
+    Where the minimiser is not unique, the truth is the one of least norm, the intercept left out.
+    mpmath rounds these numbers to its working precision in any arithmetic, so compare through
+    `lower`, `upper`, `error` and `contains`, which do not.
+    """
+
+    method = "exact"
+    certified = True
+
+    def __init__(self, problem: Problem, digits: int) -> None:
+        super().__init__(problem, digits)
+        self.coef: tuple[Mpf, ...] = self._solve()
+
+    def _solve(self) -> tuple[Mpf, ...]:
+        return tuple(entry.value for entry in self._solution.rounded(self._bits))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.problem, self.digits)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.problem.names
+
+    @property
+    def parts(self) -> tuple["Reference", ...]:
+        """A reference for each of the problem's `parts`."""
+        return (self,)
+
+    @property
+    def rank(self) -> int:
+        """Of the weighted design, the intercept included; exact."""
+        return self._solution.rank
+
+    @property
+    def unique(self) -> bool:
+        return self._solution.minimiser.unique
+
+    @property
+    def minimum_norm(self) -> bool:
+        """False only with so many tied columns that any minimiser was taken."""
+        return self._solution.minimiser.least_norm
+
+    @cached_property
+    def radius(self) -> tuple[Mpf, ...]:
+        return tuple(entry.radius for entry in self._solution.rounded(self._bits))
+
+    @cached_property
+    def lower(self) -> tuple[Mpf, ...]:
+        return tuple(mp.fsub(c, r, exact=True) for c, r in zip(self.coef, self.radius, strict=True))
+
+    @cached_property
+    def upper(self) -> tuple[Mpf, ...]:
+        return tuple(mp.fadd(c, r, exact=True) for c, r in zip(self.coef, self.radius, strict=True))
+
+    @property
+    def conditioning(self) -> Conditioning:
+        return conditioning_of(self.problem)
+
+    def to_numpy(self) -> NDArray[Any]:
+        """The truth, correctly rounded to float64."""
+        return np.array(settle(lambda bits: round_floats(self._coef(bits).bounds()), 185))
+
+    def exact(self) -> tuple[Fraction, ...]:
+        """The truth itself. Its length, and the time, grow with the number of columns."""
+        return tuple(map(fraction, self._coef(None).centres()))
+
+    def _given(self, values: Any) -> list[Rational]:
+        return read_values(values, "coef", self.problem.columns)
+
+    def error(self, coef: Any) -> tuple[Mpf, ...]:
+        """Each coefficient's distance from the reference, which is within `radius` of its error."""
+        pairs = zip(self._given(coef), self.coef, strict=True)
+        return tuple(to_mpf(abs(given - from_mpf(own)), self._bits) for given, own in pairs)
+
+    def contains(self, values: Any) -> bool:
+        """Whether every value, taken exactly, lies between its `lower` and `upper`."""
+        triples = zip(self.lower, self._given(values), self.upper, strict=True)
+        return all(from_mpf(low) <= value <= from_mpf(high) for low, value, high in triples)
+
+    def decimals(self) -> tuple[str, ...]:
+        return tuple(decimal_string(from_mpf(value), self.digits) for value in self.coef)
+
+    def labelled(self) -> list[tuple[str, str]]:
+        """Each coefficient's name and its decimals."""
+        return list(zip(self.names, self.decimals(), strict=True))
+
+    def summary(self) -> str:
+        """What is claimed, in a sentence or two."""
+        claim = f"Every coefficient is certified to {self.digits} digits."
+        if not self.certified:
+            claim = f"A second opinion from mpmath at {self.digits} digits; it is not a proof."
+        if self.unique:
+            return claim
+        which = "the one of minimum norm" if self.minimum_norm else "one with independent columns"
+        if self.problem.intercept and self.minimum_norm:
+            which += ", the intercept left out"
+        return f"{claim} The minimiser is not unique: this is {which}."
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "model": self.problem.describe(),
+            "rows": self.problem.rows,
+            "rank": self.rank,
+            "unique": self.unique,
+            "minimum_norm": self.minimum_norm,
+            "digits": self.digits,
+            "method": self.method,
+            "certified": self.certified,
+            "coefficients": [{"name": name, "value": value} for name, value in self.labelled()],
+        }
+
+    def __str__(self) -> str:
+        problem, labelled = self.problem, self.labelled()
+        width = max(len(name) for name, _ in labelled)
+        lines = [
+            f"Model: {problem.describe()}; {problem.rows:,} rows, "
+            f"rank {self.rank} of {problem.columns}.",
+            self.summary(),
+        ]
+        for name, value in labelled:
+            lines.append(f"  {name:<{width}}  {value if value[0] == '-' else ' ' + value}")
+        return "\n".join(lines)
+
+    def __repr__(self) -> str:
+        return f"<Reference to {self.digits} digits of {self.problem!r}>"
