@@ -44,7 +44,11 @@ def add_parsers(commands: Any) -> None:
         metavar="FILE_OR_LIST",
         help="values, names and values, or an R or statsmodels summary; - reads standard input",
     )
-    add("--precision", choices=["float64", "float32"], help="the arithmetic that the tool used")
+    add(
+        "--precision",
+        metavar="FORMAT",
+        help="the arithmetic that the tool used: float64, float32, float16, bfloat16 or longdouble",
+    )
     add("--expect", default="forward-stable", metavar="GRADE", help="the lowest grade that passes")
     add("--promised-digits", type=float, metavar="N", help="pass an answer with N correct digits")
     add_data_options(check)
@@ -63,8 +67,11 @@ def run_check(args: argparse.Namespace) -> Outcome:
     from lsqverify.files.printouts.coefficients import read_coefficients
     from lsqverify.fits.fit import with_verdict
     from lsqverify.grading.grades import require_expectation
+    from lsqverify.problem.formats import format_named
 
     require_expectation(args.expect, args.promised_digits)
+    if args.precision is not None:
+        format_named(args.precision)
     paths = _data_files(args)
     listing = read_coefficients(args.coef, request_of(args).encoding)
     fit = with_verdict(

@@ -10,7 +10,8 @@ from flint import fmpq
 
 from lsqverify.errors import InputError
 from lsqverify.exact.numbers import ZERO, Floats, Rational, Rationals, objects, rational, to_floats
-from lsqverify.problem.inputs import as_array
+from lsqverify.problem.formats import Format
+from lsqverify.problem.inputs import as_array, format_held
 from lsqverify.problem.values import exact_value, typed_decimal
 
 _NOT_FINITE = re.compile(r"[+-]?(nan|inf|infinity)", re.IGNORECASE)
@@ -27,7 +28,8 @@ class Answer:
     values: Rationals | None = None
     print_errors: Rationals | None = None
     """How far printing may have moved each typed value, if any is typed."""
-    single_precision: bool = False
+    format: Format | None = None
+    """Of the array or the NumPy numbers that it came as."""
 
 
 def read_answer(coef: Any, count: int, name: str = "coef") -> Answer:
@@ -38,7 +40,7 @@ def read_answer(coef: Any, count: int, name: str = "coef") -> Answer:
         array = as_array(coef, name)
     except InputError:
         return Answer(None, "it is ragged or has masked entries")
-    flat, print_errors = array.ravel(), None
+    flat, print_errors, format = array.ravel(), None, format_held(coef)
     if array.dtype.kind == "f" and array.itemsize <= 8:
         floats = flat.astype(np.float64)
         values = (
@@ -59,15 +61,14 @@ def read_answer(coef: Any, count: int, name: str = "coef") -> Answer:
             values = None
         elif any(isinstance(value, str | Decimal) for value in flat):
             print_errors = objects([_print_error(value) for value in flat])
-    single = array.dtype == np.float32
     if len(flat) != count or max(array.shape, default=1) != count:
         found = f"{len(flat)} values" if array.ndim <= 1 else f"the shape {array.shape}"
         return Answer(
-            floats, f"it has {found}, but the model has {count} coefficients", None, None, single
+            floats, f"it has {found}, but the model has {count} coefficients", format=format
         )
     if values is None:
-        return Answer(floats, "it holds NaN or infinity", None, None, single)
-    return Answer(floats, None, values, print_errors, single)
+        return Answer(floats, "it holds NaN or infinity", format=format)
+    return Answer(floats, None, values, print_errors, format)
 
 
 def _exact_or_none(value: Any, place: str) -> Rational | None:

@@ -7,14 +7,23 @@ from typing import Any
 import numpy as np
 
 from lsqverify.errors import InputError
-from lsqverify.exact.numbers import ZERO, Floats, Mask, Rationals, root, to_float, to_floats
+from lsqverify.exact.numbers import (
+    ZERO,
+    Floats,
+    Mask,
+    Rationals,
+    rational,
+    root,
+    to_float,
+    to_floats,
+)
 from lsqverify.exact.rounding import from_mpf
 from lsqverify.grading import grades
 from lsqverify.grading.accuracy import Errors, ratio
 from lsqverify.grading.answers import Answer, read_answer
 from lsqverify.grading.inequality import InequalityErrors
 from lsqverify.grading.printed import best_reading
-from lsqverify.problem.formats import FLOAT32, FORMATS, Format, format_named
+from lsqverify.problem.formats import FLOAT32, FLOAT64, FORMATS, Format, format_named
 from lsqverify.problem.problem import Problem
 from lsqverify.references.conditioning import conditioning_of
 from lsqverify.references.sensitivity import norm, scaled_solution_of
@@ -29,6 +38,8 @@ class Accuracy:
     format: Format
     answer: Floats | None
     """As given, even if it is unusable."""
+    values: Rationals | None
+    """The answer exactly, if it is usable."""
     defect: str | None
     exact: Floats
     unique: bool
@@ -145,6 +156,7 @@ def measure(problem: Problem, coef: Any, precision: Any = None) -> Measurement:
             problem=problem,
             format=format,
             answer=answer.floats,
+            values=answer.values,
             defect=answer.defect,
             exact=truth.rounded,
             unique=truth.unique,
@@ -161,7 +173,22 @@ def to_digits(relative_errors: Any, u: float) -> tuple[float, ...]:
 
 
 def _format(problem: Problem, answer: Answer) -> Format:
-    return FLOAT32 if answer.single_precision else FORMATS[problem.precision]
+    """The answer's own. But any result may end up in float64 or in text, so then ask the data."""
+    data = FORMATS[problem.precision]
+    if answer.format and answer.format is not FLOAT64:
+        return answer.format
+    if data in (FLOAT32, FLOAT64) or answer.floats is None or answer.values is None:
+        return data
+    if data.bits < FLOAT32.bits:
+        # Most solvers widen such data, and its limits would excuse nearly anything.
+        return data if (data.round(answer.floats) == answer.floats).all() else FLOAT64
+    return FLOAT64 if answer.print_errors is None and _all_float64(answer) else data
+
+
+def _all_float64(answer: Answer) -> bool:
+    assert answer.floats is not None and answer.values is not None
+    pairs = zip(answer.floats.tolist(), answer.values, strict=True)
+    return all(math.isfinite(rounded) and rational(rounded) == value for rounded, value in pairs)
 
 
 def _indices(marks: Mask) -> tuple[int, ...]:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from lsqverify.exact.matrix import ExactMatrix
 from lsqverify.exact.numbers import Indices
 from lsqverify.exact.scaled import ScaledMatrix
-from lsqverify.problem.inputs import Argument, as_array, is_dask, is_frame, read_matrix
+from lsqverify.problem.inputs import Argument, as_array, format_held, is_dask, is_frame, read_matrix
 
 
 def read_real_or_complex(data: Any, name: str) -> Argument:
@@ -36,7 +36,8 @@ def read_real_or_complex(data: Any, name: str) -> Argument:
         names = (label,) if isinstance(label, str) and label else None
     parts = complex_parts(array)
     if parts is None:
-        return read_matrix(data if names else array, name)
+        argument = read_matrix(data if names else array, name)
+        return replace(argument, format=format_held(data) or argument.format)
     real, imaginary = (read_matrix(part, name) for part in parts)
     return replace(real, names=names, imaginary=imaginary.matrix)
 

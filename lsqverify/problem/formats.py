@@ -2,6 +2,7 @@
 
 import math
 import sys
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -91,6 +92,16 @@ def format_of(dtype: Any) -> Format | None:
     kind = dtype.type if isinstance(dtype, np.dtype) else dtype
     name = getattr(kind, "__name__", str(kind))
     return FORMATS.get(name.lower().removeprefix("torch."))
+
+
+def common_format(formats: Iterable[Format | None]) -> Format:
+    """The narrowest that holds them all. None stands for integers or text, as float64 would."""
+    known = [each or FLOAT64 for each in formats]
+    bits, exponent = max(each.bits for each in known), max(each.max_exponent for each in known)
+    enough = (
+        each for each in FORMATS.values() if each.bits >= bits and each.max_exponent >= exponent
+    )
+    return min(enough, key=lambda each: each.bits)
 
 
 def format_named(precision: Any) -> Format:

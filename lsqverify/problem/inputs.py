@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,14 @@ from lsqverify import limits
 from lsqverify.errors import InputError
 from lsqverify.exact.matrix import ExactMatrix
 from lsqverify.exact.numbers import Indices, Rational, objects
+from lsqverify.problem.formats import (
+    BFLOAT16,
+    FLOAT64,
+    LONGDOUBLE,
+    Format,
+    common_format,
+    format_of,
+)
 from lsqverify.problem.values import COMPLEX, exact_value
 
 
@@ -22,7 +31,7 @@ class Argument:
     matrix: ExactMatrix
     """May share memory with the caller's array."""
     names: tuple[str, ...] | None = None
-    single_precision: bool = False
+    format: Format = FLOAT64
     imaginary: ExactMatrix | None = None
     """If the argument is complex. `matrix` then holds the real parts."""
 
@@ -74,7 +83,7 @@ def read_matrix(data: Any, name: str) -> Argument:
     return Argument(
         _read_array(array.reshape(len(array), -1), _Places(name, array.ndim)),
         (label,) if isinstance(label, str) and label else None,
-        array.dtype == np.float32,
+        format_held(data) or format_held(array) or FLOAT64,
     )
 
 
@@ -102,8 +111,10 @@ def as_array(data: Any, name: str) -> NDArray[Any]:
         data = _series_values(data)
     elif hasattr(data, "detach"):
         data = data.detach().cpu()
+        if format_held(data) is BFLOAT16:
+            data = data.float()
     if not isinstance(data, list | tuple | range):
-        return np.asarray(data)
+        return np.asarray(data, BFLOAT16.dtype if format_held(data) is BFLOAT16 else None)
     if np.ma.MaskedArray in set(map(type, data)):
         for index, row in enumerate(data):
             as_array(row, f"{name}[{index}]")
@@ -114,9 +125,16 @@ def as_array(data: Any, name: str) -> NDArray[Any]:
         kinds = {list}
     if kinds & {list, tuple, np.ndarray}:
         raise InputError(f"The rows of {name} differ in length. Give each the same columns.")
-    if kinds == {np.float32}:
-        return array.astype(np.float32)
-    return array
+    own = format_held(data)
+    return array.astype(own.dtype) if own and own is not FLOAT64 else array
+
+
+def format_held(data: Any) -> Format | None:
+    """The format of an array or a column, or the one that all the numbers in a list share."""
+    if not isinstance(data, list | tuple):
+        return format_of(getattr(data, "dtype", None))
+    first = format_held(data[0]) if data else None
+    return first if first and all(format_held(entry) is first for entry in data) else None
 
 
 _SMALLER = "Use fewer rows or columns, or add up lv.Moments of its parts."
@@ -149,8 +167,7 @@ def _read_frame(frame: Any, name: str) -> Argument:
         run = list(group)
         places = _Places(name, 2, tuple(labels[j] for j in run))
         parts.append(_read_array(np.stack([columns[j] for j in run]).T, places))
-    single = all(column.dtype == np.float32 for column in columns)
-    return Argument(ExactMatrix.hstack(parts), labels, single)
+    return Argument(ExactMatrix.hstack(parts), labels, common_format(map(format_held, columns)))
 
 
 def _require_entries(shape: tuple[int, ...], name: str) -> None:
@@ -175,13 +192,16 @@ def _read_array(array: NDArray[Any], places: _Places) -> ExactMatrix:
         _require_finite(array, places)
         native = array.dtype in (np.float32, np.float64)
         return ExactMatrix.scaled(array if native else array.astype(np.float64))
+    if kind == "f":
+        _require_finite(array, places)
+        return _read_long_doubles(array, places)
     if kind in "biu":
         fits = max(-int(array.min()), int(array.max())) <= 2**53
         return ExactMatrix.scaled(array.astype(np.float64 if fits else object))
     if kind == "c":
         row, column = np.unravel_index(np.argmax(array.imag != 0), array.shape)
         raise InputError(f"{places(int(row), int(column))} is complex. {COMPLEX}")
-    if kind not in "fOUT":
+    if kind not in "OUT":
         raise InputError(
             f"{places(0, 0)} has the type {array.dtype}, which is not a number. Convert it first: "
             "dates, say, to days or seconds."
@@ -189,6 +209,20 @@ def _read_array(array: NDArray[Any], places: _Places) -> ExactMatrix:
     if kind == "O" and _floats_suffice(array):
         return _read_array(array.astype(np.float64), places)
     return _read_objects(array, places)
+
+
+def _read_long_doubles(array: NDArray[Any], places: _Places) -> ExactMatrix:
+    """As integers times a power of two for each column, 32 bits of the significands at a time."""
+    fractions, exponents = np.frexp(array)
+    least, rounds = exponents.min(axis=0), math.ceil(LONGDOUBLE.bits / 32)
+    if (exponents - least).max() + abs(least).max() + 64 * rounds > limits.COLUMN_BITS:
+        return _read_objects(array, places)  # which names the cell that is past the limit
+    integers = np.zeros(array.shape, dtype=object)
+    for _ in range(rounds):
+        fractions, whole = np.modf(np.ldexp(fractions, 32))
+        integers = (integers << 32) + whole.astype(np.int64).astype(object)
+    units = [Fraction(2) ** (int(exponent) - 32 * rounds) for exponent in least]
+    return ExactMatrix.scaled(integers << (exponents - least).astype(object), units)
 
 
 def _floats_suffice(array: NDArray[Any]) -> bool:

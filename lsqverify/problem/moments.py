@@ -13,6 +13,7 @@ from flint import fmpq
 from lsqverify import saving
 from lsqverify.errors import InputError
 from lsqverify.exact.scaled import ScaledMatrix
+from lsqverify.problem.formats import common_format, format_named
 from lsqverify.problem.inputs import is_dask
 from lsqverify.problem.observations import Observations
 from lsqverify.problem.sample import Sample
@@ -79,7 +80,7 @@ class Moments(Sample):
             ours,
             degree=ours.degree if ours.degree == theirs.degree else None,
             weighting=min(filter(None, (ours.weighting, theirs.weighting)), default=None),
-            precision=max(ours.precision, theirs.precision),
+            precision=common_format(map(format_named, (ours.precision, theirs.precision))).name,
         )
         counts = self.rows + other.rows, self.counted_rows + other.counted_rows
         return Moments(self.gram + other.gram, *counts, schema, self.intercept)
@@ -149,7 +150,8 @@ class Moments(Sample):
             raise InputError(f"{path} was changed or damaged after it was saved. Save it again.")
         with saving.damage_in(path):
             saved = saving.validated(contents, _Saved)
-            described = saved.features, saved.degree, saved.weighting, saved.precision
+            precision = format_named(saved.precision).name
+            described = saved.features, saved.degree, saved.weighting, precision
             schema = Schema(*described, saved.outputs, saved.complex)
             gram = _read_triangle(saved.lower_triangle, schema.order)
         return cls(gram, saved.rows, saved.counted_rows, schema, saved.intercept)

@@ -17,6 +17,7 @@ from lsqverify.exact.products import product
 from lsqverify.exact.scaled import ScaledMatrix
 from lsqverify.problem.complex import read_real_or_complex
 from lsqverify.problem.data import Data, RowData
+from lsqverify.problem.formats import common_format
 from lsqverify.problem.inputs import Argument, read_column
 from lsqverify.problem.sample import Sample
 from lsqverify.problem.terms import Schema
@@ -58,7 +59,7 @@ class Observations(Sample):
             _feature_names(self.names, degree),
             degree,
             "sigma" if sigma is not None else "weights" if weights is not None else None,
-            "float32" if argument.single_precision and target.single_precision else "float64",
+            common_format([argument.format, target.format]).name,
             _output_names(target),
             is_complex=bool(argument.imaginary or target.imaginary),
         )

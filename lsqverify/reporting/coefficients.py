@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
-from math import ceil, log10
+from math import ceil
 
-import numpy as np
-
+from lsqverify.exact.numbers import Rational, decimal_string, rational
 from lsqverify.grading import grades
+from lsqverify.problem.formats import FLOAT64
+from lsqverify.references.sensitivity import scaled_solution_of
 from lsqverify.reporting import terminal
 from lsqverify.reporting.model import (
     Axis,
@@ -46,16 +47,24 @@ def split_at_error(numeral: str, error: Decimal) -> tuple[str, str, str]:
     return mantissa, "", e + exponent
 
 
-def _given(verdict: Verdict, j: int) -> Line:
-    assert verdict.coef is not None
-    value, exact = verdict.coef[j], verdict.exact[j]
-    with np.errstate(over="ignore"):
-        if verdict.precision == "float32" and np.float32(value) == value:
-            value, exact = np.float32(value), np.float32(exact)
-    numeral = str(value)
-    if value == exact or verdict.grade == grades.MATCHES_AS_PRINTED:
+def _numerals(verdict: Verdict, j: int) -> tuple[str, str, Rational]:
+    """The given value and the reference, with the digits that their format needs, and the truth."""
+    assert verdict.coef is not None and verdict.values is not None
+    value, true = verdict.coef[j], scaled_solution_of(verdict.problem).coef[j]
+    if verdict.format.bits > FLOAT64.bits:
+        digits = ceil(verdict.format.digits) + 1
+        given, exact = (decimal_string(v, digits, trimmed=True) for v in (verdict.values[j], true))
+        return given, exact, true
+    stored = verdict.format.round(value)[()]
+    return str(stored if float(stored) == value else value), str(verdict.exact[j]), true
+
+
+def _given(verdict: Verdict, j: int, numeral: str, true: Rational) -> Line:
+    assert verdict.values is not None
+    rounded_rightly = 2 * abs(verdict.values[j] - true) <= verdict.format.last_place(true)
+    if rounded_rightly or verdict.grade == grades.MATCHES_AS_PRINTED:
         return [Span(numeral, "code")]
-    error = abs(Decimal(numeral) - Decimal(verdict.exact[j]))
+    error = Decimal(decimal_string(abs(rational(Decimal(numeral)) - true), 20))
     if not verdict.unique:
         # Another minimiser is as right as the reference, so only the measured error counts.
         error = abs(Decimal(numeral)) * Decimal(10.0 ** -verdict.digits[j])
@@ -80,16 +89,11 @@ def abridged(
 def answer_blocks(verdict: Verdict) -> Iterator[Block]:
     if verdict.coef is None:
         return
-    rows: list[list[Inline | Line]] = [
-        [
-            name,
-            _given(verdict, j),
-            Span(str(verdict.exact[j]), "code"),
-            f"{verdict.digits[j]:.1f}",
-            f"{verdict.attainable[j]:.1f}",
-        ]
-        for j, name in enumerate(verdict.problem.names)
-    ]
+    rows: list[list[Inline | Line]] = []
+    for j, name in enumerate(verdict.problem.names):
+        given, exact, true = _numerals(verdict, j)
+        digits = f"{verdict.digits[j]:.1f}", f"{verdict.attainable[j]:.1f}"
+        rows.append([name, _given(verdict, j, given, true), Span(exact, "code"), *digits])
     worst = sorted(range(len(rows)), key=verdict.digits.__getitem__)
     yield from abridged(
         ("Name", "Given", "Reference", "Digits", "Attainable"), rows, worst, "worst"
@@ -108,7 +112,7 @@ def verdict_text(verdict: Verdict) -> str:
 
 def digits_figure(verdict: Verdict) -> Figure:
     names = verdict.problem.names
-    digits = Axis("correct digits", (-0.4, ceil(-log10(verdict.unit_roundoff)) + 0.4))
+    digits = Axis("correct digits", (-0.4, ceil(verdict.format.digits) + 0.4))
     got, attainable = (
         [(value, float(j)) for j, value in enumerate(values)]
         for values in (verdict.digits, verdict.attainable)

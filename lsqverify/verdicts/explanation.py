@@ -60,7 +60,7 @@ def _meaning(verdict: Verdict) -> str:
         if verdict.grade != grades.WRONG:
             return (
                 f"The error in {names} matters, and is more than rounding in {verdict.precision} "
-                f"can excuse. The fit is off by {_share(verdict.fit_error)} of y's spread."
+                f"can excuse. The fit is off by {_share(verdict.fit_error)}."
             )
     enough = verdict.correct_digits >= max(verdict.promised_digits or verdict.attainable_digits, 1)
     if enough and verdict.grade in (grades.NORMAL_EQUATIONS, grades.INACCURATE) and failed:
@@ -76,12 +76,12 @@ def _caveats(verdict: Verdict) -> list[str]:
     if verdict.weak:
         return [
             "A weak pass says only that the solver is not to blame. The fit is off by "
-            f"{_share(verdict.fit_error)} of y's spread."
+            f"{_share(verdict.fit_error)}."
         ]
     if verdict.measurement.too_short:
         return [
             f"Print more digits before predicting with these values: as they are rounded, the fit "
-            f"is off by {_share(verdict.fit_error)} of y's spread."
+            f"is off by {_share(verdict.fit_error)}."
         ]
     if verdict.grade != grades.EXACT and verdict.printed_digits is not None:
         return ["Print more digits, 17 if you can, for a sharper check."]
@@ -93,7 +93,7 @@ def _caveats(verdict: Verdict) -> list[str]:
 
 
 def _share(value: float) -> str:
-    return f"{100 * value:.3g}%"
+    return f"{100 * value:.3g}% of y's spread" if value < 2 else f"{value:.2g} times y's spread"
 
 
 def _remedy(verdict: Verdict) -> str:

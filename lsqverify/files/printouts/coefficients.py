@@ -8,10 +8,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 
 from lsqverify import limits
 from lsqverify.errors import InputError
+from lsqverify.files.opening import reading
 from lsqverify.files.printouts.figures import error_convention, other_figures, without_names
 from lsqverify.files.printouts.listing import Listing, from_cells, from_text, is_value
 from lsqverify.files.request import Request
@@ -42,6 +44,8 @@ def read_coefficients(argument: str, encoding: str) -> Listing:
     if not os.path.exists(argument) and (is_value(argument) or not _FILE_NAME.fullmatch(argument)):
         return _parse(argument, "--coef")
     path = Path(argument)
+    if ending(path) == ".npy" and (stored := _in_own_format(path)) is not None:
+        return Listing(argument, stored)
     if ending(path) in ARRAY_READERS:
         cells = read_vector(path, Request())
         binary = pa.types.is_floating(cells.type)
@@ -60,6 +64,15 @@ def read_coefficients(argument: str, encoding: str) -> Listing:
     remedy = "Is it the data file?"
     limits.require_at_most(len(text), limits.COEFFICIENT_BYTES, f"The size of {path}", remedy)
     return _parse(text, argument)
+
+
+def _in_own_format(path: Path) -> Any:
+    """A vector of floats as it is stored: Arrow would widen float16, and has no long double."""
+    require_file(path)
+    with reading(path, "a NumPy file"):
+        array = np.load(path, mmap_mode="r")
+    is_vector = array.size == max(array.shape, default=1)
+    return np.array(array).ravel() if is_vector and array.dtype.kind == "f" else None
 
 
 def in_order(listing: Listing, names: Sequence[str]) -> Coefficients:
