@@ -394,3 +394,24 @@ def test_a_failure_that_the_backward_error_misses_shows_its_evidence():
     assert not verdict and verdict.backward_error < 1e-15
     assert "Error of the fit" in str(verdict) and "zero singular values left out" in str(verdict)
     assert "Zero singular values" in str(lv.reference(problem).conditioning)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        {"bounds": ([0.1, -np.inf, 1.6, -1, -1], [1, 1.2, 9, np.inf, 9])},
+        {"lasso": [0, 0.1, 0, 0.3, 0.01]},
+        {"lasso": [0.2, 0.1, 0.1, 0.3, 0.01], "bounds": (-1, 0.5)},
+        {"ridge": [0.3, 0, 1, 0.1, 0]},
+    ],
+    ids=lambda model: "-".join(model),
+)
+def test_each_coefficient_is_held_to_its_own_penalty_and_bounds(model):
+    X, y = conditioned(3)
+    problem = lv.Problem(X, y, intercept=True, **model)
+    exact = lv.reference(problem).to_numpy()
+    assert lv.check(problem, exact * (1 - 1e-15))
+    for step in 1e-9 * np.vstack([np.eye(6), -np.eye(6)]):
+        assert not lv.check(problem, exact + step)
+    free = lv.check(problem, lv.reference(lv.Problem(X, y, intercept=True)).to_numpy())
+    assert str(free).startswith("Failed") and bool(free.out_of_bounds) == ("bounds" in model)
