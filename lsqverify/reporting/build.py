@@ -10,7 +10,7 @@ _BUILDERS = {
     "lsqverify.audits.results.audit": "of_audit",
     "lsqverify.fits.fit": "of_fit",
     "lsqverify.verdicts.verdict": "of_fit",
-    "lsqverify.references.reference": "of_fit",
+    "lsqverify.references.certified": "of_fit",
     "lsqverify.symbolic.derivation": "of_derivation",
 }
 _RESULTS = ("Audit", "Comparison", "Fit", "Verdict", "Reference", "Derivation")
