@@ -87,8 +87,6 @@ class Source:
             if names := [name for name, taken in self.readings.items() if taken == kind]:
                 every = len(names) == len(self.readings)
                 yield "Numbers", words if every else f"{words}: {listed(names)}"
-        if self.rounded:
-            yield "Computed", f"in float64, and so rounded: {listed(self.rounded)}"
         yield from (("Note", note) for note in self.notes)
 
 

@@ -48,6 +48,8 @@ def _details(schema: Schema, settings: Settings) -> list[str]:
         details.append("1 equality" if count == 1 else f"{count} equalities")
     if schema.weighting == "sigma":
         details.append("weights 1/σ² rounded to float64")
+    if schema.rounded:
+        details.append(f"{' and '.join(schema.rounded)} rounded to float64")
     if schema.is_embedded:
         details.append("in real and imaginary parts")
     return details

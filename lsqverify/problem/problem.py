@@ -96,6 +96,34 @@ class Problem:
         return cls.of(moments, intercept=moments.intercept, **given, **model)
 
     @classmethod
+    def from_formula(
+        cls,
+        formula: str,
+        frame: Any,
+        weights: Any = None,
+        sigma: Any = None,
+        ridge: Any = 0,
+        lasso: Any = 0,
+        nonnegative: bool = False,
+        *,
+        where: str | None = None,
+        subset: str | None = None,
+        drop_missing: bool = False,
+        dialect: str | None = None,
+        **model: Unpack[ModelKeywords],
+    ) -> "Problem":
+        """A model as R or statsmodels write it, such as "log(y) ~ a*g + poly(x, 3)".
+
+        `weights` and `sigma` may name a column. docs/formulas.md describes the rest.
+        """
+        # The one import from above: reading a table is no part of what certificates rest on.
+        from lsqverify.files.frames import formula_request, read_frame
+
+        request = formula_request(formula, where, subset, drop_missing, dialect)
+        problem = read_frame(frame, request, weights, sigma).problem
+        return problem.replace(ridge=ridge, lasso=lasso, nonnegative=nonnegative, **model)
+
+    @classmethod
     def of(cls, sample: Sample, **settings: Any) -> "Problem":
         problem = cls.__new__(cls)
         problem._set(sample, settings)

@@ -35,6 +35,9 @@ class Schema:
     is_embedded: bool = False
     """Whether these are complex data in real form."""
 
+    rounded: tuple[str, ...] = ()
+    """The parts of a formula that were computed in float64."""
+
     def of_part(self) -> "Schema":
         if not self.is_complex:
             return replace(self, outputs=None)

@@ -2,11 +2,7 @@
 
 from collections.abc import Iterator
 
-from lsqverify.files.formulas.binding import AMONG
-from lsqverify.files.formulas.expressions import Applied
-from lsqverify.files.formulas.functions import LOGICAL_FUNCTIONS
 from lsqverify.files.formulas.outline import R
-from lsqverify.files.formulas.variables import POLYNOMIAL
 from lsqverify.files.models.counts import Counts
 from lsqverify.files.models.plan import Plan
 from lsqverify.files.source import Source
@@ -45,17 +41,9 @@ def source_of(table: DataTable, plan: Plan, counts: Counts) -> Source:
         baselines={name: level for name, level in omitted.items() if level is not None},
         unused=tuple(name for name in table.names if name not in used),
         readings={name: plan.readings[name] for name in named if name in plan.readings},
-        rounded=rounded_parts(plan),
+        rounded=plan.rounded_parts,
         notes=(*table.notes, *selection.notes, *_notes(plan), *counts.notes()),
     )
-
-
-def rounded_parts(plan: Plan) -> tuple[str, ...]:
-    """What float64 computes. Everything else in the model is exact."""
-    computed = [value for value in plan.selection.inputs if isinstance(value, Applied)]
-    names = [v.written for v in computed if v.function not in (*LOGICAL_FUNCTIONS, AMONG)]
-    ordered = [c.name for c in plan.selection.formula.categories if c.contrast == POLYNOMIAL]
-    return tuple(dict.fromkeys([*names, *(f"the contrasts of {name}" for name in ordered)]))
 
 
 def _notes(plan: Plan) -> Iterator[str]:

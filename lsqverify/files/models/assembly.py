@@ -156,9 +156,7 @@ def _refuse_unsupported(selection: Selection, table: DataTable, request: Request
         )
     if table.sparse and not (selection.where or request.last_row):
         height = next(iter(table.sparse.values())).shape[0] - request.first_row + 1
-        order = min(height, len(selection.formula.terms))
-        what = f"The smaller of the numbers of rows and columns of {table.path}"
-        limits.require_at_most(order, limits.SYSTEM_SIZE, what, "Use fewer columns.")
+        limits.require_system(height, len(selection.formula.terms))
 
 
 def _next_summaries(selection: Selection) -> dict[Computed, int]:

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import reduce
 from itertools import groupby, product
-from typing import Any
 
 import numpy as np
 
@@ -21,7 +20,10 @@ from lsqverify.files.models.rows import Rows
 from lsqverify.files.values import decimals
 from lsqverify.files.values.notations import NumberColumn
 from lsqverify.files.values.readings import DECIMAL, SAFE_DIGITS, Numerals
+from lsqverify.problem.formats import FORMATS, Format
+from lsqverify.problem.inputs import read_matrix
 from lsqverify.problem.moments import Moments
+from lsqverify.problem.observations import Observations
 from lsqverify.problem.problem import Problem
 
 Inputs = Mapping[Computed, ExactMatrix]
@@ -68,47 +70,42 @@ class Design:
         places = self._rows.labels[variable.value].places(contrast.levels)
         return ExactMatrix.scaled(contrast.columns.take(places, axis=1).T)
 
-    def _arguments(self, rounded: bool) -> tuple[dict[str, Any], int | None]:
-        """The keywords that a Problem and Moments share, and the degree."""
-        formula, selection = self._formula, self._plan.selection
-        inputs = self._rounded if rounded else self._rounded | self._decimals
-        y: Any = self._column(formula.target, inputs)
-        degree = formula.degree
+    def _features(self, inputs: Inputs) -> tuple[ExactMatrix, list[str], int | None]:
+        """X, the names of its columns, and the degree if the design is their powers."""
+        formula = self._formula
         if not formula.terms:  # the constant alone is a polynomial of degree 0
-            X, names, degree = y, ["x"], 0
-        elif degree is not None:
+            return ExactMatrix.ones(self._rows.counts.used), ["x"], 0
+        if formula.degree is not None:
             X = _side_by_side([inputs[variable.value] for variable in formula.variables])
-            names = list(formula.labels)
-        else:
-            names = self._names()
-            each = [[self._columns_of(part, inputs) for part in term] for term in formula.terms]
-            X = _side_by_side([reduce(products, parts) for parts in each])
-        if self._is_single_precision(X):
-            X, y = X.floats().astype(np.float32), y.floats().astype(np.float32)
-        return {
-            "X": X,
-            "y": y,
-            "weights": selection.weights and self._column(selection.weights, inputs),
-            "sigma": selection.sigma and self._column(selection.sigma, self._rounded),
-            "intercept": formula.intercept,
-            "names": names,
-        }, degree
+            return X, list(formula.labels), formula.degree
+        each = [[self._columns_of(part, inputs) for part in term] for term in formula.terms]
+        return _side_by_side([reduce(products, parts) for parts in each]), self._names(), None
 
-    def _is_single_precision(self, X: ExactMatrix) -> bool:
+    def _format(self) -> Format:
         """R and statsmodels compute a formula in float64, whatever its columns are stored as."""
         stored = {self._plan.readings.get(value.written) for value in self._formula.numbers}
-        plain = self._formula.text is None and all(block.degree == 1 for block in X.blocks)
-        return plain and stored == {"float32"}
+        return FORMATS["float32" if stored == {"float32"} and not self._formula.text else "float64"]
+
+    def _sample(self, rounded: bool) -> Observations:
+        selection, stored = self._plan.selection, self._format()
+        inputs = self._rounded if rounded else self._rounded | self._decimals
+        X, names, degree = self._features(inputs)
+        rows = Observations(
+            replace(read_matrix(X, "X"), format=stored),
+            replace(read_matrix(self._column(self._formula.target, inputs), "y"), format=stored),
+            selection.weights and self._column(selection.weights, inputs),
+            selection.sigma and self._column(selection.sigma, self._rounded),
+            degree,
+            names,
+        )
+        rows.schema = replace(rows.schema, rounded=self._plan.rounded_parts)
+        return rows
 
     def moments(self, rounded: bool = False) -> Moments:
-        arguments, degree = self._arguments(rounded)
-        return Moments.from_arrays(**arguments, degree=degree)
+        return Moments.of(self._sample(rounded), self._formula.intercept)
 
     def problem(self, rounded: bool = False) -> Problem:
-        arguments, degree = self._arguments(rounded)
-        if degree is None:
-            return Problem(**arguments)
-        return Problem.polynomial(arguments.pop("X"), degree=degree, **arguments)
+        return Problem.of(self._sample(rounded), intercept=self._formula.intercept)
 
 
 def _decimals(column: NumberColumn, seen: Numerals, name: str) -> ExactMatrix:

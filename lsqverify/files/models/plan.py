@@ -6,10 +6,12 @@ from math import prod
 from lsqverify import limits
 from lsqverify.caching import cached_property
 from lsqverify.errors import InputError
+from lsqverify.files.formulas.binding import AMONG
 from lsqverify.files.formulas.coding import Coded, Interaction
 from lsqverify.files.formulas.contrasts import Contrast, contrast_of
-from lsqverify.files.formulas.expressions import ColumnName, Computed
-from lsqverify.files.formulas.variables import Category, Quantity
+from lsqverify.files.formulas.expressions import Applied, ColumnName, Computed
+from lsqverify.files.formulas.functions import LOGICAL_FUNCTIONS
+from lsqverify.files.formulas.variables import POLYNOMIAL, Category, Quantity
 from lsqverify.files.models.counts import merged
 from lsqverify.files.models.rows import Rows
 from lsqverify.files.models.selection import Selection
@@ -101,13 +103,22 @@ class Plan:
             if isinstance(part.variable, Category)
         }
 
+    @cached_property
+    def rounded_parts(self) -> tuple[str, ...]:
+        """What float64 computes. Everything else in the model is exact."""
+        computed = [value for value in self.selection.inputs if isinstance(value, Applied)]
+        names = [v.written for v in computed if v.function not in (*LOGICAL_FUNCTIONS, AMONG)]
+        ordered = [c.name for c in self.selection.formula.categories if c.contrast == POLYNOMIAL]
+        return tuple(dict.fromkeys([*names, *(f"the contrasts of {name}" for name in ordered)]))
+
     def admits(self, seen: Survey, forced: str | None) -> bool:
         """False if these rows are likely to overturn a plan that was made without them."""
         other = Plan.of(self.selection, seen, forced)
         longer = (name for name, reading in other.readings.items() if reading == DOUBLE)
         if any(self.readings.get(name) != DOUBLE for name in longer):
             return False
-        if self.fits_doubles and not other.fits_doubles:
+        beyond = [name for name, numerals in seen.numerals.items() if numerals.beyond_doubles]
+        if any(self.fits_doubles or self.readings.get(name) != DECIMAL for name in beyond):
             return False
         try:
             self.contrasts  # noqa: B018
