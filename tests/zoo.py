@@ -411,6 +411,31 @@ def clipped(X, y):
     return np.maximum(scaled_svd(X, y), 0)
 
 
+# Modelling mix-ups.
+
+
+@entry("other-basis", "polynomial")
+def fitted_on_a_window(x, y, degree):
+    return scaled_svd(powers(2 * (x - x.min()) / (np.ptp(x * 1.0) or 1) - 1, degree), y)
+
+
+@entry("mismatched-divisors", intercept=True)
+def covariance_over_n_minus_one(X, y):
+    slopes = scaled_svd(with_ones(X), y)[1:] * len(y) / max(len(y) - 1, 1)
+    return np.append(y.mean() - X.mean(axis=0) @ slopes, slopes)
+
+
+@entry("rows-added", intercept=True)
+def padded_to_a_block(X, y):
+    extra = -len(y) % 8
+    return scaled_svd(with_ones(np.pad(X, ((0, extra), (0, 0)))), np.pad(y, (0, extra)))
+
+
+@entry("penalty-standardised", "ridge", intercept=True, also=("penalty-scaled",))
+def standardised_x_and_y(X, y, lam):
+    return standardised_ridge(X, y, lam * len(y) / (y.std() or 1))
+
+
 # Faults that look like others.
 
 

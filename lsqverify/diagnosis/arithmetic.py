@@ -15,7 +15,9 @@ from lsqverify.grading.measure import Measurement
 from lsqverify.problem.formats import FLOAT32, FLOAT64
 
 SINGLE = loss(
-    "single-precision", "Keep the data, every intermediate array and the answer in float64."
+    "single-precision",
+    "Store the data as float64 (Stata and some files default to float32), and keep every "
+    "intermediate array and the answer so.",
 )
 OVERFLOW = loss(
     "overflow", "Convert integers to float64 first, and scale the data before multiplying them."
@@ -59,7 +61,9 @@ def single_precision_data(failure: FailedAnswer) -> Iterator[Guess]:
     if _is_long(failure.answer):
         found = SINGLE.saying("The answer is the right one rounded to float32.")
         yield Guess(found, _single(failure.exact))
-    if (rows := failure.rows) is None or not failure.stationary_to(FLOAT32.roundoff):
+    if (rows := failure.rows) is None or not failure.stationary_to(
+        FLOAT32.roundoff + failure.print_roundoff
+    ):
         return
     design, y, weights = _single(rows.design), _single(rows.y), _single(rows.weights)
     variants = {

@@ -1,6 +1,7 @@
 """One failed answer, and the rule that decides whether a guess explains it."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,11 +10,15 @@ from lsqverify.caching import cached_property
 from lsqverify.diagnosis.causes import Cause
 from lsqverify.diagnosis.floats import LARGEST_SQUARE, FloatProblem, Restore, norm, norms, svd
 from lsqverify.diagnosis.stand_in import rows_of, stand_in_for
+from lsqverify.errors import LsqverifyError
 from lsqverify.exact.numbers import Floats, Mask
 from lsqverify.grading.measure import Measurement
 from lsqverify.problem.formats import FORMATS
 
 ENOUGH_DIGITS = 6.0  # Of the error, reproduced by a guess: chance does that once in a million.
+ENOUGH_AS_PRINTED = 2.0  # Where every printed digit matches. Few guesses come so near at all.
+_COST_OF_FITTING = 2.0  # In digits, beside the coefficient that was fitted.
+_PRINT_SLACK = 1e3  # In units of u: the error of the tool that printed.
 _CLOSENESS = 0.01  # A guess may miss by this share of the error, so it leaves little unexplained.
 _IMPROVEMENT = 0.1  # The share of the error in the fit, or in the gradient, that a guess may leave.
 _GRADIENT_DIGITS = 4  # More than a size that is rounded to one digit can match by chance.
@@ -34,16 +39,30 @@ class Guess:
 
 
 class FailedAnswer:
-    def __init__(self, measurement: Measurement, answer: Floats) -> None:
+    def __init__(
+        self, measurement: Measurement, answer: Floats, incomplete_rows: Floats | None = None
+    ) -> None:
         self.measurement = measurement
         self.problem = measurement.problem
         self.answer = answer
+        self.print_errors = measurement.print_errors
+        self.incomplete_rows = incomplete_rows
         self.exact = np.asarray(measurement.exact, np.float64)
         self.format = FORMATS[measurement.precision]
         self.unit_roundoff = self.format.roundoff
         self.least_squarable = np.sqrt(self.format.smallest_normal)
         self.greatest_squarable = np.sqrt(self.format.largest)
+        self.bessel = self.problem.counted_rows / max(self.problem.counted_rows - 1, 1)
+        """A variance over n − 1, as a multiple of that over n."""
         self.narrow = self.problem.columns <= LARGEST_SQUARE
+
+    def undoing(self, change: Restore) -> "FailedAnswer":
+        """The answer as it was before it was reordered or rescaled on its way out."""
+        before = FailedAnswer(self.measurement, change(self.answer), self.incomplete_rows)
+        before.rows, before.floats, before.directions = self.rows, self.floats, self.directions
+        if self.print_errors is not None:
+            before.print_errors = abs(change(self.answer + self.print_errors) - before.answer)
+        return before
 
     @cached_property
     def rows(self) -> FloatProblem | None:
@@ -58,6 +77,14 @@ class FailedAnswer:
     @cached_property
     def violation(self) -> np.float64:
         return self.floats.violation(self.answer)
+
+    @cached_property
+    def print_roundoff(self) -> float:
+        """The largest share of a value that printing may have changed."""
+        if self.print_errors is None:
+            return 0.0
+        shown = self.answer != 0
+        return float((self.print_errors[shown] / abs(self.answer[shown])).max(initial=0))
 
     @property
     def solves_normal_equations(self) -> bool:
@@ -94,14 +121,33 @@ class FailedAnswer:
 
         `given` is the answer in the variables of `other`, and `restore` is the way back.
         """
+        noise = _GRADIENT_NOISE * self.unit_roundoff + self.print_roundoff
         violation = other.violation(self.answer if given is None else given)
-        if violation <= max(_IMPROVEMENT * self.violation, _GRADIENT_NOISE * self.unit_roundoff):
-            yield Guess(cause, restore(other.solve()), fitted, is_penalty)
+        if violation <= max(_IMPROVEMENT * self.violation, noise):
+            with suppress(LsqverifyError):  # A problem that cannot be stated explains nothing.
+                yield Guess(cause, restore(other.solve()), fitted, is_penalty)
+
+    def on_support(self, cause: Cause, support: Mask, fitted: int = 0) -> Iterator[Guess]:
+        """The guess that only these columns were fitted."""
+        other, fill_in = self.floats.holding(~support, self.answer)
+        return self.suppose(cause, other, self.answer[support], fill_in, fitted)
 
     def closest(self, answers: Floats) -> int:
         """The index of the row that is nearest to the answer."""
         distances = norms(((answers - self.answer) * self.floats.scales).T)
         return int(np.argmin(np.nan_to_num(distances, nan=np.inf)))
+
+    def digits_as_printed(self, guess: Guess) -> float:
+        """If the guess prints as the typed answer does, how many of the wrong digits it gives."""
+        if self.print_errors is None:
+            return 0.0
+        slack = self.print_errors + _PRINT_SLACK * self.unit_roundoff * abs(self.answer)
+        if not (abs(self.answer - guess.answer) <= slack).all():
+            return 0.0
+        wrong = np.minimum(abs(self.answer - self.exact), abs(self.answer))
+        digits = _sum_without_best(np.log10(np.fmax(wrong / slack, 1)), guess.fitted)
+        # A guess with a size to fit comes near any small error.
+        return digits - _COST_OF_FITTING if guess.fitted else digits
 
     def digits_explained(self, guess: Guess) -> float:
         """How many digits of the error the guess reproduces: a chance match has odds of 10^-this.

@@ -37,6 +37,8 @@ def finite(values: Floats) -> Floats:
 
 
 def svd(matrix: Floats) -> tuple[Floats, Floats, Floats]:
+    if not matrix.size:
+        raise np.linalg.LinAlgError("no coefficient is left to fit")
     return np.linalg.svd(finite(matrix), full_matrices=False)
 
 
@@ -108,6 +110,11 @@ class FloatProblem:
         spreads = norms(centred) / np.sqrt(self.weights.sum())
         return np.where(self.slopes & (spreads > 0), spreads, 1.0)
 
+    @property
+    def y_deviation(self) -> np.float64:
+        centred = (self.y - self.mean(self.y)) * np.sqrt(self.weights)
+        return np.float64(norm(centred) / np.sqrt(self.weights.sum()))
+
     def keeping(self, columns: Mask | Indices) -> "FloatProblem":
         each = (self.ridge, self.lasso, self.lower, self.upper)
         kept = (values[columns] for values in each)
@@ -130,6 +137,11 @@ class FloatProblem:
         free = (np.insert(values, 0, value) for values, value in each)
         design = np.insert(self.design, 0, 1.0, axis=1)
         return FloatProblem(design, self.y, self.weights, np.append(False, self.slopes), *free)
+
+    def with_intercept_as_slope(self) -> "FloatProblem":
+        """The intercept gets the penalties and the bounds of the first slope."""
+        like = np.where(self.slopes, np.arange(self.columns), np.argmax(self.slopes))
+        return replace(self.keeping(like), design=self.design)
 
     def stacked(self, extra: Floats | float = 0.0) -> "FloatProblem":
         """The same smooth problem with its ridge, plus `extra` for each column, written as rows."""
@@ -177,9 +189,9 @@ class FloatProblem:
             alone.design,
             self.y,
             weights=None if (self.weights == 1).all() else self.weights,
-            ridge=alone.ridge.max(),
-            lasso=alone.lasso.max(),
+            ridge=alone.ridge,
+            lasso=alone.lasso,
             intercept=self.intercept,
-            nonnegative=self.bounded,
+            bounds=(alone.lower, alone.upper),
         )
         return np.asarray(reference(problem, digits=17).to_numpy())

@@ -1,14 +1,16 @@
 """Hypotheses that the right answer was found, and then spoilt on its way out."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from decimal import Decimal
 
 import numpy as np
 
-from lsqverify.diagnosis.causes import loss, mix_up
+from lsqverify.diagnosis.causes import Cause, loss, mix_up
 from lsqverify.diagnosis.failure import FailedAnswer, Guess
-from lsqverify.diagnosis.floats import norms
+from lsqverify.diagnosis.floats import norm, norms
 from lsqverify.diagnosis.outcomes import FEWEST, Outcomes, Pattern
+from lsqverify.exact.numbers import Indices
 from lsqverify.grading.measure import Measurement
 from lsqverify.problem.formats import FLOAT32
 
@@ -18,10 +20,16 @@ REVERSED = mix_up(
 INTERCEPT_LAST = mix_up("intercept-last", "Return the intercept first.")
 PERMUTED = mix_up("order-permuted", "Undo the column pivoting: x[pivots] = z, not x = z[pivots].")
 NOT_UNDONE = mix_up(
-    "scaling-not-undone", "Divide each coefficient by the scale that its column was divided by."
+    "scaling-not-undone",
+    "Divide each coefficient by the scale of its column, and multiply it by that of y.",
 )
+IN_STANDARD_UNITS = NOT_UNDONE.saying("The coefficients are those of the standardised columns.")
 ROUNDED = loss(
     "rounded-output", "Keep all 17 digits of each coefficient, or give the values as typed text."
+)
+MISTYPED = loss(
+    "mistyped-value",
+    "Copy that value again. If the tool did print it so, compare its data with these.",
 )
 INTEGER_OUTPUT = loss(
     "integer-output", "Convert the data to floats first: np.zeros_like copies an integer dtype."
@@ -30,39 +38,93 @@ INTEGER_OUTPUT = loss(
 _SLIGHT = 1e-3  # Of the last place. Rounding seldom changes every value by less.
 _SPARE_DIGITS = 2  # A float may print so much shorter than its type by chance.
 _LOST_SMALL_VALUES = "absolute-tolerance", "underflow", "column-dropped", "rank-cutoff"
+_PAST_THE_EDGE = 4  # In print errors, about two last places. Any slight change tips a value by one.
+_FAIR_ODDS, _LONG_ODDS = 10, 1e3  # Against the other values staying right by luck.
+_PLAIN_PLACES = 12  # Past this, or left of the point, a last place is clearer with an exponent.
 _JUST_SHORT = 1 - 1e-6  # A whole number that is computed a little short is cut to the one before.
+
+
+def reorderings(failure: FailedAnswer) -> list[tuple[Cause, Indices]]:
+    """The usual other orders, each as the places in the model of the values given."""
+    places = np.arange(failure.problem.columns)
+    backwards = REVERSED.saying("The coefficients are in reverse order."), places[::-1]
+    last = INTERCEPT_LAST.saying("The intercept comes last."), np.roll(places, -1)
+    if not failure.problem.intercept:
+        return [backwards]
+    # With one slope the two are the same, and a polynomial is the likelier to be reversed.
+    return [backwards, last] if failure.problem.degree else [last, backwards]
 
 
 def other_order(failure: FailedAnswer) -> Iterator[Guess]:
     x, exact = failure.answer, failure.exact
-    known = [Guess(REVERSED.saying("The coefficients are in reverse order."), exact[::-1])]
-    if failure.problem.intercept:
-        last = Guess(INTERCEPT_LAST.saying("The intercept comes last."), np.roll(exact, -1))
-        # With one slope the two are the same, and a polynomial is the likelier to be reversed.
-        known = [*known, last] if failure.problem.degree else [last, *known]
+    known = [Guess(found, exact[places]) for found, places in reorderings(failure)]
     yield from known
     permuted = np.sort(exact)[np.argsort(np.argsort(x))]
     # Sorting brings any two long samples close together, so ask for much more than closeness.
-    if np.allclose(x, permuted, rtol=np.sqrt(failure.unit_roundoff), atol=0) and not any(
-        np.array_equal(permuted, guess.answer) for guess in known
-    ):
+    if np.allclose(
+        x, permuted, rtol=np.sqrt(failure.unit_roundoff) + 2 * failure.print_roundoff, atol=0
+    ) and not any(np.array_equal(permuted, guess.answer) for guess in known):
         yield Guess(PERMUTED.saying("The right values are in the wrong places."), permuted)
 
 
 def other_units(failure: FailedAnswer) -> Iterator[Guess]:
-    floats, n = failure.floats, failure.problem.rows
-    spreads = floats.deviations()
+    floats, exact, rows = failure.floats, failure.exact, failure.rows
+    if floats.ridge.any() or floats.lasso.any():  # Scaling the columns would change the penalty.
+        return
+    spreads, unbiased = floats.deviations(), np.sqrt(failure.bessel)
     scalings = [
-        ("scaled to unit norm", norms(floats.matrix)),
-        ("standardised", spreads),
-        ("standardised", np.where(floats.slopes, spreads * np.sqrt(n / max(n - 1, 1)), 1)),
+        ("scaled to unit norm", norms(floats.matrix), norm(floats.target)),
+        ("standardised", spreads, floats.y_deviation),
+        (
+            "standardised",
+            np.where(floats.slopes, spreads * unbiased, 1),
+            floats.y_deviation * unbiased,
+        ),
     ]
-    if failure.rows is not None:
-        scalings.append(("scaled to a largest entry of 1", abs(failure.rows.matrix).max(axis=0)))
-    for words, scales in scalings:
+    if rows is not None:
+        largest = abs(rows.matrix).max(axis=0), abs(rows.target).max()
+        scalings.append(("scaled to a largest entry of 1", *largest))
+    for words, scales, y_scale in scalings:
         found = NOT_UNDONE.saying(f"The coefficients are those of the columns {words}.")
-        yield Guess(found, failure.exact * scales)
-        yield Guess(found, np.where(floats.slopes, failure.exact * scales, floats.mean(floats.y)))
+        yield Guess(found, exact * scales)
+        yield Guess(found, np.where(floats.slopes, exact * scales, floats.mean(floats.y)))
+        # One slope of a close fit is ±1 in such units, and so are many wrong answers.
+        if np.count_nonzero(floats.slopes) > 1:
+            yield Guess(found.saying(f"The coefficients are those for y {words}."), exact / y_scale)
+            found = found.saying(f"The coefficients are those for both X and y {words}.")
+            yield Guess(found, exact * scales / y_scale)
+            yield Guess(found, np.where(floats.slopes, exact * scales / y_scale, 0))
+
+
+def one_mistyped_value(failure: FailedAnswer) -> Iterator[Cause]:
+    """For typed values, of which all but one are right."""
+    if (print_errors := failure.print_errors) is None or not failure.measurement.unique:
+        return
+    errors, measurement = abs(failure.answer - failure.exact), failure.measurement
+    sensitivities = abs(failure.exact) / 10 ** np.array(measurement.attainable)
+    allowed = print_errors + measurement.limit * sensitivities
+    wrong = errors > allowed
+    if np.count_nonzero(wrong) != 1 or not failure.answer[~wrong].any():
+        return
+    (j,) = np.flatnonzero(wrong)
+    if not errors[j] > _PAST_THE_EDGE * print_errors[j] > 0:
+        return
+    place = int(np.ceil(np.log10(print_errors[j])))
+    right, given = (_to_place(values[j], place) for values in (failure.exact, failure.answer))
+    name = failure.problem.names[j]
+    found = MISTYPED.saying(f"{name} should print as {right}, not {given}. The rest are right.")
+    # A fit to slightly other data would have moved the rest by about so many last places.
+    unmoved = errors[j] / sensitivities[j] * (sensitivities / allowed)[~wrong]
+    odds = np.prod(np.fmax(unmoved, 1))
+    if len(unmoved) > 1 or odds > _FAIR_ODDS:
+        yield replace(found, reproduced=bool(odds > _LONG_ODDS))
+
+
+def _to_place(value: float, place: int) -> str:
+    """Rounded to a multiple of 10^place."""
+    if -_PLAIN_PLACES <= place <= 0:
+        return f"{value:.{-place}f}"
+    return f"{value:.{max(Decimal(value).adjusted() - place, 0)}e}"
 
 
 def fewer_digits(failure: FailedAnswer) -> Iterator[Guess]:

@@ -9,7 +9,8 @@ import numpy as np
 
 from lsqverify.diagnosis.causes import Cause, mix_up
 from lsqverify.diagnosis.failure import FailedAnswer, Guess
-from lsqverify.diagnosis.floats import finite, norms, svd
+from lsqverify.diagnosis.floats import FloatProblem, finite, norm, norms, svd
+from lsqverify.diagnosis.intercept import PENALISED
 from lsqverify.diagnosis.outcomes import RARELY, Outcomes
 from lsqverify.diagnosis.tolerance import ABSOLUTE_TOLERANCE, TINY
 from lsqverify.exact.numbers import Floats
@@ -46,11 +47,31 @@ def other_penalties(failure: FailedAnswer) -> Iterator[Guess]:
     if floats.ridge.any() and floats.lasso.any():
         found = SWAPPED.saying("The answer is right with the two penalties exchanged.")
         yield from failure.suppose(found, replace(floats, ridge=floats.lasso, lasso=floats.ridge))
-    yield from _scaled(failure)
-    spreads = floats.deviations()
-    found = STANDARDISED.saying("The penalty was applied to standardised columns.")
-    other = replace(floats, design=floats.design / spreads)
-    yield from failure.suppose(found, other, failure.answer * spreads, lambda z: z / spreads)
+    guesses = list(_scaled(failure, floats))
+    for found, other in _other_shapes(failure):
+        guesses += failure.suppose(found, other)
+        for guess in _scaled(failure, other):
+            if guess.cause.name == SCALED.name:
+                guesses.append(replace(guess, cause=replace(found, partner=guess.cause)))
+    # The plainest account first.
+    yield from sorted(guesses, key=lambda guess: (guess.fitted, guess.cause.partner is not None))
+
+
+def _other_shapes(failure: FailedAnswer) -> Iterator[tuple[Cause, FloatProblem]]:
+    """The penalty shared out among the coefficients in other ways."""
+    floats = failure.floats
+    if floats.intercept:
+        found = PENALISED.saying("The intercept was penalised like the slopes.")
+        yield found, floats.with_intercept_as_slope()
+    scalings = {
+        "standardised columns": floats.deviations(),
+        "columns standardised with n − 1": floats.deviations() * np.sqrt(failure.bessel),
+    }
+    if not floats.intercept:
+        scalings["columns of mean square 1"] = norms(floats.matrix) / np.sqrt(floats.weights.sum())
+    for words, scales in scalings.items():
+        found = STANDARDISED.saying(f"The penalty was applied to {words}.")
+        yield found, replace(floats, ridge=floats.ridge * scales**2, lasso=floats.lasso * scales)
 
 
 def _estimate(failure: FailedAnswer, known: Floats, pulls: list[Floats]) -> Floats:
@@ -71,14 +92,16 @@ def _estimate(failure: FailedAnswer, known: Floats, pulls: list[Floats]) -> Floa
     return np.asarray(np.linalg.lstsq(finite(system / sizes), finite(wanted))[0] / sizes / units)
 
 
-def _scaled(failure: FailedAnswer) -> Iterator[Guess]:
-    floats, x = failure.floats, failure.answer
+def _scaled(failure: FailedAnswer, floats: FloatProblem) -> Iterator[Guess]:
+    x = failure.answer
     pulls = {"ridge": (floats.ridge, x), "lasso": (floats.lasso, np.sign(x) / 2)}
     stated = {name: pair for name, pair in pulls.items() if pair[0].any()}
+    if not stated:  # Rescaling made it underflow.
+        return
     estimates = _estimate(failure, 0 * x, [sizes * unit for sizes, unit in stated.values()])
     options = [
-        _factors(failure, sizes.max(), estimate)
-        for (sizes, _), estimate in zip(stated.values(), estimates, strict=True)
+        _factors(failure, getattr(failure.floats, name).max(), estimate)
+        for name, estimate in zip(stated, estimates, strict=True)
     ]
     for factors in product(*options):
         changed = {name: f for name, f in zip(stated, factors, strict=True) if f.value != 1}
@@ -104,10 +127,23 @@ def _factors(failure: FailedAnswer, stated: float, estimate: float) -> list[_Fac
     counts = {"n": n, "2n": 2 * n}
     if failure.problem.weighted:
         counts |= {"Σw": total, "2Σw": 2 * total, "Σw/n": total / n}
+    # glmnet divides y by its size, and so in effect its ridge penalty too.
+    floats = failure.floats
+    size = floats.y_deviation if floats.intercept else norm(floats.target) / np.sqrt(total)
+    size_of_y = "sd(y)" if floats.intercept else "the root mean square of y"
+    count = "Σw" if failure.problem.weighted else "n"
     named = [
         _Factor(1.0, "as stated"),
-        *(_Factor(f, f"multiplied by {name}") for name, f in {"2": 2, **counts, "½": 0.5}.items()),
+        *(
+            _Factor(f, f"multiplied by {name}")
+            for name, f in {"2": 2, **counts, "1/2": 0.5}.items()
+        ),
         *(_Factor(1 / f, f"divided by {name}") for name, f in counts.items()),
+        _Factor(1 / size, f"divided by {size_of_y}, as in glmnet"),
+        _Factor(
+            total / size,
+            f"multiplied by {count} and divided by {size_of_y}, as in glmnet",
+        ),
         _Factor(stated, "squared, λ²"),
         _Factor(stated**-0.5, "replaced by its root, √λ"),
     ]

@@ -145,7 +145,8 @@ def _overlap(intervals: list[tuple[float, float]]) -> tuple[int, float, float]:
 
 
 def _rank(votes: dict[Measurement, list[Cause]], pooled: PooledCauses) -> tuple[Cause, ...]:
-    total, ranked = len(votes), []
+    total = len(votes)
+    ranked: list[Cause] = []
     left = {m: {found.name: found for found in reversed(vote)} for m, vote in votes.items()}
     while counts := Counter(name for vote in left.values() for name in reversed(vote)):
         name, count = counts.most_common(1)[0]
@@ -161,7 +162,8 @@ def _rank(votes: dict[Measurement, list[Cause]], pooled: PooledCauses) -> tuple[
             left = {m: {n: c for n, c in vote.items() if n != name} for m, vote in left.items()}
             continue
         detail = f"{found.detail} This fits {count} of {total} failures examined."
-        ranked.append(replace(found, detail=detail))
+        # What the first cause leaves may be its own symptoms on awkward data.
+        ranked.append(replace(found, detail=detail, reproduced=found.reproduced and not ranked))
         left = rest
     if len(left) > (1 - _TOGETHER) * total:
         return ()

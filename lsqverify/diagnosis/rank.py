@@ -8,7 +8,6 @@ from lsqverify.diagnosis.arithmetic import OVERFLOW
 from lsqverify.diagnosis.causes import Cause, Cutoff, loss, mix_up
 from lsqverify.diagnosis.failure import FailedAnswer, Guess
 from lsqverify.diagnosis.floats import norm, norms, svd
-from lsqverify.diagnosis.objective import on_support
 from lsqverify.diagnosis.outcomes import OFTEN, RARELY, Outcomes, Pattern
 from lsqverify.diagnosis.tolerance import ABSOLUTE_TOLERANCE, LOOSEST_TOLERANCE
 from lsqverify.grading.measure import Measurement
@@ -97,7 +96,7 @@ def dropped_columns(failure: FailedAnswer) -> Iterator[Guess]:
         found = COLUMN_DROPPED.saying(f"{left_out}.")
     else:
         return
-    yield from on_support(failure, found, support)
+    yield from failure.on_support(found, support)
 
 
 def missed_rank(failure: FailedAnswer) -> Iterator[Cause]:

@@ -3,46 +3,64 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
 
 from lsqverify.diagnosis import (
     arithmetic,
+    constraints,
+    intercept,
     iteration,
-    objective,
     output,
     penalties,
     rank,
+    rows,
     sums,
     tolerance,
+    variables,
+    weights,
 )
 from lsqverify.diagnosis.causes import Cause
-from lsqverify.diagnosis.failure import ENOUGH_DIGITS, FailedAnswer, Guess
+from lsqverify.diagnosis.failure import ENOUGH_AS_PRINTED, ENOUGH_DIGITS, FailedAnswer, Guess
 from lsqverify.errors import LsqverifyError
+from lsqverify.exact.numbers import Floats
 from lsqverify.grading.measure import Measurement
 
 T = TypeVar("T")
 _DEAD_ENDS = LsqverifyError, np.linalg.LinAlgError  # A singular problem explains nothing.
 _AS_GOOD = 0.9  # Of the best guess's digits, less one: rounding alone parts two guesses so far.
 
+_USUAL_CUTOFF = 1e-6  # Libraries cut no higher than this by default.
+
 # Each predicts an answer. Where two predict equally well, the earlier is named first.
+_CONVENTIONS = (weights.other_weights, intercept.other_intercept, penalties.other_penalties)
 _PREDICTIONS = (
-    objective.other_weights,
-    objective.other_intercept,
-    objective.other_constraints,
+    *_CONVENTIONS,
+    constraints.other_constraints,
     output.other_order,
-    penalties.other_penalties,
     rank.truncations,
     rank.dropped_columns,
     penalties.hidden_ridge,
     output.other_units,
-    objective.fewer_rows,
+    rows.fewer_rows,
     arithmetic.wrapped_integers,
     arithmetic.single_precision_data,
     tolerance.tidied_coefficients,
     output.fewer_digits,
     iteration.krylov_iterates,
+)
+_MODELLING = (
+    variables.swapped_axes,
+    variables.row_numbers,
+    variables.other_basis,
+    variables.other_origin,
+    variables.transformed_target,
+    rows.mismatched_divisors,
+    rows.pairwise_deletion,
+    rows.more_rows,
+    rows.one_row_miscounted,
 )
 # Each recognises a shape of error that chance does not produce, though other faults may.
 _SIGNATURES = (
@@ -55,14 +73,17 @@ _SIGNATURES = (
 _LOOKALIKES = {
     "rank-cutoff": ("hidden-ridge", "scaling-not-undone", "stopped-early"),
     "absolute-tolerance": ("hidden-ridge", "stopped-early"),
-    "penalty-ignored": ("penalty-scaled", "penalty-standardised"),
+    "penalty-ignored": ("penalty-scaled", "penalty-standardised", "intercept-penalised"),
     "penalties-swapped": ("penalty-scaled",),
 }
 
 
-def diagnose(measurement: Measurement) -> tuple[Cause, ...]:
-    """The causes that fit a failed answer, best first. There may be none."""
-    return simplest(explanations(measurement))
+def diagnose(measurement: Measurement, incomplete_rows: Floats | None = None) -> tuple[Cause, ...]:
+    """The causes that fit a failed answer, best first. There may be none.
+
+    `incomplete_rows` are rows of X and y that were left out of the problem, with NaN for each gap.
+    """
+    return simplest(explanations(measurement, incomplete_rows))
 
 
 def simplest(causes: list[Cause]) -> tuple[Cause, ...]:
@@ -92,19 +113,21 @@ def has_no_slopes(measurement: Measurement) -> bool:
     return x is not None and not (x[slopes] if len(x) > 1 else x).any()
 
 
-def explanations(measurement: Measurement) -> list[Cause]:
+def explanations(measurement: Measurement, incomplete_rows: Floats | None = None) -> list[Cause]:
     """Every cause that fits as well as the best does, and then those that imitate it."""
     if measurement.answer is None:
         return []
     problem, x = measurement.problem, np.asarray(measurement.answer, np.float64)
-    failure = FailedAnswer(measurement, x)
+    if incomplete_rows is not None and incomplete_rows.shape[1] != len(problem.slopes) + 1:
+        incomplete_rows = None  # The answer left out some columns.
+    failure = FailedAnswer(measurement, x, incomplete_rows)
     # Data and wrong answers come at any magnitude. A hypothesis that overflows fails its test.
     with np.errstate(all="ignore"), suppress(*_DEAD_ENDS):
         if len(x) != problem.columns:
             # An intercept may be missing from the answer, or be one too many.
             x = np.append(0, x) if problem.intercept else x[1:]
             usable = len(x) == problem.columns and x.any()
-            return _best(FailedAnswer(measurement, x), objective.other_intercept) if usable else []
+            return _best(FailedAnswer(measurement, x), intercept.other_intercept) if usable else []
         if not np.isfinite(x).all():
             return _run(failure, arithmetic.out_of_range)
         if has_no_slopes(measurement):
@@ -112,11 +135,34 @@ def explanations(measurement: Measurement) -> list[Cause]:
             return _run(failure, arithmetic.out_of_range, tolerance.never_started)
         return (
             _best(failure, *_PREDICTIONS)
-            or _run(failure, *_SIGNATURES)[:1]
+            or _mix_ups(failure)
+            or _run(failure, output.one_mistyped_value, *_SIGNATURES)[:1]
             or _best(failure, arithmetic.familiar_formulas, iteration.fixed_step_descent)
             or _best(failure, iteration.descent_iterates)
             or _run(failure, iteration.slowest_mode)
         )
+    return []
+
+
+def _mix_ups(failure: FailedAnswer) -> list[Cause]:
+    if failure.solves_normal_equations:
+        return []
+    return _best(failure, *_MODELLING) or _two_at_once(failure)
+
+
+def _two_at_once(failure: FailedAnswer) -> list[Cause]:
+    """Another convention, and then a slip on the way out."""
+    for slip, places in output.reorderings(failure):
+        before = failure.undoing(partial(np.take, indices=np.argsort(places)))
+        for found in _best(before, *_CONVENTIONS, variables.other_basis):
+            if found.partner is None:
+                return [replace(found, partner=slip)]
+    spreads, slip = failure.floats.deviations(), output.IN_STANDARD_UNITS
+    frame, restore = failure.floats.frames()[-1]
+    before = failure.undoing(lambda x: restore((x / spreads)[-frame.columns :]))
+    for found in _best(before, penalties.other_penalties):
+        if found.name == penalties.STANDARDISED.name and found.partner is None:
+            return [replace(found, partner=slip)]
     return []
 
 
@@ -132,17 +178,21 @@ def _run(failure: FailedAnswer, *hypotheses: Callable[[FailedAnswer], Iterator[T
 def _best(
     failure: FailedAnswer, *hypotheses: Callable[[FailedAnswer], Iterator[Guess]]
 ) -> list[Cause]:
-    weighed = [(failure.digits_explained(each), each.cause) for each in _run(failure, *hypotheses)]
-    fitting = [
-        (digits, replace(found, reproduced=True))
-        for digits, found in weighed
-        if digits >= ENOUGH_DIGITS
-    ]
+    fitting = []
+    for guess in _run(failure, *hypotheses):
+        as_printed = failure.digits_as_printed(guess)
+        digits = max(as_printed, failure.digits_explained(guess))
+        if digits >= ENOUGH_DIGITS or as_printed >= ENOUGH_AS_PRINTED:
+            fitting.append((digits, replace(guess.cause, reproduced=digits >= ENOUGH_DIGITS)))
     level = _AS_GOOD * max((digits for digits, _ in fitting), default=0) - 1
     leaders = [found for digits, found in fitting if digits >= level]
     if leaders and leaders[0].name == "stopped-early":
         # On columns in unequal units, our SVD has fewer digits than a cut by pivoted QR.
         leaders[:0] = [found for digits, found in fitting if found.cutoff and digits >= level / 2]
+    if leaders and leaders[0].name == intercept.MISSING.name:
+        # Beside very large columns, the ones are the first thing that a cut-off removes.
+        cuts = [(found, found.cutoff) for found in leaders if found.cutoff]
+        leaders[:0] = [found for found, cut in cuts if cut.dropped < _USUAL_CUTOFF * cut.largest]
     # A fitted size costs an imitation some evidence, so keep it for the audit to judge.
     imitations = _LOOKALIKES.get(leaders[0].name, ()) if leaders else ()
     return leaders + [f for digits, f in fitting if digits < level and f.name in imitations]

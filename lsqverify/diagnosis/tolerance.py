@@ -24,19 +24,20 @@ def never_started(failure: FailedAnswer) -> Iterator[Cause]:
     """For an answer whose slopes are all zero."""
     frame, _ = failure.floats.frames()[-1]
     exact = failure.exact[failure.floats.slopes]
+    X = "X less its means" if failure.floats.intercept else "X"
     sizes = {
         "Xᵀy/n": abs(frame.matrix.T @ frame.target).max() / failure.problem.rows,
-        "X": abs(frame.matrix).max(),
+        X: abs(frame.matrix).max(),
         "the right answer": abs(exact).max(),
     }
     smallest = min(sizes, key=sizes.__getitem__)
     if exact.any() and sizes[smallest] < TINY:
         # On a tiny X this may be a cut above every singular value, unless it is underflow.
-        cut = frame.smooth and not frame.ridge.any() and failure.least_squarable < sizes["X"] < TINY
+        cut = frame.smooth and not frame.ridge.any() and failure.least_squarable < sizes[X] < TINY
         yield ABSOLUTE_TOLERANCE.saying(
-            f"Every slope is zero, and no entry of {smallest} exceeds {sizes[smallest]:.0e}, which "
-            "a fixed tolerance takes for nothing.",
-            Cutoff(sizes["X"], np.inf, sizes["X"]) if cut else None,
+            f"Every slope is zero. The largest entry of {smallest} is {sizes[smallest]:.2g}, and a "
+            "fixed tolerance may take numbers so small, or their squares, for nothing.",
+            Cutoff(sizes[X], np.inf, sizes[X]) if cut else None,
         )
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from lsqverify import saving
 from lsqverify.caching import cached_property
 from lsqverify.errors import InputError, UndefinedError
-from lsqverify.exact.numbers import decimal_string, rational
+from lsqverify.exact.numbers import Floats, decimal_string, rational
 from lsqverify.files.dataset import Dataset
 from lsqverify.files.printouts.coefficients import ALIASED, in_order
 from lsqverify.files.printouts.listing import Listing
@@ -47,6 +47,8 @@ class Fit:
     """The lasso path, if it was asked for."""
     verdict: Verdict | None = None
     """From `check`. Its problem lacks any columns whose coefficients were given as NA."""
+    incomplete_rows: Floats | None = None
+    """Those that --drop-missing left out, with NaN in each gap."""
 
     @property
     def problem(self) -> Problem:
@@ -122,6 +124,7 @@ def solve(
         *_surviving_digits(data, ref, penalties),
         lambda_max(problem) if problem.lasso or path else None,
         lasso_path(problem) if path else None,
+        incomplete_rows=data.incomplete,
     )
 
 
@@ -151,7 +154,7 @@ def with_verdict(
         others = tuple(name for name in others if name != STANDARD_ERRORS)
     elif listing.std_errors and STANDARD_ERRORS not in others:
         others = (STANDARD_ERRORS, *others)
-    claims = Claims(problem, values, errors, listing.error_convention, others)
+    claims = Claims(problem, values, errors, listing.error_convention, others, fit.incomplete_rows)
     return replace(fit, source=source, verdict=judge(claims, precision, expect, promised_digits))
 
 

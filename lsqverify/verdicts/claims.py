@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from lsqverify.exact.numbers import Floats
 from lsqverify.grading.standard_errors import StandardErrors
 from lsqverify.problem.problem import Problem
 
@@ -22,6 +23,8 @@ class Claims:
     """Why the standard errors need not be the classical ones, if the answer gives a reason."""
     others: tuple[str, ...] = ()
     """The names of its further figures."""
+    incomplete_rows: Floats | None = None
+    """Rows of X and y that the problem leaves out, with NaN in each gap. They may hold a cause."""
 
 
 @dataclass(frozen=True)

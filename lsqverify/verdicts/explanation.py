@@ -29,7 +29,7 @@ def advice(verdict: Verdict) -> list[str]:
     if verdict.coefficients_passed:
         notes += _caveats(verdict)
     else:
-        notes += [f"Cause, {c.name}: {c.detail} {c.fix}" for c in verdict.causes] or [
+        notes += [f"{c.label}, {c.name}: {c.detail} {c.fix}" for c in verdict.causes] or [
             _remedy(verdict)
         ]
     if not verdict.unique and not verdict.defect:

@@ -9,6 +9,7 @@ from lsqverify import diagnosis
 from lsqverify.caching import cached_property
 from lsqverify.diagnosis import Cause
 from lsqverify.display import Displayed, for_console, spelled_out
+from lsqverify.exact.numbers import Floats
 from lsqverify.grading import grades
 from lsqverify.grading.measure import Accuracy, Measurement, measure
 from lsqverify.grading.standard_errors import StandardErrors
@@ -60,6 +61,7 @@ class Verdict(Accuracy, Displayed):
         promised_digits: float | None = None,
         causes: Sequence[Cause] | None = None,
         figures: Sequence[FigureCheck] = (),
+        incomplete_rows: Floats | None = None,
     ) -> None:
         super().__init__(
             **{each.name: getattr(measurement, each.name) for each in fields(Accuracy)}
@@ -69,7 +71,7 @@ class Verdict(Accuracy, Displayed):
         if not isinstance(promised_digits, int | None):  # a Fraction, say, or a NumPy number
             self.promised_digits = float(promised_digits)
         own = FigureCheck(COEFFICIENTS, "right" if self.coefficients_passed else "wrong")
-        self.figures = (own, *figures)
+        self.figures, self._incomplete_rows = (own, *figures), incomplete_rows
         if causes is not None:
             self.causes = tuple(causes)
 
@@ -116,7 +118,9 @@ class Verdict(Accuracy, Displayed):
     def causes(self) -> tuple[Cause, ...]:
         """Best first. Sought only for an answer that fails and is not stable."""
         stable = grades.at_least(self.measurement.grade, grades.FORWARD_STABLE)
-        return () if self.coefficients_passed or stable else diagnosis.diagnose(self.measurement)
+        if self.coefficients_passed or stable:
+            return ()
+        return diagnosis.diagnose(self.measurement, self._incomplete_rows)
 
     @property
     def diagnosis(self) -> tuple[str, ...]:
@@ -199,7 +203,10 @@ class Verdict(Accuracy, Displayed):
             "std_errors": errors
             and {"passed": errors.passed, "correct_digits": list(errors.digits)},
             "diagnosis": list(self.diagnosis),
-            "causes": [{"name": c.name, "detail": c.detail, "fix": c.fix} for c in self.causes],
+            "causes": [
+                {"name": c.name, "detail": c.detail, "fix": c.fix, "reproduced": c.reproduced}
+                for c in self.causes
+            ],
         }
 
     def __str__(self) -> str:
@@ -243,4 +250,10 @@ def judge(
 ) -> Verdict:
     measurement = measure(claims.problem, claims.coef, precision)
     figures = list(check_figures(claims, measurement, promised_digits))
-    return Verdict(measurement, expect, promised_digits, figures=figures)
+    return Verdict(
+        measurement,
+        expect,
+        promised_digits,
+        figures=figures,
+        incomplete_rows=claims.incomplete_rows,
+    )

@@ -100,7 +100,7 @@ def test_a_zoo_solver_that_fails_on_ordinary_data_gets_its_cause(name):
         (lambda lam, w: lam * 140, "multiplied by 2n"),
         (lambda lam, w: lam * w.sum(), "multiplied by Σw"),
         (lambda lam, w: lam / 70, "divided by n"),
-        (lambda lam, w: lam / 2, "multiplied by ½"),
+        (lambda lam, w: lam / 2, "multiplied by 1/2"),
         (lambda lam, w: lam**2, "λ²"),
         (lambda lam, w: lam * 1.2345, "multiplied by 1.2345"),
         (lambda lam, w: 0, "left out"),

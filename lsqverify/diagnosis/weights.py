@@ -1,0 +1,53 @@
+"""Hypotheses that the solver used other weights."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from lsqverify.diagnosis.causes import mix_up
+from lsqverify.diagnosis.failure import FailedAnswer, Guess
+
+_WEIGH = "Multiply each row of X and of y by √w, once."
+IGNORED = mix_up("weights-ignored", f"Pass the weights on. {_WEIGH}")
+SQUARED = mix_up(
+    "weights-squared", "Pass √w to a routine that multiplies the residuals by its weights."
+)
+ROOTED = mix_up(
+    "weights-rooted", "Do not take the root of the weights before a routine that takes it too."
+)
+INVERTED = mix_up(
+    "weights-inverted", "A weight is 1/σ². Pass σ = 1/√w to a routine that wants uncertainties."
+)
+ONE_SIDED = mix_up("weights-one-sided", _WEIGH)
+UNWEIGHTED = mix_up(
+    "intercept-unweighted", "Centre on the weighted means, or weight the column of ones too."
+)
+
+
+def other_weights(failure: FailedAnswer) -> Iterator[Guess]:
+    if (rows := failure.rows) is None or not failure.problem.weighted:
+        return
+    w, plain = rows.weights, replace(rows, weights=np.ones_like(rows.weights))
+    inverse = np.where(w > 0, 1 / w, 0)
+    for cause, words, weights in (
+        (IGNORED, "equal weights", plain.weights),
+        (SQUARED, "the weights w²", w**2),
+        (ROOTED, "the weights √w", np.sqrt(w)),
+        (INVERTED, "the weights 1/w", inverse),
+        (INVERTED, "the weights 1/w², as if w held standard deviations", inverse**2),
+    ):
+        found = cause.saying(f"The answer is right for {words}.")
+        yield from failure.suppose(found, replace(rows, weights=weights))
+    found = ONE_SIDED.saying("The answer comes from weighting X but not y.")
+    yield from failure.suppose(found, replace(rows, y=rows.y * np.sqrt(inverse)))
+    found = ONE_SIDED.saying("The answer comes from weighting y but not X.")
+    yield from failure.suppose(found, replace(plain, y=rows.target))
+    if rows.intercept and rows.slopes.any():
+        centred, restore = plain.centred()
+        found = UNWEIGHTED.saying("The data were centred on their unweighted means.")
+        slopes = failure.answer[rows.slopes]
+        yield from failure.suppose(found, replace(centred, weights=w), slopes, restore)
+        found = UNWEIGHTED.saying("The intercept was added after the rows were weighted.")
+        design = np.where(rows.slopes, rows.matrix, 1.0)
+        yield from failure.suppose(found, replace(plain, design=design, y=rows.target))
