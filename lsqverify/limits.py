@@ -8,6 +8,8 @@ SYSTEM_SIZE = 5_000
 """The order of a square exact matrix: the smaller of rows and columns, or a hat matrix."""
 OUTPUTS = 1_000
 """Columns of y."""
+LAGS = 2_000
+"""Of Newey-West standard errors."""
 DEGREE = 100
 DIGITS = 100_000
 MPMATH_PRODUCTS = 30_000_000

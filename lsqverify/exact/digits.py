@@ -51,10 +51,11 @@ def multiply_digits(short: Floats, long: Floats, out: Floats, scratch: Floats) -
     term = scratch[: long.size].reshape(long.shape)
     for place in range(1, len(short)):
         out[place : place + places] += np.multiply(long, short[place], out=term)
-    _carry(out, term[0])
+    carry_digits(out, term[0])
 
 
-def _carry(sums: Floats, carry: Floats) -> None:
+def carry_digits(sums: Floats, carry: Floats) -> None:
+    """Turn whole numbers below 2^53 into digits, in place. The top place keeps what is left."""
     for place in range(len(sums) - 1):
         np.rint(np.multiply(sums[place], 1 / BASE, out=carry), out=carry)
         sums[place + 1] += carry
@@ -161,7 +162,7 @@ class PairCutter(Cutter):
                 np.multiply(array[half][rows].T, BASE ** (1 - len(out)), out=rest[span])
             _peel(rest, digits)
         out += low
-        _carry(out, rest)
+        carry_digits(out, rest)
         return np.zeros(out.shape[2], dtype=bool)
 
 

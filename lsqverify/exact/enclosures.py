@@ -71,7 +71,8 @@ class Balls:
         return cls(mid, radius, ONE / denominators)
 
     def __getitem__(self, index: Any) -> "Balls":
-        return Balls(self.mid[index], self.radius[index], self._units()[index])
+        unit = self._units()[index] if np.ndim(self.unit) else self.unit
+        return Balls(self.mid[index], self.radius[index], unit)
 
     def _units(self) -> Rationals:
         return np.broadcast_to(objects(self.unit), self.mid.shape)
@@ -82,6 +83,10 @@ class Balls:
     def transposed(self) -> "Balls":
         """Of a matrix with a single unit."""
         return Balls(self.mid.T, self.radius.T, self.unit)
+
+    def ravelled(self) -> "Balls":
+        """Of a single column with a single unit."""
+        return Balls(self.mid.ravel(), self.radius.ravel(), self.unit)
 
     def mapped(self, matrix: Integers) -> "Balls":
         """matrix @ self, for a matrix of balls whose unit is the same down each column."""

@@ -172,6 +172,8 @@ class ExactMatrix:
 
     def take_columns(self, columns: Indices) -> "ExactMatrix":
         """The columns at these ascending indices."""
+        if len(columns) == self.columns:
+            return self
         blocks, start = [], 0
         for block in self.blocks:
             local = columns[(columns >= start) & (columns < start + block.width)] - start

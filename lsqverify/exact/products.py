@@ -2,9 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import reduce
-from itertools import pairwise
 from operator import add
 from typing import Any
 
@@ -14,14 +12,11 @@ from numpy.typing import NDArray
 from lsqverify.exact import blas
 from lsqverify.exact.blas import BLOCK_ROWS
 from lsqverify.exact.digits import (
-    CUTTERS,
-    MOST_DIGITS,
-    Cutter,
     join_places,
     multiply_digits,
-    places_for,
 )
-from lsqverify.exact.matrix import Block, ExactMatrix
+from lsqverify.exact.layout import Layout, Strip, append_strip, height_of
+from lsqverify.exact.matrix import ExactMatrix
 from lsqverify.exact.numbers import ONE, Floats, Indices, Integers, Mask, multiply
 from lsqverify.exact.scaled import ScaledMatrix
 
@@ -79,63 +74,6 @@ def _integer_product(
     return ScaledMatrix(multiply(left_integers.T, right_integers), row_units, column_units, scale)
 
 
-@dataclass(frozen=True)
-class _Strip:
-    """Where the digits of some columns lie in a buffer, one line of it per place and column."""
-
-    columns: Indices
-    bits: int
-    start: int
-
-    @property
-    def places(self) -> int:
-        return int(places_for(self.bits))
-
-    @property
-    def lines(self) -> slice:
-        return slice(self.start, self.start + self.places * len(self.columns))
-
-    def view(self, buffer: Floats) -> Floats:
-        return buffer[self.lines].reshape(self.places, len(self.columns), -1)
-
-
-class _Layout:
-    """The digits of a whole matrix: one cutter for each kind of block, one strip per power."""
-
-    def __init__(self, matrix: ExactMatrix) -> None:
-        kinds: dict[tuple[str, int], list[tuple[Block, Indices]]] = {}
-        start = 0
-        for block in matrix.blocks:
-            firsts = np.arange(start, start + block.width, block.degree)
-            kinds.setdefault((block.values.dtype.kind, block.degree), []).append((block, firsts))
-            start += block.width
-        self.units = np.empty(matrix.columns, dtype=object)
-        self.strips: list[_Strip] = []
-        self.cutters: list[tuple[Cutter, list[_Strip]]] = []
-        for (kind, degree), members in kinds.items():
-            cutter = CUTTERS[kind]([b for b, _ in members])
-            firsts = np.concatenate([columns for _, columns in members])
-            for power in range(1, degree + 1):
-                _append(self.strips, firsts + power - 1, cutter.bits * power)
-                self.units[firsts + power - 1] = cutter.units**power
-            self.cutters.append((cutter, self.strips[-degree:]))
-
-    def cut(self, rows: slice, buffer: Floats, scratch: Floats, missed: Mask) -> None:
-        for cutter, strips in self.cutters:
-            powers = [strip.view(buffer) for strip in strips]
-            missed |= cutter.cut(rows, powers[0], scratch)
-            for lower, higher in pairwise(powers):
-                multiply_digits(powers[0], lower, higher, scratch)
-
-
-def _append(strips: list[_Strip], columns: Indices, bits: int) -> None:
-    strips.append(_Strip(columns, bits, _height(strips)))
-
-
-def _height(strips: list[_Strip]) -> int:
-    return strips[-1].lines.stop if strips else 0
-
-
 class _Pass:
     """One sweep over the rows, which sums those that the digits hold and lists the others."""
 
@@ -144,17 +82,15 @@ class _Pass:
     ) -> None:
         self.rows = left.rows
         self.symmetric = right is None
-        self.layouts = [_Layout(matrix) for matrix in (left, right, weights) if matrix]
+        self.layouts = [Layout(matrix) for matrix in (left, right, weights) if matrix]
         self.left, self.right = self.layouts[0], self.layouts[right is not None]
         self.weights = self.layouts[-1] if weights else None
-        self.weighted: list[_Strip] = []
+        self.weighted: list[Strip] = []
         if self.weights:
             for strip in self.right.strips:
-                _append(self.weighted, strip.columns, strip.bits + self.weights.strips[0].bits)
+                append_strip(self.weighted, strip.columns, strip.bits + self.weights.strips[0].bits)
         self.right_strips = self.weighted or self.right.strips
-        self.heights = [_height(layout.strips) for layout in self.layouts] + [
-            _height(self.weighted)
-        ]
+        self.heights = [layout.height for layout in self.layouts] + [height_of(self.weighted)]
         # Powers take many calls on single lines, and short lines would leave threads waiting.
         has_powers = any(len(strips) > 1 for _, strips in self.left.cutters)
         chunk_digits = _CHUNK_DIGITS * (6 if has_powers else 1)
@@ -168,10 +104,9 @@ class _Pass:
     def is_affordable(self) -> bool:
         """In memory: long entries get six places a column, or more while the sums stay small."""
         entries = len(self.left.units) * len(self.right.units)
-        sums = _height(self.left.strips) * _height(self.right.strips)
+        sums = self.left.height * self.right.height
         return sums <= max(1 << 25, 36 * entries) and all(
-            _height(layout.strips) <= max(16_000, 6 * len(layout.units))
-            and all(strips[0].places <= MOST_DIGITS for _, strips in layout.cutters)
+            layout.height <= max(16_000, 6 * len(layout.units)) and layout.can_cut
             for layout in self.layouts
         )
 
@@ -227,7 +162,7 @@ class _Pass:
             yield left, right
 
     def _assemble(
-        self, sums: NDArray[np.int64], first: _Strip, second: _Strip, out: Integers, triangle: bool
+        self, sums: NDArray[np.int64], first: Strip, second: Strip, out: Integers, triangle: bool
     ) -> None:
         shape = len(first.columns), len(second.columns)
         digits = sums[first.lines, second.lines].reshape(first.places, shape[0], -1, shape[1])

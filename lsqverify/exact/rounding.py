@@ -5,17 +5,19 @@ bits come out for any chunking, thread count or BLAS.
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
 from mpmath import mp
-from mpmath.libmp import from_man_exp
+from mpmath.libmp import from_man_exp, to_str
 
-from lsqverify.exact.enclosures import Bounds, Undecided
+from lsqverify.exact.enclosures import Bits, Bounds, Interval, Undecided, settle
 from lsqverify.exact.numbers import Rational, decimal_string, divide, power_of_two, to_float
 
 Mpf = Any
+_LONGEST_EXPONENT = 50_000
+"""Past this, as in a p-value, writing out the power of two would take seconds."""
 
 
 def bits_for(digits: int) -> int:
@@ -65,6 +67,8 @@ class Certified:
         return self.mantissa * power_of_two(self.exponent)
 
     def decimal(self, digits: int) -> str:
+        if abs(self.exponent) > _LONGEST_EXPONENT:
+            return str(to_str(self.value._mpf_, digits, strip_zeros=False))
         return decimal_string(self.rational(), digits)
 
     def _mpmath_(self, precision: int, rounding: str) -> Mpf:
@@ -112,6 +116,10 @@ def round_certified(bounds: Iterable[Bounds], bits: int) -> tuple[Certified, ...
             raise Undecided
         results.append(Certified(mantissa, exponent, exact and low == high))
     return tuple(results)
+
+
+def certify_one(interval: Callable[[Bits], Interval], bits: int) -> Certified:
+    return settle(lambda effort: round_certified([interval(effort).bounds()], bits), bits)[0]
 
 
 def round_floats(bounds: Iterable[Bounds]) -> list[float]:

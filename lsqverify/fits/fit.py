@@ -16,9 +16,9 @@ from lsqverify.grading.measure import measure
 from lsqverify.names import listed
 from lsqverify.problem.problem import Problem
 from lsqverify.references.certified import Reference
+from lsqverify.references.inference.entries import Entry, Undefined
 from lsqverify.references.path import lambda_max, lasso_path
 from lsqverify.references.reference import reference
-from lsqverify.references.statistics import Entry, Undefined
 from lsqverify.verdicts.claims import STANDARD_ERRORS, Claims
 from lsqverify.verdicts.verdict import Verdict, judge
 

@@ -18,7 +18,7 @@ def _spread(problem: Problem) -> float:
     truth = scaled_solution_of(problem)
     if not has_constant(problem) and _has_centred_residuals(problem):
         problem = problem.replace(intercept=True)
-    return root(total_squares(problem) / truth.y_square) or truth.y_norm
+    return root(total_squares(problem, has_constant(problem)) / truth.y_square) or truth.y_norm
 
 
 def _has_centred_residuals(problem: Problem) -> bool:

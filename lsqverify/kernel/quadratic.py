@@ -3,7 +3,7 @@
 import numpy as np
 
 from lsqverify.caching import cached_property
-from lsqverify.exact.enclosures import Balls
+from lsqverify.exact.enclosures import Balls, Bits
 from lsqverify.exact.numbers import (
     Integers,
     Rationals,
@@ -72,6 +72,14 @@ class NormalEquations:
         )[0]
         integers, doublings = _add_outer(matrix.integers, basis * metric[:, None])
         return LinearSystem(ScaledMatrix(integers, units, units, matrix.scale / 4**doublings))
+
+    def inverse(self, bits: Bits, diagonal: bool = False) -> Balls:
+        """Of `system`: whole, or its diagonal alone."""
+        matrix, inverse = self.system.matrix, self.system.inverse(bits)
+        units = matrix.row_units
+        if diagonal:
+            return inverse[np.diag_indices(len(units))].scaled(1 / (units * units * matrix.scale))
+        return inverse.scaled(1 / np.outer(units, units * matrix.scale))
 
     def solve(self, rhs: Rationals) -> Enclosure:
         """`rhs` must lie in the range of H."""

@@ -135,8 +135,4 @@ class Solution:
 
     def inverse(self, bits: Bits, diagonal: bool) -> Balls:
         """Of the matrix of `equations`, on its used columns: whole, or its diagonal alone."""
-        system = self.equations.system
-        matrix, inverse, units = system.matrix, system.inverse(bits), system.matrix.row_units
-        if diagonal:
-            return inverse[np.diag_indices(len(units))].scaled(1 / (units * units * matrix.scale))
-        return inverse.scaled(1 / np.outer(units, units * matrix.scale))
+        return self.equations.inverse(bits, diagonal)

@@ -8,12 +8,14 @@ from lsqverify import limits
 from lsqverify.caching import cached_property
 from lsqverify.errors import UndefinedError
 from lsqverify.exact.enclosures import Balls, Bits, Bounds, settle
+from lsqverify.exact.forms import forms
 from lsqverify.exact.matrix import ExactMatrix
 from lsqverify.exact.numbers import (
     ONE,
+    ZERO,
+    Indices,
     Integers,
     Rational,
-    Rationals,
     filled,
     objects,
     over_common_denominator,
@@ -21,7 +23,10 @@ from lsqverify.exact.numbers import (
 from lsqverify.exact.rounding import Certified, bits_for, round_certified
 from lsqverify.kernel.solution import Solution
 from lsqverify.problem.problem import Problem
+from lsqverify.references.row_values import RowValues
 from lsqverify.references.solution import solution_of
+
+Rows = Indices | slice
 
 
 class RowResults:
@@ -49,57 +54,62 @@ class RowResults:
             )
 
     @cached_property
-    def _weights(self) -> Rationals:
-        weights = self.problem.observations.weights
-        return filled(self.problem.rows, ONE) if weights is None else weights.rationals()[:, 0]
-
-    @cached_property
-    def _design(self) -> ExactMatrix:
+    def design(self) -> ExactMatrix:
         return self.problem.observations.design(self.problem.intercept)
 
-    def _linear_form(self, matrix: ExactMatrix, coef: Balls) -> Balls:
-        integers, units = matrix.integers
-        return coef[:, None].in_one_unit(units).mapped(integers)
-
-    def _fitted(self, bits: Bits) -> Balls:
-        return self._linear_form(self._design, self._coef(bits))
-
-    @cached_property
-    def fitted(self) -> tuple[Certified, ...]:
-        return self._certify_all(lambda bits: self._fitted(bits).bounds())
+    def _weighted(self, balls: Balls, rows: Rows = slice(None)) -> Balls:
+        """Times the weights of these rows, along the last axis."""
+        if (weights := self.problem.observations.weights) is None:
+            return balls
+        integers, (unit,) = weights.integers
+        factors = integers[rows, 0]
+        return Balls(balls.mid * factors, balls.radius * factors, balls.unit * unit)
 
     @cached_property
-    def residuals(self) -> tuple[Certified, ...]:
+    def fitted(self) -> RowValues:
+        return RowValues(
+            lambda rows, bits: forms(self.design.take_rows(rows), self._coef(bits), bits),
+            self._bits,
+        )
+
+    def residual_balls(self, rows: Rows, bits: Bits) -> Balls:
+        both, coef = (
+            ExactMatrix.hstack([self.design, self.problem.observations.y]),
+            self._coef(bits),
+        )
+        signed = Balls.around(np.append(-coef.centres(), ONE), np.append(coef.radii(), ZERO))
+        return forms(both.take_rows(rows), signed, bits)
+
+    @cached_property
+    def residuals(self) -> RowValues:
         """y − fitted, unweighted."""
-        both = ExactMatrix.hstack([self._design, self.problem.observations.y])
-
-        def bounds(bits: Bits) -> Iterable[Bounds]:
-            coef = self._coef(bits)
-            signed = Balls.around(np.append(-coef.centres(), ONE), np.append(coef.radii(), 0 * ONE))
-            return self._linear_form(both, signed).bounds()
-
-        return self._certify_all(bounds)
+        return RowValues(self.residual_balls, self._bits)
 
     def _solved_rows(self, what: str, bits: Bits) -> tuple[Integers, Balls, Rational]:
         """Integer rows Z, a matrix S with Z·S = X·H⁻¹·Xᵀ, and the unit of Z."""
         self._require_linear(what)
         span = self._solution.span
-        (integers, units), equations = span.reduced(self._design).integers, span.equations
+        (integers, units), equations = span.reduced(self.design).integers, span.equations
         matrix = equations.system.matrix
         multiples, unit = over_common_denominator(units[equations.used] / matrix.row_units)
         rows = integers[:, equations.used] * multiples
         solved = equations.system.inverse(bits).mapped(rows).transposed()
         return rows, solved.scaled(unit * unit / matrix.scale), unit
 
-    def _leverages(self, bits: Bits) -> Balls:
-        rows, solved, _ = self._solved_rows("The hat matrix is", bits)
-        mid, radius = (rows * solved.mid.T).sum(axis=1), (abs(rows) * solved.radius.T).sum(axis=1)
-        return _weighted(Balls(mid, radius, solved.unit), self._weights)
+    def leverage_balls(self, rows: Rows, bits: Bits) -> Balls:
+        self._require_linear("The hat matrix is")
+        span = self._solution.span
+        design, used = span.reduced(self.design).take_rows(rows), span.equations.used
+        if not len(used):
+            return Balls.exactly(filled(design.rows))
+        return self._weighted(
+            forms(design.take_columns(used), span.equations.inverse(bits), bits), rows
+        )
 
     @cached_property
-    def leverages(self) -> tuple[Certified, ...]:
+    def leverages(self) -> RowValues:
         """The diagonal of the hat matrix."""
-        return self._certify_all(lambda bits: self._leverages(bits).bounds())
+        return RowValues(self.leverage_balls, self._bits)
 
     @cached_property
     def hat_matrix(self) -> tuple[tuple[Certified, ...], ...]:
@@ -111,7 +121,7 @@ class RowResults:
 
         def bounds(bits: Bits) -> Iterable[Bounds]:
             rows, solved, _ = self._solved_rows("The hat matrix is", bits)
-            return _weighted(solved.mapped(rows), self._weights).bounds()
+            return self._weighted(solved.mapped(rows)).bounds()
 
         return tuple(map(tuple, as_matrix(self._certify_all(bounds), self.problem.rows)))
 
@@ -126,14 +136,9 @@ class RowResults:
             _, solved, unit = self._solved_rows("The pseudoinverse is", bits)
             span = self._solution.span
             factors = 1 / (span.equations.system.matrix.row_units * unit)
-            return span.expanded(_weighted(solved, self._weights), factors).bounds()
+            return span.expanded(self._weighted(solved), factors).bounds()
 
         return tuple(map(tuple, as_matrix(self._certify_all(bounds), self.problem.rows)))
-
-
-def _weighted(balls: Balls, weights: Rationals) -> Balls:
-    multiples, unit = over_common_denominator(weights)
-    return Balls(balls.mid * multiples, balls.radius * multiples, balls.unit * unit)
 
 
 def as_matrix(entries: tuple[Certified, ...], width: int) -> np.ndarray:

@@ -27,10 +27,10 @@ def has_constant(problem: Problem) -> bool:
     return len(constant_columns(problem)) > 0
 
 
-def total_squares(problem: Problem) -> Rational:
-    """Σw(y − ȳ)² if the model has a constant, and else Σwy²."""
-    columns = constant_columns(problem)
-    if not len(columns):
+def total_squares(problem: Problem, centred: bool) -> Rational:
+    """Σw(y − ȳ)², or Σwy²."""
+    if not centred:
         return problem.data.yy
-    gram, b = problem.data.equations_on(columns)
+    with_ones = problem if problem.intercept else problem.replace(intercept=True)
+    gram, b = with_ones.data.equations_on(np.arange(len(problem.schema.leading(True))))
     return problem.data.yy - (b * b / gram.diagonal()).sum()

@@ -13,8 +13,8 @@ from lsqverify.fits.fit import STATISTICS, Fit
 from lsqverify.problem.problem import Problem
 from lsqverify.references.certified import Reference
 from lsqverify.references.conditioning import conditioning_of
+from lsqverify.references.inference.entries import Entry, Undefined
 from lsqverify.references.path import LassoPath
-from lsqverify.references.statistics import Entry, Undefined
 from lsqverify.reporting import terminal
 from lsqverify.reporting.coefficients import SHOWN, abridged, answer_blocks, digits_figure
 from lsqverify.reporting.model import (

@@ -9,7 +9,7 @@ from hostile import FAMILIES, draw, draw_small, name_of, problem_of
 from oracle import Oracle, exact, fractions
 
 import lsqverify as lv
-from lsqverify.references.statistics import Undefined
+from lsqverify.references.inference.entries import Undefined
 
 DIGITS = 30
 ROOTS = {"residual_sd", "std_errors", "t_statistics"}

@@ -1,0 +1,1 @@
+"""Standard errors, tests and the analysis of variance, certified."""
