@@ -23,9 +23,9 @@ import lsqverify as lv
 from lsqverify.audits import Options
 from lsqverify.audits.trials.attempt import judge
 from lsqverify.audits.trials.examiner import Examiner
+from lsqverify.audits.trials.jobs import Explore
 from lsqverify.solvers.specimens import SPECIMENS
 from lsqverify.solvers.task import MODELS, PRECISIONS, Task
-from lsqverify.strategies import STRESSES
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 import oracle
@@ -103,9 +103,7 @@ def run(task, seed):
     options = Options(seed=seed, examples=BATCH, **vars(task))
     with threadpool_limits(1), closing(Examiner(solver, options)) as examiner:
         for part in examiner.options.plan():
-            for index, case in enumerate(
-                options.domain.sweep(task, STRESSES[part.stress], part.count, seed)
-            ):
+            for index, case in enumerate(Explore(examiner.options, part).cases()):
                 try:
                     found = list(faults(case, examiner))
                 except Exception:

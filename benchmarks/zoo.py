@@ -40,7 +40,7 @@ def solvers_in(path):
 def audited(path, name, seed):
     item = solvers_in(path)[name]
     with threadpool_limits(1):
-        audit = lv.audit(item.solver, item.model, seed=seed, **item.options)
+        audit = lv.audit(item.solver, item.model, seed=seed, envelope=False, **item.options)
     return audit.passed, audit.causes
 
 

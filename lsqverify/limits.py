@@ -38,7 +38,11 @@ COEFFICIENT_BYTES = 50_000_000
 """The size of a file of coefficients."""
 AUDIT_EXAMPLES = 100_000
 """Problems in one audit, which keeps them all."""
-SAVED_ENTRIES = 30_000
+AUDIT_ENTRIES = 2_000_000
+"""Rows times coefficients of one problem in an audit."""
+AUDIT_COLUMNS = 300
+"""Columns of a generated problem."""
+SAVED_ENTRIES = 4_000_000
 """Rows times coefficients of one problem in a saved audit."""
 FORMULA_LENGTH = 1_000
 """Characters in an objective, a claim or a hypothesis."""

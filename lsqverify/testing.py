@@ -1,11 +1,12 @@
 """Assertions for a solver's own test suite."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Unpack
 
 from lsqverify.audits import Audit, Options, audit, replay
 from lsqverify.audits.options import Keywords
-from lsqverify.audits.results.reproducer import reproducer
+from lsqverify.audits.results.reproducer import data_script
+from lsqverify.audits.stored.own import OwnProblem
 from lsqverify.audits.trials.calling import arguments
 from lsqverify.grading.grades import FORWARD_STABLE
 from lsqverify.problem.problem import Problem
@@ -48,13 +49,20 @@ def _script(verdict: Verdict) -> str:
     problem = verdict.measurement.problem
     if not problem.has_rows or problem.X.size > _PRINTED_ENTRIES:
         return f"The data are not printed. The exact answer is {verdict.measurement.exact!r}."
-    return reproducer(arguments(Case(Task.of(problem), problem), "1"), verdict.measurement)
+    return data_script(arguments(Case(Task.of(problem), problem), "1"), verdict.measurement)
 
 
-def assert_stable(solver: Any, model: str = "ols", **options: Unpack[Keywords]) -> Audit:
+def assert_stable(
+    solver: Any,
+    model: str = "ols",
+    *,
+    problems: Sequence[OwnProblem] = (),
+    nist: PathLike | bool = False,
+    **options: Unpack[Keywords],
+) -> Audit:
     """Fail unless `audit(solver, model, **options)` passes."""
     __tracebackhide__ = True
-    return _require_pass(audit(solver, model, **options))
+    return _require_pass(audit(solver, model, problems=problems, nist=nist, **options))
 
 
 def assert_replays(solver: Any, path: PathLike) -> Audit:

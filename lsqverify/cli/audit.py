@@ -1,7 +1,10 @@
 """`lsqverify audit`."""
 
 import argparse
-from collections.abc import Iterator
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,18 +16,35 @@ if TYPE_CHECKING:
 
 SURVEY_EXAMPLES = 400
 """For each built-in solver, when none is named."""
+_LOG_SECONDS = 5
 
 
 def _names(text: str) -> list[str]:
     return [name.strip() for name in text.split(",")]
 
 
+def _pair(kind: Callable[[str], float]) -> Callable[[str], tuple[float, ...]]:
+    def least_and_most(text: str) -> tuple[float, ...]:
+        least, most = map(kind, text.split(","))
+        return least, most
+
+    return least_and_most
+
+
+def _count(text: str) -> int:
+    """Takes 1e5 too."""
+    return int(number) if (number := float(text)).is_integer() else int(text)
+
+
 _SWITCH: dict[str, Any] = {"action": "store_true"}
 _LIST: dict[str, Any] = {"action": "extend", "type": _names, "metavar": "A,B"}
+_EITHER: dict[str, Any] = {"action": argparse.BooleanOptionalAction}
+_RATIO: dict[str, Any] = {"type": float, "metavar": "K"}
+_COUNTS: dict[str, Any] = {"type": _pair(_count), "metavar": "LEAST,MOST"}
 _KEYWORDS: dict[str, tuple[str, dict[str, Any]]] = {
     "model": ("ols (default), wls, ridge, polynomial, lasso, elastic-net or nnls", {}),
     "weights": ("the solver takes w after y", _SWITCH),
-    "intercept": ("the solver fits a constant, and returns it first", _SWITCH),
+    "intercept": ("the solver fits a constant, and returns it first", _EITHER),
     "polynomial": ("add this to the model: the solver takes x and a degree", _SWITCH),
     "through_origin": ("the polynomial has no constant", _SWITCH),
     "ridge": ("add a ridge penalty to the model", _SWITCH),
@@ -37,7 +57,21 @@ _KEYWORDS: dict[str, tuple[str, dict[str, Any]]] = {
     "expect": ("the lowest grade that passes (default forward-stable)", {"metavar": "GRADE"}),
     "promised_digits": ("hold the solver to so many digits", {"type": float, "metavar": "N"}),
     "full_rank_only": ("leave out problems with dependent columns", _SWITCH),
-    "max_condition": ("leave out larger condition numbers", {"type": float, "metavar": "K"}),
+    "max_condition": ("leave out larger condition numbers", _RATIO),
+    "max_unit_ratio": ("the most that one column's norm may be over another's", _RATIO),
+    "max_offset": ("the most that a mean may be over its standard deviation", _RATIO),
+    "max_weight_ratio": ("the most that one weight may be over another", _RATIO),
+    "magnitudes": ("of each column and y", {"type": _pair(float), "metavar": "LEAST,MOST"}),
+    "rows": ("the numbers of rows that the solver takes", _COUNTS),
+    "columns": ("the same for the columns of X, without the intercept", _COUNTS),
+    "wide": ("whether to try more coefficients than rows (default: yes)", _EITHER),
+    "minimum_norm": ("of many minimisers, require the one of least norm", _SWITCH),
+    "std_errors": ("the solver returns standard errors too", _SWITCH),
+    "envelope": ("whether to find where a failing solver is safe (default: yes)", _EITHER),
+    "time_budget": (
+        "stop with partial results after so long",
+        {"type": float, "metavar": "SECONDS"},
+    ),
     "layouts": ("forms of input: c, fortran, strided, integer, sparse", _LIST),
     "stresses": ("try only these stresses", _LIST),
     "skip": ("leave out these stresses", _LIST),
@@ -84,6 +118,17 @@ def add_parsers(commands: Any) -> None:
         flag = f"--{name.replace('_', '-')}"
         asked.add_argument(flag, help=text, default=argparse.SUPPRESS, **details)
     files = parser.add_argument_group("files")
+    files.add_argument(
+        "--problems",
+        action="extend",
+        nargs="+",
+        default=[],
+        metavar="FILE",
+        help="also try these data files",
+    )
+    files.add_argument(
+        "--target", metavar="COLUMN", help="y in those files (default: as for solve)"
+    )
     files.add_argument("--save", metavar="FILE", help="save the audit as a baseline for --replay")
     files.add_argument("--save-counterexample", metavar="FILE", help="save the first failure")
     instead = files.add_mutually_exclusive_group()
@@ -97,7 +142,7 @@ def add_parsers(commands: Any) -> None:
 def _inputs(args: argparse.Namespace) -> Iterator[Path | str | None]:
     from lsqverify.solvers.command import split_command
 
-    yield args.replay
+    yield from (args.replay, *args.problems)
     for place in (solver.rpartition(":")[0] for solver in args.solvers):
         yield from (place, place.replace(".", "/") + ".py")
     for command in args.command:
@@ -138,6 +183,10 @@ def _check_combination(args: argparse.Namespace, named: int, keywords: dict[str,
         raise InputError("--export and --grade are for a tool that is run apart. Name no solver.")
     if args.grade and keywords:
         raise InputError("--grade takes its options from the folder. Give them to --export.")
+    if args.problems and (args.export or args.grade):
+        raise InputError("--problems needs a solver that can be run, not --export or --grade.")
+    if args.target and not args.problems:
+        raise InputError("--target names a column of the files in --problems. Give those.")
     if args.replay and not named:
         raise InputError("--replay needs a solver. Name one, or give --command.")
     if saves and named != 1 and not args.grade:
@@ -159,28 +208,58 @@ def _export(folder: str, keywords: dict[str, Any]) -> Outcome:
     return Outcome(paths, lambda: print(message), lambda: {"files": [str(p) for p in paths]})
 
 
-def _survey(args: argparse.Namespace, named: int, keywords: dict[str, Any]) -> "Comparison":
-    from rich.console import Console
-    from rich.progress import Progress
+def _own_problems(args: argparse.Namespace) -> Iterator[tuple[Any, Any]]:
+    for path in args.problems:
+        from lsqverify.files.dataset import load
+        from lsqverify.files.request import Request
 
+        problem = load([Path(path)], Request(target=args.target)).problem
+        if not problem.has_rows:
+            raise InputError(f"{path} is too large for an audit. Use lsqverify check for it.")
+        yield problem.X, problem.y
+
+
+@contextmanager
+def _progress() -> Iterator[Callable[[int, int], None]]:
+    """A bar in a terminal, and a line now and then in a log."""
+    if sys.stderr.isatty():
+        from rich.console import Console
+        from rich.progress import Progress
+
+        with Progress(console=Console(stderr=True), transient=True) as bar:
+            line = bar.add_task("Auditing", total=None)
+            yield lambda done, total: bar.update(line, completed=done, total=total)
+        return
+    due = time.monotonic()
+
+    def log(done: int, total: int) -> None:
+        nonlocal due
+        if time.monotonic() >= due:
+            due = time.monotonic() + _LOG_SECONDS
+            print(f"Auditing: {done:,} of at least {total:,} problems", file=sys.stderr, flush=True)
+
+    yield log
+
+
+def _survey(args: argparse.Namespace, named: int, keywords: dict[str, Any]) -> "Comparison":
     from lsqverify.audits import Options, survey
     from lsqverify.solvers.specimens import specimens_for
 
     solvers = args.solvers
     if not named:
         solvers = specimens_for(Options.from_keywords(keywords).task)
-        keywords = {"examples": SURVEY_EXAMPLES, **keywords}
-    console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
-        line = bar.add_task("Auditing", total=None)
+        keywords = {"examples": SURVEY_EXAMPLES, "envelope": False, **keywords}
+    problems = list(_own_problems(args))
+    with _progress() as progress:
         return survey(
             solvers,
             commands=args.command,
             protocol=args.protocol,
             replay=args.replay,
+            problems=problems,
             nist=args.nist,
             workers=args.workers,
             timeout=args.timeout,
-            progress=lambda done, total: bar.update(line, completed=done, total=total),
+            progress=progress,
             **keywords,
         )

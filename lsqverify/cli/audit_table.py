@@ -14,12 +14,13 @@ _COLOURS = {"passed": "green", "failed": "red", "expected": "yellow"}
 def show(comparison: Comparison, in_full: bool) -> None:
     console = Console(markup=False, emoji=False, highlight=False)
     audits = comparison.audits
-    if len(audits) == 1:
-        console.print(_counts(audits[0]))
-    else:
-        console.print(f"{audits[0].options.task}, seed {audits[0].seed}\n")
+    if len(audits) > 1:
+        tasks = "; ".join(dict.fromkeys(str(audit.options.task) for audit in audits))
+        console.print(f"{tasks}, seed {audits[0].seed}\n")
         console.print(_summary(audits))
         console.print(_grid(comparison, console.width))
+    if in_full or len(audits) == 1:
+        console.print(_plain("\n\n".join(map(str, audits))), soft_wrap=True)
     for audit in (audit for audit in audits if audit.nist):
         table = _table("NIST set", _plain(audit.solver), "digits", "ceiling", left=2)
         for score in audit.nist:
@@ -29,8 +30,6 @@ def show(comparison: Comparison, in_full: bool) -> None:
         console.print(EXPLANATION, end="\n\n")
     if not in_full:
         console.print("For one solver's counterexamples and fixes: lsqverify audit NAME")
-    for audit in audits if in_full else ():
-        console.print(_plain(str(audit)), end="\n\n", soft_wrap=True)
 
 
 def _plain(text: str) -> str:
@@ -48,19 +47,6 @@ def _table(*headers: str, left: int, caption: str = "") -> Table:
     )
     for index, header in enumerate(headers):
         table.add_column(header, justify="left" if index < left else "right", overflow="fold")
-    return table
-
-
-def _counts(audit: Audit) -> Table:
-    table = _table("stress", "result", "worst grade", "passed", "weak", "refused", "failed", left=3)
-    for stress in audit.stresses:
-        numbers = stress.strong_passes, stress.weak_passes, stress.refusals, stress.failures
-        table.add_row(
-            stress.name,
-            Text(stress.status, _COLOURS.get(stress.status, "dim")),
-            next(reversed(stress.grades), ""),
-            *(str(number or "") for number in numbers),
-        )
     return table
 
 

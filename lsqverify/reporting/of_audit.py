@@ -122,7 +122,7 @@ def _causes(audit: Audit) -> Iterator[Block]:
     for cause in audit.causes:
         yield Paragraph(
             [
-                *(Span(f"Cause, {cause.name}.", "strong"), f" {cause.detail} "),
+                *(Span(f"{cause.label}, {cause.name}.", "strong"), f" {cause.detail} "),
                 *(Span("Fix.", "strong"), f" {cause.fix}"),
             ]
         )

@@ -7,16 +7,22 @@ import time
 import warnings
 from collections import deque
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from lsqverify.arguments import positive_number, whole_number
 from lsqverify.errors import InputError, LsqverifyError
 from lsqverify.solvers.process import LineProcess
-from lsqverify.solvers.protocol import fits_version_1, read_numbers, read_reply, write_request
-from lsqverify.solvers.solver import Solver, SolverDied, SolverHung
+from lsqverify.solvers.protocol import (
+    ReplyLine,
+    fits_version_1,
+    read_numbers,
+    read_reply,
+    write_request,
+)
+from lsqverify.solvers.solver import Array, Naming, Solver, SolverDied, SolverHung
 from lsqverify.solvers.task import Task
 
 _START_UP_FACTOR = 3
@@ -64,8 +70,13 @@ def command_solver(command: str, *, timeout: float = 10.0, protocol: int = 1) ->
             )
         return _Conversation(words, task, timeout, protocol)
 
+    python, shell = f"lv.solvers.command_solver({command!r})", ("--command", command)
+    naming = Naming(python, shell=shell, is_callable=False, protocol=protocol)
+    if protocol != 1:
+        python = f"{python[:-1]}, protocol={protocol})"
+        naming = replace(naming, python=python, shell=(*shell, "--protocol", str(protocol)))
     # Text has no memory layout, so there is one form of input to try.
-    return Solver(command, build, layouts=("c",))
+    return Solver(command, build, layouts=("c",), naming=naming)
 
 
 class _Conversation:
@@ -76,7 +87,8 @@ class _Conversation:
         self._process: LineProcess | None = None
         self._requests = 0
 
-    def __call__(self, *arguments: Any) -> NDArray[np.float64]:
+    def __call__(self, *arguments: Any) -> Array | tuple[Array, Array]:
+        """The coefficients, with their standard errors if the program gave any."""
         self._requests += 1
         tag = f"lsq{self._requests}"
         request = write_request(tag, self._task, self._task.named(arguments), self._protocol)
@@ -86,16 +98,18 @@ class _Conversation:
         self._process = None
         try:
             process.send(request)
-            kind, text, cautions = _await_answer(process, tag, allowed)
+            *earlier, last = _await_answer(process, tag, allowed)
         except BaseException:
             process.stop()
             raise
         self._process = process
-        for caution in cautions:
-            warnings.warn(caution, RuntimeWarning, stacklevel=2)
-        if kind == "refuse":
-            raise SolverRefused(text or "The program gave no reason.")
-        return np.array(read_numbers(text), dtype=np.float64)
+        for caution in (line for line in earlier if line.kind == "warn"):
+            warnings.warn(caution.text, RuntimeWarning, stacklevel=2)
+        if last.kind == "refuse":
+            raise SolverRefused(last.text or "The program gave no reason.")
+        coef = np.array(read_numbers(last.text))
+        errors = [np.array(read_numbers(line.text)) for line in earlier if line.kind == "errors"]
+        return (coef, errors[-1]) if errors else coef
 
     def close(self) -> None:
         if self._process:
@@ -109,11 +123,11 @@ class _Conversation:
             raise SolverDied(f"{self._words[0]!r} could not be started: {error}.") from None
 
 
-def _await_answer(process: LineProcess, tag: str, allowed: float) -> tuple[str, str, list[str]]:
-    """The kind and text of the reply that ends the exchange, and the warnings before it."""
+def _await_answer(process: LineProcess, tag: str, allowed: float) -> list[ReplyLine]:
+    """The lines of the reply, up to the one that ends the exchange."""
     deadline = time.monotonic() + allowed
     chatter: deque[str] = deque(maxlen=3)
-    cautions: deque[str] = deque(maxlen=10)
+    earlier: deque[ReplyLine] = deque(maxlen=10)
     while (left := deadline - time.monotonic()) > 0:
         line = process.receive(left)
         if line is None:
@@ -125,10 +139,10 @@ def _await_answer(process: LineProcess, tag: str, allowed: float) -> tuple[str, 
         reply = read_reply(tag, line)
         if reply is None:
             chatter.append(line[:200])
-        elif reply.kind == "warn":
-            cautions.append(reply.text)
+        elif reply.kind in ("warn", "errors"):
+            earlier.append(reply)
         else:
-            return reply.kind, reply.text, list(cautions)
+            return [*earlier, reply]
     process.stop()
     raise SolverHung(
         f"The program gave no answer in {allowed:g} s. It must print a whole line that starts "

@@ -10,7 +10,7 @@ import numpy as np
 
 from lsqverify.errors import InputError
 from lsqverify.solvers.families import Values
-from lsqverify.solvers.solver import DENSE_LAYOUTS, LAYOUTS, Array, Solver
+from lsqverify.solvers.solver import DENSE_LAYOUTS, LAYOUTS, Array, Naming, Solver
 from lsqverify.solvers.task import Task
 
 _GENERAL_PARTS = ("weights", "polynomial", "nonnegative")
@@ -44,7 +44,17 @@ def estimator_solver(estimator: Any, version: Callable[[], str]) -> Solver:
         LAYOUTS if _takes_sparse(estimator) else DENSE_LAYOUTS,
         version=version,
         penalty_scale="1" if _known_class(estimator) else None,
+        fits_intercept=bool(getattr(estimator, "fit_intercept", False)),
+        naming=_naming(estimator),
     )
+
+
+def _naming(estimator: object) -> Naming:
+    """scikit-learn prints an estimator as the call that makes it."""
+    kind, text = type(estimator), " ".join(repr(estimator).split())
+    if text.startswith(f"{kind.__name__}(") and "..." not in text and kind.__module__ != "__main__":
+        return Naming(text, (f"from {kind.__module__} import {kind.__name__}",), is_callable=False)
+    return Naming("estimator", is_callable=False)
 
 
 def _known_class(estimator: object) -> str | None:

@@ -14,14 +14,25 @@ import numpy as np
 
 from lsqverify.errors import InputError
 from lsqverify.solvers.estimators import build_estimator, elastic_net_terms
-from lsqverify.solvers.forms import QUADRATIC_PARTS, design_of, solve_by
-from lsqverify.solvers.solver import DENSE_LAYOUTS, LAYOUTS, Array, Solver
+from lsqverify.solvers.forms import QUADRATIC_PARTS, design_of, solve_by, stacked
+from lsqverify.solvers.solver import DENSE_LAYOUTS, LAYOUTS, Array, Solver, known_as
 from lsqverify.solvers.task import Task
 
 Adapter = Callable[..., Any]
 """Takes the library's module, the task and then the task's arguments."""
 
 _UNPENALISED = ("weights", "polynomial")
+_PLAIN_CALLS = {
+    "numpy.lstsq": "numpy.linalg.lstsq(X, y)[0]",
+    "numpy.pinv": "numpy.linalg.pinv(X) @ y",
+    "scipy.lstsq": "scipy.linalg.lstsq(X, y)[0]",
+    "scipy.pinv": "scipy.linalg.pinv(X) @ y",
+    "scipy.lsqr": "scipy.sparse.linalg.lsqr(X, y)[0]",
+    "scipy.lsmr": "scipy.sparse.linalg.lsmr(X, y)[0]",
+    "scipy.nnls": "scipy.optimize.nnls(X, y)[0]",
+    "statsmodels.OLS": "statsmodels.regression.linear_model.OLS(y, X).fit().params",
+}
+"""So that a reproducer needs only the library."""
 _DISTRIBUTIONS = {"sklearn": "scikit-learn"}
 
 
@@ -57,7 +68,14 @@ def _function(
         return partial(adapter, _load(name, module), task)
 
     layouts = LAYOUTS if sparse else DENSE_LAYOUTS
-    return Solver(name, build, layouts, version=partial(library_version, module), penalty_scale="1")
+    return Solver(
+        name,
+        build,
+        layouts,
+        version=partial(library_version, module),
+        penalty_scale="1",
+        naming=known_as(name, module, _PLAIN_CALLS.get(name)),
+    )
 
 
 def _estimator(kind: str, sparse: bool = True, **settings: str) -> Solver:
@@ -68,7 +86,15 @@ def _estimator(kind: str, sparse: bool = True, **settings: str) -> Solver:
         return build_estimator(getattr(_load(name, module), kind)(**settings, **seeded), task)
 
     layouts = LAYOUTS if sparse else DENSE_LAYOUTS
-    return Solver(name, build, layouts, version=partial(library_version, module), penalty_scale="1")
+    return Solver(
+        name,
+        build,
+        layouts,
+        version=partial(library_version, module),
+        penalty_scale="1",
+        fits_intercept=True,
+        naming=known_as(name),
+    )
 
 
 def _lstsq(linalg: Any, task: Task, *arguments: Any, **options: str) -> Array:
@@ -80,6 +106,12 @@ def _pinv(linalg: Any, task: Task, *arguments: Any) -> Array:
 
 
 def _polyfit(numpy: Any, task: Task, x: Array, y: Array, *rest: Any) -> Any:
+    squares = np.sum(stacked(task, task.named((x, y, *rest)))[0] ** 2, axis=0)
+    if x.any() and not squares.all():
+        raise FloatingPointError(
+            "polyfit was not called. The norm of a power of x underflows, so it would divide by "
+            "zero and hand infinities to LAPACK, which then raises or never returns."
+        )
     # It multiplies the residuals by its weights, and puts the highest power first.
     return numpy.polyfit(x, y, rest[-1], w=np.sqrt(rest[0]) if task.weights else None)[::-1]
 

@@ -21,7 +21,7 @@ _WATCHDOG = ("/bin/sh", "-c", "read line; kill -9 0")
 
 
 class LineProcess:
-    def __init__(self, arguments: Sequence[str]) -> None:
+    def __init__(self, arguments: Sequence[str], longest_line: int = LONGEST_LINE) -> None:
         watchdog = None
         if sys.platform != "win32":
             watchdog = Popen(_WATCHDOG, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL, process_group=0)
@@ -45,7 +45,7 @@ class LineProcess:
         """The last lines of standard error."""
         stopped = threading.Event()
         _spawn(_write, child.stdin, self._input)
-        _spawn(_read_output, child.stdout, self._output, stopped)
+        _spawn(_read_output, child.stdout, self._output, stopped, longest_line)
         self._error_reader = _spawn(_read_errors, child.stderr, self.errors)
         self._stop = weakref.finalize(self, _kill, child, watchdog, self._input, stopped)
 
@@ -84,11 +84,11 @@ def _write(pipe: IO[str], texts: SimpleQueue[str | None]) -> None:
             pipe.flush()
 
 
-def _read_output(pipe: IO[str], lines: Queue[str], stopped: threading.Event) -> None:
+def _read_output(pipe: IO[str], lines: Queue[str], stopped: threading.Event, longest: int) -> None:
     with pipe:
         line = None
         while line != "" and not stopped.is_set():
-            line = pipe.readline(LONGEST_LINE)
+            line = pipe.readline(longest)
             while not stopped.is_set():
                 with suppress(Full):
                     lines.put(line, timeout=0.1)

@@ -21,7 +21,7 @@ class ProtocolError(LsqverifyError):
 @dataclass(frozen=True)
 class ReplyLine:
     kind: str
-    """One of "coef", "warn" and "refuse"."""
+    """One of "coef", "errors", "warn" and "refuse"."""
     text: str
 
 
@@ -67,7 +67,7 @@ def _written(values: Iterable[float]) -> str:
 def read_reply(tag: str, line: str) -> ReplyLine | None:
     """The reply to request `tag` on this line, or None if the line is chatter."""
     # The tag may follow chatter that did not end its line.
-    found = re.search(rf"{re.escape(tag)}[ \t]+(coef|warn|refuse)(?!\S)(.*)", line, re.S)
+    found = re.search(rf"{re.escape(tag)}[ \t]+(coef|errors|warn|refuse)(?!\S)(.*)", line, re.S)
     return ReplyLine(found[1], found[2].strip()) if found else None
 
 

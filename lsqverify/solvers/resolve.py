@@ -2,6 +2,7 @@
 
 import difflib
 import inspect
+import json
 import sys
 from collections.abc import Callable
 from dataclasses import replace
@@ -9,14 +10,14 @@ from functools import partial, reduce
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, Unpack
 
 from lsqverify.errors import InputError
 from lsqverify.solvers.estimators import estimator_solver, is_estimator
 from lsqverify.solvers.known import LIBRARY_SOLVERS, library_version
-from lsqverify.solvers.solver import Solver
+from lsqverify.solvers.solver import Naming, Solver
 from lsqverify.solvers.specimens import SPECIMENS
-from lsqverify.solvers.task import Task
+from lsqverify.solvers.task import Task, TaskKeywords
 
 _NAMED = SPECIMENS | LIBRARY_SOLVERS
 _SUBMODULES = {"linalg", "sparse", "optimize", "linear_model", "api"}
@@ -49,7 +50,7 @@ def resolve(spec: Any) -> Solver:
     if not isinstance(spec, str):
         return _from_object(spec)
     if ":" in spec:
-        return replace(_from_object(_imported(spec)), name=spec)
+        return _named_by_place(_from_object(_imported(spec)), spec)
     if _key(spec) in _BY_KEY:
         return _BY_KEY[_key(spec)]
     near = [name for name in _NAMED if spec and spec.lower() in name.lower()]
@@ -58,6 +59,23 @@ def resolve(spec: Any) -> Solver:
         f"There is no solver named {spec!r}. Give module:function, file.py:function or a known "
         f"name{', such as' if near else ':'} {', '.join(near or _NAMED)}."
     )
+
+
+def as_function(spec: Any, model: str = "ols", **form: Unpack[TaskKeywords]) -> Callable[..., Any]:
+    """The plain callable that an audit of this solver and model would call."""
+    return resolve(spec).build(Task(model, **form))
+
+
+def _named_by_place(solver: Solver, spec: str) -> Solver:
+    naming = Naming(json.dumps(spec), shell=(spec,), is_callable=False)
+    place, _, name = spec.rpartition(":")
+    module = Path(place).stem if place.endswith(".py") else place
+    if solver.naming.is_callable and all(map(str.isidentifier, [*module.split("."), name])):
+        folder = str(Path(place).parent) if place.endswith(".py") else "."
+        imports = f"import sys; sys.path.append({folder!r}); from {module} import {name}"
+        if "." not in module or not place.endswith(".py"):
+            naming = Naming(name, (imports,), (spec,), by_name=json.dumps(spec))
+    return replace(solver, name=spec, naming=naming)
 
 
 def _from_object(target: Any) -> Solver:
@@ -77,7 +95,15 @@ def _from_object(target: Any) -> Solver:
         )
     function = target.func if isinstance(target, partial) else target
     name = getattr(function, "__name__", type(function).__name__)
-    return Solver(name, partial(_fitting_the_task, target, name))
+    return Solver(name, partial(_fitting_the_task, target, name), naming=_naming(target, name))
+
+
+def _naming(function: object, name: str) -> Naming:
+    """A function that cannot be imported is for the reader to put beside the script."""
+    home = str(getattr(function, "__module__", ""))
+    if home != "__main__" and getattr(sys.modules.get(home), name, None) is function:
+        return Naming(name, (f"from {home} import {name}",), (f"{home}:{name}",))
+    return Naming(name) if name.isidentifier() and not isinstance(function, partial) else Naming()
 
 
 def _fitting_the_task(function: Callable[..., Any], name: str, task: Task) -> Callable[..., Any]:

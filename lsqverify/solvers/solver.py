@@ -24,8 +24,31 @@ class SolverHung(LsqverifyError):
     """The solver gave no answer within the time allowed."""
 
 
+def known_as(name: str, module: str = "", plain_call: str | None = None) -> "Naming":
+    imports = (f"import {module}",) if plain_call else ()
+    return Naming(f'"{name}"', imports, (name,), is_callable=False, plain_call=plain_call)
+
+
 def _no_version() -> str:
     return ""
+
+
+@dataclass(frozen=True)
+class Naming:
+    """How a script or a command line refers to a solver."""
+
+    python: str = "solver"
+    """An expression that `audit` takes, after `import lsqverify as lv` and the imports."""
+    imports: tuple[str, ...] = ()
+    shell: tuple[str, ...] = ("FILE.py:FUNCTION",)
+    is_callable: bool = True
+    """Whether the expression is the plain callable itself."""
+    plain_call: str | None = None
+    """The library's own call on X and y, for a task with no weights, ridge or intercept."""
+    by_name: str | None = None
+    """An expression for `audit` that needs no import, if `python` does."""
+    protocol: int | None = None
+    """For a program, the version that it reads."""
 
 
 @dataclass(frozen=True)
@@ -44,3 +67,6 @@ class Solver:
     version: Callable[[], str] = _no_version
     penalty_scale: str | None = None
     """The convention where it is known, which then overrides the audit's keyword."""
+    fits_intercept: bool = False
+    """Whether it does by default. The audit's keyword overrides this."""
+    naming: Naming = Naming()

@@ -8,7 +8,7 @@ import numpy as np
 from lsqverify.errors import InputError
 from lsqverify.solvers import inequality, quadratic
 from lsqverify.solvers.forms import INEQUALITY_PARTS, QUADRATIC_PARTS, Method, solve_by
-from lsqverify.solvers.solver import Array, Solver
+from lsqverify.solvers.solver import Array, Solver, known_as
 from lsqverify.solvers.task import Task
 
 
@@ -23,7 +23,12 @@ def _specimen(
         return partial(solve_by, method, task)
 
     return Solver(
-        name, build, full_rank_only=full_rank_only, version=_numpy_version, penalty_scale="1"
+        name,
+        build,
+        full_rank_only=full_rank_only,
+        version=_numpy_version,
+        penalty_scale="1",
+        naming=known_as(name),
     )
 
 

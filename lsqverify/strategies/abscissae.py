@@ -10,7 +10,7 @@ from lsqverify.strategies.recipe import Draft, Draw
 
 
 def _low_degree(draw: Draw) -> int:
-    return 1 + int(3 * draw.width)
+    return draw.tall_columns(1 + int(3 * draw.width))
 
 
 def _points(draw: Draw, count: int) -> Array:
@@ -72,22 +72,30 @@ def zero_weights(draw: Draw) -> Draft:
 
 def dependent(draw: Draw) -> Draft:
     degree = _low_degree(draw)
-    x = np.resize(_points(draw, degree), (degree + 1 + draw.spare_rows, 1))
+    x = np.resize(
+        _points(draw, max(1, degree + draw.constants - 1)), (degree + 1 + draw.spare_rows, 1)
+    )
     return designs.ordinary(draw, x, degree)
 
 
 def wide(draw: Draw) -> Draft:
-    rows = 2 + int(3 * draw.height)
-    return designs.ordinary(draw, _points(draw, rows), rows + int(3 * draw.width))
+    rows, degree = designs.wide_shape(draw, 2 + int(3 * draw.height), 1 + int(3 * draw.width))
+    return designs.ordinary(draw, _points(draw, rows), degree)
 
 
 def square(draw: Draw) -> Draft:
-    return designs.ordinary(draw, _points(draw, draw.columns), draw.columns - 1)
+    order = designs.square_order(draw)
+    return designs.ordinary(draw, _points(draw, order), order - draw.constants)
 
 
 def single(draw: Draw) -> Draft:
-    rows, degree = draw.choice((draw.rows, 0), (draw.rows, 0), (1, 0), (1, _low_degree(draw)))
+    lowest = min(1, draw.sizes.fewest_columns)
+    rows, degree = designs.single_shape(draw, lowest, _low_degree(draw))
     return designs.ordinary(draw, _points(draw, rows), degree)
+
+
+def row_counts(draw: Draw) -> Draft:
+    return designs.ordinary(draw, _points(draw, designs.counted_rows(draw)), draw.tall_columns(2))
 
 
 def many_rows(draw: Draw) -> Draft:

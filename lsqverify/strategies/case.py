@@ -10,6 +10,7 @@ from lsqverify.problem.problem import Problem
 from lsqverify.solvers.families import Values
 from lsqverify.solvers.solver import Array
 from lsqverify.solvers.task import Task
+from lsqverify.strategies.traits import Traits
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +28,10 @@ class Case:
     @cached_property
     def values(self) -> Values:
         return self.task.values(self.problem)
+
+    @cached_property
+    def traits(self) -> Traits:
+        return Traits.of(self.task, self.values)
 
     @property
     def X(self) -> Array:

@@ -18,8 +18,10 @@ def plain(draw: Draw) -> Draft:
 
 
 def _with_condition(draw: Draw, decades: float) -> Array:
-    steps = np.linspace(0, 1, draw.columns)
     smallest = 10**-decades
+    if draw.columns == 1:  # It can only come close to the intercept's column.
+        return 1 + smallest * draw.gaussian()
+    steps = np.linspace(0, 1, draw.columns)
     spectrum = draw.choice(
         smallest**steps,
         np.where(steps < 1, 1, smallest),
@@ -62,9 +64,9 @@ def offset_column(draw: Draw, rows: int, decades: float) -> Array:
 
 def offsets(draw: Draw) -> Draft:
     X, decades = draw.short(), draw.up_to(0.7 * draw.digits)
-    for j in range(draw.choice(1, 1, 2)):
+    for j in range(min(draw.columns, draw.choice(1, 1, 2))):
         X[:, j] = offset_column(draw, draw.rows, decades)
-    if not draw.task.intercept:
+    if not draw.task.intercept and draw.columns > 1:
         X[:, -1] = 1
     return Draft(X, noise=10 ** (-decades * draw.residual), y_offset=draw.choice(0, 0, 10**decades))
 
@@ -104,7 +106,8 @@ def row_sizes(draw: Draw) -> Draft:
 def with_stiff_weights(draw: Draw, draft: Draft) -> Draft:
     spread: Array = draw.rng.random(len(draft.X))
     # Graded, a few heavy rows that act as constraints, a few light ones, or all far from 1.
-    places: Array = draw.choice(spread, spread > 0.8, -1.0 * (spread > 0.7), spread / 8 - 1)
+    heavy, light = np.where(spread > 0.8, 1, 0), np.where(spread > 0.7, -1, 0)
+    places: Array = draw.choice(spread, heavy, light, spread / 8 - 1)
     weights = 10.0 ** np.round(places * draw.severity * 1.25 * draw.digits)
     return replace(draft, weights=weights, noise=0.1 + draw.residual, decimals=None)
 
@@ -129,6 +132,10 @@ def zero_weights(draw: Draw) -> Draft:
 def dependent(draw: Draw) -> Draft:
     X = draw.short()
     kind = draw.choice("dummies", "dummies", "copy", "copy", "sum", "constant", "zero")
+    if draw.columns == 1:
+        kind = draw.choice("constant", "zero") if draw.task.intercept else "zero"
+    elif kind == "dummies" and draw.columns - draw.constants == draw.sizes.most_columns:
+        kind = "copy"  # There is no room for a column of ones.
     if kind == "dummies":
         levels = max(2, draw.columns - draw.choice(0, 1))
         X[:, :levels] = np.eye(levels)[draw.rng.permutation(draw.rows) % levels]
@@ -147,33 +154,65 @@ def dependent(draw: Draw) -> Draft:
     return ordinary(draw, X)
 
 
+def wide_shape(draw: Draw, rows: int, extra: int) -> tuple[int, int]:
+    """About so many rows, and so many more coefficients. Returns the rows and X's columns."""
+    rows = draw.sizes.rows_near(min(rows, draw.sizes.most_columns + draw.constants - 1))
+    return rows, draw.sizes.columns_near(rows + extra - draw.constants)
+
+
 def wide(draw: Draw) -> Draft:
-    rows = 2 + int(5 * draw.height)
-    return ordinary(draw, draw.short(rows, rows + 1 + int(8 * draw.width**2)))
+    extra = 1 + draw.constants + int(8 * draw.width**2)
+    return ordinary(draw, draw.short(*wide_shape(draw, 2 + int(5 * draw.height), extra)))
+
+
+def square_order(draw: Draw) -> int:
+    return draw.sizes.rows_near(draw.columns + draw.constants)
 
 
 def square(draw: Draw) -> Draft:
-    return ordinary(draw, draw.short(draw.columns + draw.task.intercept))
+    order = square_order(draw)
+    return ordinary(draw, draw.short(order, order - draw.constants))
+
+
+def single_shape(draw: Draw, few: int, several: int) -> tuple[int, int]:
+    """One row, or the fewest columns, or both: whichever the domain allows."""
+    shapes = [(draw.rows, few), (draw.rows, few), (1, few), (1, several)]
+    sizes = draw.sizes
+    allowed = [(n, p) for n, p in shapes if n >= sizes.fewest_rows and p >= sizes.fewest_columns]
+    return draw.choice(*allowed)
 
 
 def single(draw: Draw) -> Draft:
-    shape = draw.choice((draw.rows, 1), (draw.rows, 1), (1, 1), (1, draw.columns))
-    return ordinary(draw, draw.short(*shape))
+    return ordinary(draw, draw.short(*single_shape(draw, 1, draw.columns)))
 
 
 def long_height(draw: Draw) -> int:
-    return int(100 * 50 ** (draw.height * draw.rng.random()))
+    return draw.sizes.rows_near(int(100 * 50 ** (draw.height * draw.rng.random())))
 
 
 def many_rows(draw: Draw) -> Draft:
-    X = draw.short(long_height(draw), min(draw.columns, 4))
+    X = draw.short(long_height(draw), draw.sizes.columns_near(min(draw.columns, 4)))
     X[:, 0] += draw.choice(0, round(10 ** (draw.severity * draw.digits / 4)))
     return ordinary(draw, X)
 
 
 def many_columns(draw: Draw) -> Draft:
-    columns = 8 + int(14 * draw.width**2)
+    columns = draw.tall_columns(8 + int(14 * draw.width**2))
     return ordinary(draw, draw.short(columns + 4 + draw.spare_rows, columns))
+
+
+def counted_rows(draw: Draw) -> int:
+    return draw.sizes.rows_near(draw.size or 2 ** (3 + int(14 * draw.height)) + 1)
+
+
+def row_counts(draw: Draw) -> Draft:
+    return ordinary(draw, draw.short(counted_rows(draw), draw.tall_columns(2)))
+
+
+def column_counts(draw: Draw) -> Draft:
+    columns = draw.tall_columns(draw.size or 2 ** (3 + int(6 * draw.width)) + 1)
+    # Centred, and half as many rows again, so that κ stays near 10 at any size.
+    return ordinary(draw, np.round(2 * draw.gaussian(3 * columns // 2 + draw.rows, columns), 2))
 
 
 def with_whole_response(draw: Draw, draft: Draft) -> Draft:
@@ -183,7 +222,7 @@ def with_whole_response(draw: Draw, draft: Draft) -> Draft:
 
 
 def ties(draw: Draw) -> Draft:
-    rows = draw.columns + draw.task.intercept + draw.spare_rows // 4
+    rows = draw.columns + draw.constants + draw.spare_rows // 4
     X = draw.integers(1 + int(2 * draw.severity), (rows, draw.columns))
     return with_whole_response(draw, Draft(draw.choice(X, np.abs(X))))
 
@@ -197,7 +236,7 @@ def correlated(draw: Draw) -> Draft:
 
 def polynomial_basis(draw: Draw) -> Draft:
     start, length = draw.choice((0, 1), (-1, 2), (1, 9), (0, 100))
-    powers = np.arange(2 + int(draw.severity * draw.digits / 2)) + draw.task.intercept
+    powers = np.arange(2 + int(draw.severity * draw.digits / 2)) + draw.constants
     x = start + length * draw.rng.random(len(powers) + 1 + draw.spare_rows)
     return Draft(x[:, None] ** powers)
 
@@ -217,7 +256,7 @@ def classics(draw: Draw) -> Draft:
         i, j = np.ogrid[: order + draw.spare_rows // 4, :order]
         X = 1 / (i + j + 1) if kind == "Hilbert" else ((i + 1) / len(i)) ** (j + 1)
     # A row of zeros keeps the intercept independent of the other columns.
-    return Draft(np.vstack([X, np.zeros((int(draw.task.intercept), X.shape[1]))]))
+    return Draft(np.vstack([X, np.zeros((draw.constants, X.shape[1]))]))
 
 
 def penalty_size(draw: Draw) -> Draft:

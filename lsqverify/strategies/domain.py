@@ -1,61 +1,139 @@
 """Which problems it is fair to set a solver."""
 
 from dataclasses import dataclass
+from typing import Any, TypedDict
 
 import numpy as np
 
+from lsqverify.arguments import positive_number, switch, whole_number
+from lsqverify.caching import cached_property
 from lsqverify.errors import InputError
 from lsqverify.grading.measure import measure
+from lsqverify.limits import AUDIT_COLUMNS, AUDIT_ENTRIES, DEGREE, require_at_most
 from lsqverify.references.sensitivity import scaled_solution_of
 from lsqverify.solvers.task import Task
-from lsqverify.strategies.build import build
+from lsqverify.strategies.axes import COUNTS, SCALES, Axis
 from lsqverify.strategies.case import Case
-from lsqverify.strategies.recipe import Recipe, Seed, sweep
+from lsqverify.strategies.recipe import Sizes
 from lsqverify.strategies.stresses import Stress
+from lsqverify.strategies.traits import Traits
+
+_MOST_ROWS = 10**9
+"""Stands for no limit."""
+_USUAL_DEGREE = 30
+"""The highest that a stress reaches by itself."""
+_TRUSTED_CONDITION = 1e12
+"""Below this, a κ computed in floats shows that the columns are independent."""
+_HEADROOM = 2**10
+"""A solver may need values this much larger than its answer."""
+
+
+class DomainKeywords(TypedDict, total=False):
+    """The fields of Domain, for functions that pass them on."""
+
+    full_rank_only: bool
+    max_condition: float | None
+    max_unit_ratio: float | None
+    max_offset: float | None
+    max_weight_ratio: float | None
+    magnitudes: tuple[float, float] | None
+    rows: tuple[int, int] | None
+    columns: tuple[int, int] | None
+    wide: bool
 
 
 @dataclass(frozen=True)
 class Domain:
+    """`Traits` defines each quantity. A pair holds the least and the most, both allowed."""
+
     full_rank_only: bool = False
     max_condition: float | None = None
-    """Of the design with its columns scaled to unit norm."""
+    max_unit_ratio: float | None = None
+    max_offset: float | None = None
+    max_weight_ratio: float | None = None
+    magnitudes: tuple[float, float] | None = None
+    rows: tuple[int, int] | None = None
+    columns: tuple[int, int] | None = None
+    wide: bool = True
 
     def __post_init__(self) -> None:
-        limit = self.max_condition
-        if limit is not None and not (isinstance(limit, int | float) and 1 <= limit <= 1e308):
-            raise InputError(f"max_condition={limit!r} must be a finite number, at least 1.")
+        settled = vars(self)
+        for name, value in settled.items():
+            if name in ("full_rank_only", "wide"):
+                settled[name] = switch(value, name)
+            elif value is not None:
+                settled[name] = (_ratio if name.startswith("max_") else _pair)(value, name)
+
+    @cached_property
+    def limits(self) -> dict[Axis, float]:
+        found = {}
+        for axis in (*SCALES, *COUNTS):
+            limit = getattr(self, axis.keyword)
+            if limit is not None:
+                found[axis] = limit[0 if axis.falling else 1] if isinstance(limit, tuple) else limit
+        return found
+
+    def sizes(self, task: Task) -> Sizes:
+        rows = self.rows or (1, _MOST_ROWS)
+        fewest, most = self.columns or (0 if task.intercept else 1, AUDIT_COLUMNS)
+        remedy = "Lower it, and give larger problems of your own."
+        largest = DEGREE if task.polynomial else AUDIT_COLUMNS
+        require_at_most(fewest, largest, "The least number of columns", remedy)
+        require_at_most(rows[0] * (fewest + 1), AUDIT_ENTRIES, "The least size", remedy)
+        usual = _USUAL_DEGREE if task.polynomial else AUDIT_COLUMNS
+        return Sizes(*rows, fewest, max(fewest, min(most, usual, AUDIT_ENTRIES // rows[0])))
 
     def needs_full_rank(self, task: Task) -> bool:
         """Without a ridge penalty, dependent columns have an infinite condition number."""
         return self.full_rank_only or (self.max_condition is not None and not task.ridge)
 
-    def admits(self, case: Case) -> bool:
-        problem, precision = case.problem, case.task.precision
-        if self.full_rank_only or self.max_condition:
-            # A lasso's own κ covers only its support, but a solver meets every column.
-            whole = problem if problem.is_quadratic else problem.replace(lasso=0, nonnegative=False)
-            facts = measure(whole, None, precision)
-            if facts.may_refuse or facts.condition_scaled > (self.max_condition or np.inf):
-                return False
-            if self.full_rank_only and facts.rank < case.columns:
-                return False
-        # No solver can be blamed for an answer that its dtype cannot hold to full precision.
-        exact = scaled_solution_of(problem).rounded
-        formats, sizes = case.task.format, np.abs(exact[exact != 0])
-        return bool(np.all((sizes >= formats.smallest_normal) & (sizes <= formats.largest / 2**10)))
-
-    def case(self, task: Task, stress: Stress, recipe: Recipe, seed: Seed) -> Case | None:
-        """The recipe's problem, or failing that a milder one, if either is admitted."""
-        for severity in dict.fromkeys(
-            (recipe.severity, recipe.severity // 2, recipe.severity // 5)
+    def reason_to_skip(self, task: Task, stress: Stress) -> str | None:
+        if stress.rank_deficient and self.needs_full_rank(task):
+            return "the solver is asked only for independent columns"
+        if not stress.has_room(self.sizes(task), task.intercept) or (
+            stress.name == "wide" and not self.wide
         ):
-            case = build(task, stress, recipe._replace(severity=severity), seed)
-            if self.admits(case):
-                return case
+            return "its shapes are outside the declared domain"
         return None
 
-    def sweep(self, task: Task, stress: Stress, count: int, seed: int) -> dict[Case, Recipe]:
-        """Up to `count` problems that cover the stress evenly."""
-        recipes = enumerate(sweep(count, seed))
-        made = ((self.case(task, stress, recipe, (seed, 1 + k)), recipe) for k, recipe in recipes)
-        return {case: recipe for case, recipe in made if case}
+    def holds(self, task: Task, traits: Traits) -> bool:
+        """All that floats can tell. `admits` has the last word."""
+        if traits.wide and not self.wide:
+            return False
+        if self.full_rank_only and traits.condition * task.format.roundoff >= 1:
+            return False
+        return all(axis.excess(axis.of(traits), limit) <= 1 for axis, limit in self.limits.items())
+
+    def admits(self, case: Case) -> bool:
+        if not self.holds(case.task, case.traits):
+            return False
+        if self.needs_full_rank(case.task) and (
+            case.task.ridge or case.traits.condition > _TRUSTED_CONDITION
+        ):
+            facts = measure(
+                case.problem.replace(lasso=0, nonnegative=False), None, case.task.precision
+            )
+            if facts.may_refuse or facts.rank < case.columns:
+                return False
+        # No solver can be blamed for an answer that its format cannot hold to full precision.
+        exact, held = scaled_solution_of(case.problem).rounded, case.task.format
+        sizes = np.abs(exact[exact != 0])
+        return bool(np.all((sizes >= held.smallest_normal) & (sizes <= held.largest / _HEADROOM)))
+
+
+def _ratio(value: Any, name: str) -> float:
+    if (ratio := positive_number(value, name)) < 1:
+        raise InputError(f"{name}={value!r} must be at least 1.")
+    return ratio
+
+
+def _pair(value: Any, name: str) -> tuple[float, float]:
+    if not isinstance(value, tuple | list) or len(value) != 2:
+        raise InputError(f"{name} must be a pair, (least, most), not {value!r:.60}.")
+    least, most = (
+        positive_number(end, name) if name == "magnitudes" else whole_number(end, name, 1)
+        for end in value
+    )
+    if least > most:
+        raise InputError(f"{name}={value!r} is empty. Give the least first.")
+    return least, most

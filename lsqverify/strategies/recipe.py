@@ -2,9 +2,12 @@
 
 import zlib
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
+import hypothesis
 import numpy as np
 from hypothesis import strategies as st
 
@@ -14,6 +17,8 @@ from lsqverify.solvers.task import Task
 T = TypeVar("T")
 Seed = tuple[int, ...]
 _BITS = (3, 3, 3, 4)
+_DRAWN = 60
+"""Recipes that Hypothesis draws for an audit. Each stress fills them with its own numbers."""
 
 
 class Recipe(NamedTuple):
@@ -23,11 +28,16 @@ class Recipe(NamedTuple):
     columns: int
     residual: int
     severity: int
+    size: int = 0
+    """No dial: the exact number of rows or columns, for a stress that steps through them."""
 
     @classmethod
     def at(cls, *settings: float) -> "Recipe":
         """From settings of the dials that run from 0 up to 1."""
         return cls(*(int(setting * 2**bits) for setting, bits in zip(settings, _BITS, strict=True)))
+
+    def at_its_worst(self) -> "Recipe":
+        return self._replace(severity=2 ** _BITS[-1] - 1)
 
 
 def _read_dials(bits: tuple[bool, ...]) -> Recipe:
@@ -41,6 +51,34 @@ def recipes() -> st.SearchStrategy[Recipe]:
     return st.tuples(*[st.booleans()] * sum(_BITS)).map(_read_dials)
 
 
+@lru_cache(maxsize=16)
+def drawn(seed: int) -> tuple[Recipe, ...]:
+    """Drawn before any solver is called, since Hypothesis reseeds NumPy's global generator."""
+    found: list[Recipe] = []
+
+    def keep(recipe: Recipe) -> None:
+        found.append(recipe)
+
+    def draw() -> None:
+        # Every setting that shapes the draws is given, so the caller's profile cannot alter them.
+        settings = hypothesis.settings(
+            max_examples=_DRAWN,
+            phases=(hypothesis.Phase.generate,),
+            database=None,
+            deadline=None,
+            derandomize=False,
+            backend="hypothesis",
+            verbosity=hypothesis.Verbosity.quiet,
+            suppress_health_check=list(hypothesis.HealthCheck),
+        )
+        hypothesis.seed(seed)(settings(hypothesis.given(recipes())(keep)))()
+
+    # In a thread of its own, as Hypothesis refuses to run inside the caller's `@given` test.
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(draw).result()
+    return tuple(found)
+
+
 def sweep(count: int, seed: int) -> list[Recipe]:
     """Recipes spread evenly over every dial, by steps that are far from any simple fraction."""
     steps = np.array([2**0.5, 3**0.5, 7**0.5, (1 + 5**0.5) / 2])
@@ -48,21 +86,48 @@ def sweep(count: int, seed: int) -> list[Recipe]:
     return [Recipe.at(*(start + k * steps) % 1) for k in range(count)]
 
 
+class Sizes(NamedTuple):
+    """The shapes allowed. Columns are those of X, or the degree of a polynomial."""
+
+    fewest_rows: int
+    most_rows: int
+    fewest_columns: int
+    most_columns: int
+
+    def rows_near(self, wanted: int) -> int:
+        return min(max(wanted, self.fewest_rows), self.most_rows)
+
+    def columns_near(self, wanted: int) -> int:
+        return min(max(wanted, self.fewest_columns), self.most_columns)
+
+
 class Draw:
     """A recipe's dials as quantities, with the random numbers that fill in the rest."""
 
-    def __init__(self, task: Task, stress: str, recipe: Recipe, seed: Seed) -> None:
-        self.task = task
+    def __init__(
+        self, task: Task, sizes: Sizes, stress: str, recipe: Recipe, seed: Seed, strength: float = 1
+    ) -> None:
+        """`strength` scales the severity, and leaves the random numbers as they were."""
+        self.task, self.sizes, self.size = task, sizes, recipe.size
         self.rng = np.random.default_rng([zlib.crc32(stress.encode()), *recipe, *seed])
-        dials = (np.array(recipe) + self.rng.random(len(_BITS))) / np.exp2(_BITS)
+        dials = (np.array(recipe[: len(_BITS)]) + self.rng.random(len(_BITS))) / np.exp2(_BITS)
         self.height, self.width, self.residual, self.severity = map(float, dials)
         """From 0 to 1."""
-        self.columns = 2 + int(5 * self.width)
+        self.severity *= strength
+        self.constants = 1 if task.intercept else 0
+        wanted = max(2, sizes.fewest_columns) + int(5 * self.width)
+        self.columns = self.tall_columns(wanted)
         """Of X, so without the intercept."""
-        self.spare_rows = 1 + int(28 * self.height**2)
-        self.rows = self.columns + task.intercept + self.spare_rows
+        least_spare = max(1, sizes.fewest_rows - self.columns - self.constants)
+        self.spare_rows = least_spare + int(28 * self.height**2)
+        self.rows = self.columns + self.constants + self.spare_rows
         self.digits = -float(np.log10(task.format.roundoff))
         self.decades = -float(np.log10(task.format.smallest_normal))
+
+    def tall_columns(self, wanted: int) -> int:
+        """As near as the domain allows, with a row to spare if it can."""
+        room = self.sizes.most_rows - self.constants - 1
+        return self.sizes.columns_near(max(1, min(wanted, room)))
 
     def up_to(self, decades: float) -> float:
         """Decades of conditioning. The top is thinned out, as a pass there is only weak."""

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Literal
 
 from lsqverify.solvers.task import Task
 from lsqverify.strategies import abscissae, designs
-from lsqverify.strategies.recipe import Draft, Draw
+from lsqverify.strategies.recipe import Draft, Draw, Sizes
 
 Maker = Callable[[Draw], Draft]
 
@@ -23,11 +24,24 @@ class Stress:
     """The forms of input that it tries, if not the usual one."""
     share: int = 2
     """Of an audit's problems, relative to the other stresses."""
+    counts: Literal["rows", "columns"] | None = None
+    """It steps through these, on each side of the powers of two, and has no share."""
+    shape: Literal["wide", "square", "single"] | None = None
 
     def applies_to(self, task: Task) -> bool:
         if task.polynomial and self.polynomial is None:
             return False
         return not self.needs or not task.switches.isdisjoint(self.needs)
+
+    def has_room(self, sizes: Sizes, intercept: bool) -> bool:
+        """Whether its shape is among those allowed."""
+        constants = 1 if intercept else 0
+        fewest, most = max(1, sizes.fewest_columns) + constants, sizes.most_columns + constants
+        if self.shape == "wide":
+            return sizes.fewest_rows < most
+        if self.shape == "square":
+            return max(fewest, sizes.fewest_rows) <= min(most, sizes.most_rows)
+        return self.shape is None or sizes.fewest_rows == 1 or sizes.fewest_columns <= 1
 
     def draft(self, draw: Draw) -> Draft:
         if draw.task.polynomial and self.polynomial is not None:
@@ -94,13 +108,38 @@ _ALL = (
         "more coefficients than rows",
         designs.wide,
         abscissae.wide,
+        shape="wide",
         rank_deficient=True,
         share=1,
     ),
-    Stress("square", "as many coefficients as rows", designs.square, abscissae.square, share=1),
-    Stress("single", "one row or one column", designs.single, abscissae.single, share=1),
+    Stress(
+        "square",
+        "as many coefficients as rows",
+        designs.square,
+        abscissae.square,
+        share=1,
+        shape="square",
+    ),
+    Stress(
+        "single", "one row or one column", designs.single, abscissae.single, share=1, shape="single"
+    ),
     Stress("many-rows", "100 to 5,000 rows", designs.many_rows, abscissae.many_rows, share=1),
     Stress("many-columns", "8 to 21 columns", designs.many_columns, share=1),
+    Stress(
+        "row-counts",
+        "rows on each side of the powers of two, up to 65,537",
+        designs.row_counts,
+        abscissae.row_counts,
+        share=0,
+        counts="rows",
+    ),
+    Stress(
+        "column-counts",
+        "columns on each side of the powers of two, up to 257",
+        designs.column_counts,
+        share=0,
+        counts="columns",
+    ),
     Stress("ties", "small integers, with ties and exact zeros", designs.ties, abscissae.ties),
     Stress("polynomial-basis", "columns that are powers of one x", designs.polynomial_basis),
     Stress(

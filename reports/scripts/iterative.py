@@ -11,9 +11,9 @@ from sklearn.linear_model import Lasso
 
 import lsqverify as lv
 from lsqverify.audits import Options
+from lsqverify.audits.trials.jobs import Explore
 from lsqverify.reporting.model import Table
 from lsqverify.solvers.known import library_version
-from lsqverify.strategies.stresses import STRESSES
 
 SLACK = 10
 """A rule counts as broken from this many times its tolerance, since solvers estimate its terms."""
@@ -81,7 +81,7 @@ def _row(name, model, rule, attempt):
     options = Options(model, examples=_EXAMPLES, layouts=("c",), skip=("extreme-magnitudes",))
     met, said, silent, digits = 0, 0, 0, []
     for part in options.plan():
-        for case in options.domain.sweep(options.task, STRESSES[part.stress], part.count, 0):
+        for case in Explore(options, part).cases():
             with warnings.catch_warnings(record=True, action="always") as caught:
                 coef, flagged, kept = attempt(case)
             told = flagged or any("converge" in str(each.message) for each in caught)

@@ -13,7 +13,12 @@ from lsqverify.solvers.quadratic import cholesky
 from lsqverify.solvers.specimens import SPECIMENS
 from lsqverify.solvers.task import Task
 
-OPTIONS = {"full_rank_only": True, "stresses": ["plain", "conditioning"], "examples": 300}
+OPTIONS = {
+    "full_rank_only": True,
+    "stresses": ["plain", "conditioning"],
+    "examples": 300,
+    "envelope": False,
+}
 
 
 @pytest.fixture(scope="module")

@@ -13,7 +13,6 @@ from hypothesis import strategies as st
 
 import lsqverify as lv
 from lsqverify.audits import Comparison
-from lsqverify.audits.trials.search import search
 from lsqverify.solvers.quadratic import equilibrated_svd
 from lsqverify.solvers.specimens import SPECIMENS
 from lsqverify.solvers.task import Task
@@ -26,7 +25,7 @@ def qr():
 
 @pytest.fixture(scope="module")
 def cholesky():
-    return lv.audit("cholesky", examples=500)
+    return lv.audit("cholesky", examples=500, envelope=False)
 
 
 def test_a_default_audit_tries_a_thousand_problems(qr):
@@ -70,18 +69,21 @@ def test_a_wrong_objective_shrinks_to_short_numbers_and_a_script():
     assert not np.allclose(script["answer"], script["exact"])
 
 
-def test_the_search_climbs():
-    scores = []
-    with ThreadPoolExecutor(1) as engine:
-        search(lambda r: scores.append(r.severity) or float(r.severity), 60, 1, engine)
-    assert len(scores) == 60 and median(scores[35:]) >= 14
+def test_a_solvers_use_of_the_global_generator_is_not_reseeded():
+    drawn = []
+
+    def noisy(X, y):
+        drawn.append(np.random.random())
+        return equilibrated_svd(X, y)
+
+    np.random.seed(7)
+    lv.audit(noisy, stresses="plain", examples=600, seed=987)
+    assert len(drawn) > 30 and drawn == np.random.RandomState(7).random(len(drawn)).tolist()
 
 
 def test_an_interrupt_leaves_no_thread():
     def interrupted(X, y):
-        if len(threading.enumerate()) > len(before):
-            raise KeyboardInterrupt
-        return equilibrated_svd(X, y)
+        raise KeyboardInterrupt
 
     before = threading.enumerate()
     with pytest.raises(KeyboardInterrupt):

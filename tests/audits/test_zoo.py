@@ -21,7 +21,7 @@ SUBTLE = [
 
 def audit(name):
     item = ZOO[name]
-    return lv.audit(item.solver, item.model, examples=200, **item.options)
+    return lv.audit(item.solver, item.model, examples=200, envelope=False, **item.options)
 
 
 def test_the_zoo_is_as_large_as_promised():

@@ -61,7 +61,7 @@ def test_a_model_that_it_lacks_is_refused_and_the_program_goes_on(example):
 
 
 def test_an_audit_finds_each_program_sound_but_for_its_relative_cutoff(example):
-    audit = lv.audit(example, "ols", examples=150)
+    audit = lv.audit(example, "ols", examples=150, envelope=False)
     assert {stress.name: stress.status for stress in audit.stresses}["plain"] == "passed"
     assert "rank-cutoff" in audit.diagnosis
     assert "absolute-tolerance" not in audit.diagnosis

@@ -6,13 +6,14 @@ import sympy
 from hypothesis import find, given, settings
 
 import lsqverify as lv
+from lsqverify.audits.options import Options, Planned
+from lsqverify.audits.trials.jobs import Explore
 from lsqverify.solvers.task import MODELS, Task
-from lsqverify.strategies import STRESSES, problems
-from lsqverify.strategies.domain import Domain
+from lsqverify.strategies import problems
 
 
 def sample(stress, task=None, count=12):
-    cases = list(Domain().sweep(task or Task(), STRESSES[stress], count, seed=0))
+    cases = list(Explore(Options(**vars(task or Task())), Planned(stress, count)).cases())
     assert len(cases) == count
     return cases
 
@@ -27,7 +28,7 @@ def exact_rank(X):
 
 @pytest.mark.parametrize("precision", ["float64", "float32"])
 def test_conditioning_spans_one_to_the_reciprocal_of_the_roundoff(precision):
-    cases = sample("conditioning", Task(precision=precision), 32)
+    cases = sample("conditioning", Task(precision=precision), 48)
     decades = np.log10([scaled_condition(case.X.astype(float)) for case in cases])
     held = -np.log10(np.finfo(precision).eps)
     assert decades.min() < 1 and decades.max() > held - 1.5

@@ -6,7 +6,10 @@ from math import log10
 from statistics import median
 from typing import Any
 
+from lsqverify.audits.envelope.search import Envelope
+from lsqverify.audits.envelope.sheet import SheetRow
 from lsqverify.audits.options import Options
+from lsqverify.audits.results import words
 from lsqverify.audits.results.findings import Finding, StressResult, Trial
 from lsqverify.audits.stored.baseline import Before, Stored, normwise_digits
 from lsqverify.audits.stored.nist import NistScore
@@ -15,6 +18,7 @@ from lsqverify.diagnosis import Cause
 from lsqverify.display import Displayed
 from lsqverify.grading.grades import MATCHES_AS_PRINTED
 from lsqverify.saving import PathLike, stamped
+from lsqverify.solvers.solver import Naming
 
 _SMALL_ENTRIES = 250
 _LARGE_KEPT = 5
@@ -27,9 +31,12 @@ class Audit(Displayed):
     solver: str
     version: str
     options: Options
+    naming: Naming
+    defaults: Options
+    """The options that the solver would get with no keyword."""
     stresses: tuple[StressResult, ...]
     findings: tuple[Finding, ...]
-    """Failures first, led by the one that best shows the leading cause."""
+    """Failures first: those on the most ordinary data, and of those the most harmful."""
     causes: tuple[Cause, ...]
     """Pooled over all failed answers, best first."""
     growth: float | None
@@ -37,6 +44,36 @@ class Audit(Displayed):
     replayed: bool = False
     nist: tuple[NistScore, ...] = ()
     """Scores on NIST's sets, if they were asked for. They have no say in `passed`."""
+    partial: bool = False
+    """The time budget ran out before every problem had been tried."""
+    limits: Envelope | None = None
+    """None where no search is made: in a replay, a graded folder, or with envelope=False."""
+
+    @property
+    def envelope(self) -> dict[str, Any] | None:
+        """The keywords that limit an audit to where the solver passes, if there are any."""
+        return (
+            None
+            if self.limits is None or self.limits.keywords is None
+            else {**self.limits.keywords}
+        )
+
+    @property
+    def data_sheet(self) -> tuple[SheetRow, ...]:
+        return self.limits.sheet if self.limits else ()
+
+    @property
+    def trust(self) -> str:
+        return words.trust(self)
+
+    @property
+    def pytest_line(self) -> str | None:
+        """A test that holds the solver to its envelope."""
+        return None if self.envelope is None else words.pytest_line(self)
+
+    @property
+    def command_line(self) -> str | None:
+        return None if self.envelope is None else words.command_line(self)
 
     @property
     def seed(self) -> int:
@@ -84,8 +121,18 @@ class Audit(Displayed):
 
     @property
     def conclusion(self) -> str:
+        if self.partial:
+            return f"Partial result, as the time budget ran out: {self._outcome}"
+        stopped = [s for s in self.stresses if s.cut_short and s.trials]
+        return " ".join(
+            [self._outcome, *(f"{s.name} stopped early: {s.cut_short}." for s in stopped)]
+        )
+
+    @property
+    def _outcome(self) -> str:
         subject, count = f"{self.solver} ({self.options.task})", len(self.trials)
-        tried = f"{count:,} {'saved ' * self.replayed}problem{'s' * (count != 1)}"
+        noun = "problem" if count == 1 else "problems"
+        tried = f"{count:,} saved {noun}" if self.replayed else f"{count:,} {noun}"
         if self.failed_stresses:
             failures = sum(s.failures for s in self.stresses if s.status == "failed")
             return f"{subject} failed {failures:,} of {tried}: {', '.join(self.failed_stresses)}."
@@ -106,7 +153,8 @@ class Audit(Displayed):
         kept = []
         for trial in self.trials:
             is_large = trial.case.X.size > _SMALL_ENTRIES
-            large[trial.stress] += is_large
+            if is_large:
+                large[trial.stress] += 1
             if not is_large or trial.failure or large[trial.stress] <= _LARGE_KEPT:
                 before = Before(trial.failure, round(normwise_digits(trial.forward_error), 2))
                 kept.append(Stored(trial.stress, trial.case, before))
@@ -118,6 +166,12 @@ class Audit(Displayed):
             "solver_version": self.version,
             "passed": self.passed,
             "conclusion": self.conclusion,
+            "partial": self.partial,
+            "trust": self.trust,
+            "envelope": self.envelope,
+            "pytest_line": self.pytest_line,
+            "command_line": self.command_line,
+            "data_sheet": [asdict(row) for row in self.data_sheet],
             "options": self.options.to_dict(),
             "causes": [asdict(cause) for cause in self.causes],
             "growth": self.growth,
@@ -132,18 +186,7 @@ class Audit(Displayed):
         return f"<Audit: {self.conclusion}>"
 
     def __str__(self) -> str:
-        parts = [f"{self.conclusion} Seed {self.seed}."]
-        parts += [f"Cause: {cause.name}. {cause.detail} {cause.fix}" for cause in self.causes]
-        shown = [finding for finding in self.findings if finding.fails][:1]
-        parts += map(str, shown)
-        others = [
-            f"- {finding.headline}" + (f". {finding.message}" * (finding.kind != "wrong-answer"))
-            for finding in self.findings
-            if finding not in shown
-        ]
-        if others:
-            parts.append("\n".join(["Other findings:" if shown else "Findings:", *others]))
-        return "\n\n".join(parts)
+        return words.as_text(self)
 
 
 @dataclass(frozen=True)

@@ -1,69 +1,105 @@
 """From the attempts under each stress to an Audit."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
-from lsqverify.audits.options import Options
+from lsqverify.audits.options import SUMMARIES, Options, Planned
 from lsqverify.audits.results.audit import Audit
 from lsqverify.audits.results.findings import Finding, StressResult, Trial
-from lsqverify.audits.stored.baseline import tolerated
-from lsqverify.audits.trials.attempt import FAILURES, NOTES, Attempt
-from lsqverify.audits.trials.examiner import Job, Log, best_example
+from lsqverify.audits.stored.baseline import Stored, tolerated
+from lsqverify.audits.subject import Subject
+from lsqverify.audits.trials.attempt import FAILURES, FATAL, NOTES, Attempt
+from lsqverify.audits.trials.shrink import best_example
 from lsqverify.diagnosis.pooled import PooledCauses, pool
-from lsqverify.strategies.stresses import STRESSES
+from lsqverify.strategies.axes import SEVERITIES, decades_from_plain
 from lsqverify.verdicts.verdict import Verdict
 
 _BAD_ANSWERS = ("wrong-answer", "unusable")
 
 
-class Subject(NamedTuple):
-    name: str
-    version: str
-    options: Options
+@dataclass
+class Log:
+    """What has happened under one stress."""
+
+    plan: Planned
+    attempts: list[Attempt] = field(default_factory=list)
+    stored: tuple[Stored, ...] = ()
+    """The saved problems behind the attempts, in a replay."""
+    examples: dict[str, Attempt] = field(default_factory=dict)
+    """Shrunk, by kind of failure. They are not among the attempts."""
+    cut_short: str | None = None
+    """Why there are fewer attempts than were planned."""
+
+    @property
+    def failures(self) -> list[str]:
+        return [attempt.failure for attempt in self.attempts if attempt.failure]
+
+    @property
+    def was_lost(self) -> bool:
+        return any(kind in FATAL for kind in self.failures)
+
+    @property
+    def is_tolerated(self) -> bool:
+        return tolerated(self.stored, self.attempts)
 
 
-def conclude(subject: Subject, logs: Sequence[Log], replayed: bool = False) -> Audit:
-    options = subject.options
-    tried = [[each for each in attempts if not each.shrunk_for] for _, attempts in logs]
-    stresses = [_result(job, made, options) for (job, _), made in zip(logs, tried, strict=True)]
+def logs_of(stored: Sequence[Stored]) -> list[Log]:
+    groups = {name: tuple(item for item in stored if item.stress == name) for name in SUMMARIES}
+    return [Log(Planned(name, len(items)), stored=items) for name, items in groups.items() if items]
+
+
+def conclude(subject: Subject, logs: Sequence[Log]) -> Audit:
+    stresses = [_result(log, subject.options) for log in logs]
     # Known failures must not drown the cause of a new one.
     is_new = any(stress.status == "failed" for stress in stresses)
     evidence = _pool(
         [
             attempt
-            for stress, attempts in zip(stresses, tried, strict=True)
-            for attempt in attempts
+            for stress, log in zip(stresses, logs, strict=True)
+            for attempt in log.attempts
             if not (is_new and stress.status == "expected")
         ]
     )
-    findings: dict[tuple[object, ...], Finding] = {}
-    for stress, (_, attempts) in zip(stresses, logs, strict=True):
-        for kind, example, counted in _examples(attempts):
-            # How a solver behaves is reported once; what it gets wrong, under each stress.
-            once = kind in (*NOTES, "changed-input")
-            key = (kind, stress.expected if once else stress.name)
-            if key not in findings:
-                findings[key] = _finding(kind, stress, example, counted, options, evidence)
-    leading = [cause.name for cause in evidence.causes[:1]]
+    findings = [
+        _finding(kind, stress, example, counted, subject, evidence)
+        for stress, log in zip(stresses, logs, strict=True)
+        for kind, example, counted in _examples(log)
+    ]
+    leading = tuple(cause.name for cause in evidence.causes[:1])
 
     def importance(finding: Finding) -> tuple[object, ...]:
-        shows_cause = finding.kind in _BAD_ANSWERS and [*finding.verdict.diagnosis[:1]] == leading
-        return not finding.fails, not shows_cause, (*FAILURES, *NOTES).index(finding.kind)
+        shows_cause = finding.kind in _BAD_ANSWERS and finding.verdict.diagnosis[:1] == leading
+        return (
+            not finding.fails,
+            finding.kind in NOTES,
+            SEVERITIES.index(finding.severity),
+            not finding.example.is_outright,
+            bool(finding.warning),
+            not shows_cause,
+            (*FAILURES, *NOTES).index(finding.kind),
+            decades_from_plain(finding.example.traits),
+        )
 
-    ordered = tuple(sorted(findings.values(), key=importance))
+    # How a solver behaves is reported once; what it gets wrong, under each stress.
+    distinct: dict[tuple[object, ...], Finding] = {}
+    for finding in sorted(findings, key=importance):
+        once = finding.kind in (*NOTES, "changed-input")
+        distinct.setdefault((finding.kind, finding.expected if once else finding.stress), finding)
     return Audit(
-        *subject, tuple(stresses), ordered, tuple(evidence.causes), evidence.growth, replayed
+        *subject, tuple(stresses), tuple(distinct.values()), evidence.causes, evidence.growth
     )
 
 
-def _result(job: Job, attempts: list[Attempt], options: Options) -> StressResult:
-    name = job.plan.stress
+def _result(log: Log, options: Options) -> StressResult:
+    name = log.plan.stress
+    reason = log.plan.skipped or log.cut_short or "none of its problems is inside the domain"
     return StressResult(
         name,
-        STRESSES[name].summary,
-        tuple(Trial.of(name, attempt) for attempt in attempts),
-        skipped=None if attempts else job.plan.skipped or "no problem is within max_condition",
-        expected=name in options.xfail or tolerated(job.stored, attempts),
+        SUMMARIES[name],
+        tuple(Trial.of(name, attempt) for attempt in log.attempts),
+        skipped=None if log.attempts else reason,
+        expected=name in options.xfail or log.is_tolerated,
+        cut_short=log.cut_short,
     )
 
 
@@ -75,11 +111,10 @@ def _pool(attempts: list[Attempt]) -> PooledCauses:
     )
 
 
-def _examples(attempts: list[Attempt]) -> Iterator[tuple[str, Attempt, list[Attempt]]]:
+def _examples(log: Log) -> Iterator[tuple[str, Attempt, list[Attempt]]]:
     for kind in (*FAILURES, *NOTES):
-        counted = [each for each in attempts if kind in each.faults and not each.shrunk_for]
-        shrunk = next((each for each in attempts if each.shrunk_for == kind), None)
-        if example := shrunk or best_example(counted, kind):
+        counted = [each for each in log.attempts if kind in each.faults]
+        if example := log.examples.get(kind) or best_example(counted, kind):
             yield kind, example, counted
 
 
@@ -88,24 +123,22 @@ def _finding(
     stress: StressResult,
     example: Attempt,
     counted: list[Attempt],
-    options: Options,
+    subject: Subject,
     evidence: PooledCauses,
 ) -> Finding:
     explained = example.failure in _BAD_ANSWERS and example.reply.coef is not None
     return Finding(
         kind=kind,
         stress=stress.name,
-        message=example.faults[kind],
         count=len(counted),
-        silent=sum(not attempt.reply.warning for attempt in counted),
-        warning=example.reply.warning,
+        silent=len([attempt for attempt in counted if not attempt.reply.warning]),
         expected=stress.expected and kind in FAILURES,
         verdict=Verdict(
             example.measurement,
-            expect=options.expect,
-            promised_digits=options.promised_digits,
+            expect=subject.options.expect,
+            promised_digits=subject.options.promised_digits,
             causes=evidence.explain(example.measurement) if explained else (),
         ),
-        case=example.case,
-        options=options,
+        example=example,
+        subject=subject,
     )

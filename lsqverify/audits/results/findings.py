@@ -5,16 +5,19 @@ from dataclasses import dataclass, field, fields
 from math import isfinite
 from typing import Any
 
-from lsqverify.audits.options import Options
+from lsqverify.audits.results.literals import LANGUAGES, language_of, literals
 from lsqverify.audits.results.reproducer import reproducer
 from lsqverify.audits.stored.baseline import Stored
 from lsqverify.audits.stored.saved import save_problems, values_as_json
+from lsqverify.audits.subject import Subject
 from lsqverify.audits.trials.attempt import FAILURES, Attempt
 from lsqverify.audits.trials.calling import arguments
 from lsqverify.caching import cached_property
+from lsqverify.display import for_console
 from lsqverify.grading.grades import GRADES
 from lsqverify.problem.problem import Problem
 from lsqverify.saving import PathLike
+from lsqverify.solvers.protocol import write_request
 from lsqverify.strategies.case import Case
 from lsqverify.verdicts.verdict import Verdict
 
@@ -37,10 +40,14 @@ class Trial:
     grade: str | None
     """None if the solver raised, hung or died."""
     weak: bool
-    """A pass on a problem where a stable solver may get no digit."""
+    """It passed, yet is off by over 1%: the problem is too hard for the precision."""
     refused: bool
     failure: str | None
     warned: bool
+    severity: str
+    """How ordinary its data are: "plain", "realistic" or "extreme"."""
+    outright: bool
+    """It failed with no answer, or with a coefficient that has no correct digit."""
     case: Case = field(repr=False, compare=False)
 
     @classmethod
@@ -60,6 +67,8 @@ class Trial:
             refused=attempt.refused,
             failure=attempt.failure,
             warned=bool(reply.warning),
+            severity=attempt.severity,
+            outright=attempt.is_outright,
             case=attempt.case,
         )
 
@@ -79,6 +88,8 @@ class StressResult:
     """Why it has no trials."""
     expected: bool = False
     """Its failures are declared, or were already in the saved audit."""
+    cut_short: str | None = None
+    """Why it has fewer trials than were planned."""
 
     @property
     def failures(self) -> int:
@@ -112,7 +123,7 @@ class StressResult:
         return "refused" if self.refusals == len(self.trials) else "passed"
 
     def to_dict(self) -> dict[str, Any]:
-        names = "name status skipped strong_passes weak_passes refusals failures grades"
+        names = "name status skipped cut_short strong_passes weak_passes refusals failures grades"
         return {"problems": len(self.trials), **{key: getattr(self, key) for key in names.split()}}
 
 
@@ -122,21 +133,36 @@ class Finding:
 
     kind: str
     stress: str
-    message: str
     count: int
     """Of the trials that showed it."""
     silent: int
     """How many of those came with no warning."""
-    warning: str
-    """What the solver warned on this problem, if it did."""
     expected: bool
     verdict: Verdict = field(repr=False)
-    case: Case = field(repr=False)
-    options: Options = field(repr=False)
+    example: Attempt = field(repr=False)
+    subject: Subject = field(repr=False)
+
+    @property
+    def case(self) -> Case:
+        return self.example.case
 
     @property
     def problem(self) -> Problem:
         return self.case.problem
+
+    @property
+    def message(self) -> str:
+        return self.example.faults[self.kind]
+
+    @property
+    def warning(self) -> str:
+        """What the solver warned on this problem, if it did."""
+        return self.example.reply.warning
+
+    @property
+    def severity(self) -> str:
+        """How ordinary its data are: "plain", "realistic" or "extreme"."""
+        return self.example.severity
 
     @property
     def fails(self) -> bool:
@@ -145,38 +171,70 @@ class Finding:
 
     @property
     def headline(self) -> str:
-        text = (
-            f"{self.kind} under {self.stress}, on {self.count:,} problem{'s' * (self.count != 1)}"
-        )
+        problems = "1 problem" if self.count == 1 else f"{self.count:,} problems"
+        text = f"{self.kind} under {self.stress}, on {problems}"
         if self.kind in ("wrong-answer", "unusable"):
             warned = self.count - self.silent
             text += f" ({self.silent} silent, {warned} warned)" if warned else ", silently"
         return text + (" (expected)" if self.expected else "")
 
+    @property
+    def summary(self) -> str:
+        """The headline, and what happened on this problem."""
+        said = self.verdict.summary() if self.kind == "wrong-answer" else self.message
+        if self.warning and self.kind != "warned":
+            said += f" The solver warned: {self.warning}"
+        shape = f"{self.case.rows:,} × {self.case.columns:,}"
+        return f"{self.headline}. This one is {shape}, with {self.severity} data.\n{said}"
+
     @cached_property
     def reproducer(self) -> str:
-        given = arguments(self.case, self.options.penalty_scale)
-        return reproducer(given, self.verdict.measurement, self.case.layout)
+        """A Python script that calls the solver, and fails until it is mended."""
+        return reproducer(self.example, self.kind, self.subject)
+
+    @property
+    def _arguments(self) -> dict[str, Any]:
+        return arguments(self.case, self.subject.options.penalty_scale)
+
+    @property
+    def request(self) -> str | None:
+        """For a program, the lines to pipe into it."""
+        protocol, task = self.subject.naming.protocol, self.case.task
+        if protocol is None:
+            return None
+        return write_request("lsq1", task, task.named([*self._arguments.values()]), protocol)
+
+    def literals(self, language: str) -> str:
+        """The data and the exact answer as "r", "octave", "c" or "javascript" source."""
+        return literals({**self._arguments, "exact": self.example.measurement.exact}, language)
+
+    @property
+    def to_repeat(self) -> str:
+        """The reproducer that suits the solver, if it is short enough to print."""
+        if self.case.X.size > _PRINTED_ENTRIES:
+            return "The problem is too long to print. It is in --json, and in `.reproducer`."
+        if self.request is None:
+            return self.reproducer.rstrip()
+        data = self.literals(language_of(self.subject.name)).rstrip()
+        return (
+            f"{self.subject.name} <<END\n{self.request}END\nThe same data as source code:\n{data}"
+        )
 
     def save(self, path: PathLike) -> None:
         """Write the counterexample as JSON, for `replay`."""
-        save_problems(path, self.options, [Stored(self.stress, self.case)])
+        save_problems(path, self.subject.options, [Stored(self.stress, self.case)])
 
     def to_dict(self) -> dict[str, Any]:
-        names = "kind stress message count silent warning expected fails reproducer"
+        names = (
+            "kind stress severity message count silent warning expected fails reproducer request"
+        )
         return {
             **{name: getattr(self, name) for name in names.split()},
+            "literals": self.request and {name: self.literals(name) for name in LANGUAGES},
             "problem": {**values_as_json(self.case), "layout": self.case.layout},
             "verdict": self.verdict.to_dict(),
         }
 
     def __str__(self) -> str:
-        parts = [f"{self.headline}. This one is {self.case.rows} × {self.case.columns}."]
-        parts.append(str(self.verdict) if self.kind == "wrong-answer" else self.message)
-        if self.warning and self.kind != "warned":
-            parts.append(f"The solver warned: {self.warning}")
-        if self.case.X.size <= _PRINTED_ENTRIES:
-            parts.append(self.reproducer.rstrip())
-        else:
-            parts.append("The problem is too long to print. It is in --json, and in `.reproducer`.")
-        return "\n\n".join(parts)
+        causes = [f"{c.label}: {c.name}. {c.detail} {c.fix}" for c in self.verdict.causes]
+        return for_console("\n\n".join([self.summary, *causes, self.to_repeat]))

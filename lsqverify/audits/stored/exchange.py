@@ -12,16 +12,16 @@ import numpy as np
 
 from lsqverify.audits.options import Keywords, Options
 from lsqverify.audits.results.audit import Audit
-from lsqverify.audits.results.conclude import Subject, conclude
+from lsqverify.audits.results.conclude import conclude, logs_of
 from lsqverify.audits.stored.baseline import Stored
 from lsqverify.audits.stored.saved import load_problems, save_problems
+from lsqverify.audits.subject import Subject
 from lsqverify.audits.trials.attempt import judge
 from lsqverify.audits.trials.calling import Reply, arguments
-from lsqverify.audits.trials.examiner import jobs
+from lsqverify.audits.trials.jobs import Explore
 from lsqverify.errors import InputError
 from lsqverify.saving import PathLike, write_whole
 from lsqverify.strategies.case import Case
-from lsqverify.strategies.stresses import STRESSES
 
 MANIFEST = "problems.json"
 _REFUSAL = re.compile(r"(?i:refused)|#(N/A|[A-Z/0]+[!?])")
@@ -33,14 +33,15 @@ _LONGEST_ANSWER = 1 << 16
 def export(folder: PathLike, model: str = "ols", **keywords: Unpack[Keywords]) -> list[Path]:
     """Write about 40 problems as CSV files into a new or empty folder, and return their paths."""
     options = Options.from_keywords({"model": model, "examples": _EXAMPLES, **keywords})
-    options, root = replace(options, layouts=("c",)), Path(folder)
+    if options.std_errors:
+        raise InputError("An exported folder takes coefficients alone. Leave out std_errors.")
+    options = replace(options, layouts=("c",), intercept=bool(options.intercept))
     problems = [
         Stored(part.stress, case)
         for part in options.plan()
-        for case in options.domain.sweep(
-            options.task, STRESSES[part.stress], part.count, options.seed
-        )
+        for case in Explore(options, part).cases()
     ]
+    root = Path(folder)
     try:
         root.mkdir(parents=True, exist_ok=True)
         if any(root.iterdir()):
@@ -92,7 +93,10 @@ def grade(folder: PathLike) -> Audit:
             attempts[item.case] = judge(item.case, _read_answer(path), options)
         except InputError as error:
             raise InputError(f"{path} cannot be graded. {error}") from None
-    logs = [(job, [attempts[item.case] for item in job.stored]) for job in jobs(options, problems)]
+    logs = [
+        replace(log, attempts=[attempts[item.case] for item in log.stored])
+        for log in logs_of(problems)
+    ]
     return conclude(Subject(f"the answers in {root}", "", options), logs)
 
 

@@ -6,10 +6,7 @@ from math import log10
 
 import numpy as np
 
-from lsqverify.audits.options import Planned
-from lsqverify.audits.stored.baseline import Stored
 from lsqverify.audits.trials.attempt import Attempt
-from lsqverify.audits.trials.examiner import Job
 from lsqverify.errors import InputError
 from lsqverify.files.nist.sets import NistSet
 from lsqverify.files.nist.suite import CERTIFIED_DIGITS, download, read_suite
@@ -43,13 +40,13 @@ class NistScore:
 
 @dataclass(frozen=True)
 class NistTest:
-    """A set as a job for a solver. The job is empty if the solver's form cannot state the model."""
+    """A set as a solver receives it. There is no case if its form cannot state the model."""
 
     data: NistSet
-    job: Job
+    cases: tuple[Case, ...]
 
     def score(self, attempts: Sequence[Attempt]) -> NistScore:
-        if not self.job.stored:
+        if not self.cases:
             return NistScore(self.data.name, "not applicable")
         reply, facts = attempts[0].reply, attempts[0].measurement
         truth = reference(self.data.problem())
@@ -79,9 +76,7 @@ def nist_tests(nist: PathLike | bool, task: Task) -> list[NistTest]:
     tests = []
     for data in read_suite(download() if nist is True else nist):
         case = _case(data, task)
-        # A job to a set, so that a solver that hangs on one is still scored on the others.
-        stored = (Stored("classics", case),) if case else ()
-        tests.append(NistTest(data, Job(Planned("classics", len(stored)), stored)))
+        tests.append(NistTest(data, (case,) if case else ()))
     return tests
 
 

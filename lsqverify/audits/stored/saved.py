@@ -1,13 +1,13 @@
 """The one saved format: problems, with the options that they are to be judged under."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from lsqverify.arguments import choice
-from lsqverify.audits.options import Options
+from lsqverify.audits.options import SUMMARIES, Options
 from lsqverify.audits.stored.baseline import Before, Stored
 from lsqverify.audits.trials.attempt import FAILURES
 from lsqverify.errors import InputError
@@ -18,7 +18,6 @@ from lsqverify.solvers.families import Argument
 from lsqverify.solvers.solver import LAYOUTS
 from lsqverify.solvers.task import Task
 from lsqverify.strategies.case import Case
-from lsqverify.strategies.stresses import STRESSES
 
 KIND, VERSION = "problems", 2
 _BY_DIMENSIONS = (float, list[float], list[list[float]])
@@ -47,7 +46,7 @@ def save_problems(path: PathLike, options: Options, problems: Iterable[Stored]) 
         _Entry(stress, case.layout, values_as_json(case), before)
         for stress, case, before in problems
     ]
-    body = {"options": options.to_dict(), "problems": entries}
+    body = {"options": replace(options, time_budget=None).to_dict(), "problems": entries}
     save_json(path, KIND, VERSION, body)
 
 
@@ -84,7 +83,7 @@ def _value(argument: Argument, saved: object, precision: str) -> Any:
 
 
 def _stored(entry: _Entry, task: Task) -> Stored:
-    choice(entry.stress, "stress", STRESSES)
+    choice(entry.stress, "stress", SUMMARIES)
     choice(entry.layout, "layout", LAYOUTS)
     if entry.before and entry.before.failure is not None:
         choice(entry.before.failure, "failure", FAILURES)

@@ -1,16 +1,35 @@
 """What a reply amounts to: a pass, an honest refusal, or faults."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from lsqverify.audits.options import Options
 from lsqverify.audits.trials.calling import Reply
+from lsqverify.caching import cached_property
+from lsqverify.errors import InputError
 from lsqverify.grading.measure import Measurement, measure
+from lsqverify.problem.problem import Problem
+from lsqverify.strategies.axes import CONDITION, severity_of
 from lsqverify.strategies.case import Case
+from lsqverify.strategies.traits import Traits
+from lsqverify.verdicts.verdict import check
 
-FAILURES = ("wrong-answer", "unusable", "raised", "hung", "died", "unanswered", "changed-input")
+FAILURES = (
+    "wrong-answer",
+    "unusable",
+    "raised",
+    "hung",
+    "died",
+    "unanswered",
+    "changed-input",
+    "wrong-std-errors",
+    "not-minimum-norm",
+)
 NOTES = ("varies", "warned", "printed")
 """Worth knowing, but no reason to fail a solver whose answers are right."""
 FATAL = ("hung", "died")
+_NO_ANSWER = ("unusable", "raised", "hung", "died", "unanswered")
+_SURE_DIGITS = 2
+"""Where a stable solver gets fewer, an answer with none is not so much worse."""
 _OPTIONAL_LAYOUTS = ("integer", "sparse")
 
 
@@ -23,18 +42,48 @@ class Attempt:
     """A sentence for each kind of failure or note."""
     refused: bool = False
     """The solver raised where it was entitled to."""
-    shrunk_for: str | None = None
-    """Set on a counterexample, which is not one of the audit's trials: the kind that it shows."""
 
     @property
     def failure(self) -> str | None:
         return next((kind for kind in FAILURES if kind in self.faults), None)
 
+    @property
+    def is_outright(self) -> bool:
+        """Whether it failed with no answer, or with one that is wrong in its first digit."""
+        if self.failure == "wrong-answer":
+            facts = self.measurement
+            pairs = zip(facts.digits, facts.attainable, strict=True)
+            lost = any(got < 1 and attainable >= _SURE_DIGITS for got, attainable in pairs)
+            return lost or facts.forward_error >= 1
+        return self.failure in _NO_ANSWER
+
+    @cached_property
+    def is_dependent(self) -> bool:
+        """Whether the columns are exactly dependent."""
+        traits = self.case.traits
+        suspect = self.case.task.ridge or traits.condition > CONDITION.realistic
+        return traits.wide or (suspect and self.measurement.rank < self.case.columns)
+
+    @cached_property
+    def traits(self) -> Traits:
+        """For dependent columns, with the κ of the space that they span."""
+        if self.is_dependent:
+            return replace(self.case.traits, condition=self.measurement.condition_scaled)
+        return self.case.traits
+
+    @cached_property
+    def severity(self) -> str:
+        severity = severity_of(self.traits)
+        return "realistic" if severity == "plain" and self.is_dependent else severity
+
 
 def judge(case: Case, reply: Reply, options: Options) -> Attempt:
     measurement = measure(case.problem, reply.coef, options.precision)
     faults, refused = {}, False
-    if reply.failure == "raised" and (measurement.may_refuse or case.layout in _OPTIONAL_LAYOUTS):
+    no_errors_exist = options.std_errors and not _has_std_errors(case)
+    if reply.failure == "raised" and (
+        measurement.may_refuse or no_errors_exist or case.layout in _OPTIONAL_LAYOUTS
+    ):
         refused = True
     elif reply.failure == "raised":
         faults["raised"] = f"The solver raised on a problem that it should solve: {reply.detail}"
@@ -44,6 +93,10 @@ def judge(case: Case, reply: Reply, options: Options) -> Attempt:
         faults["unusable"] = f"The answer is unusable: {measurement.defect}."
     elif not measurement.meets(options.expect, options.promised_digits):
         faults["wrong-answer"] = "The answer is less accurate than it should be."
+    elif options.minimum_norm and _exceeds_least_norm(case, measurement):
+        faults["not-minimum-norm"] = "The answer is a minimiser, but not the one of least norm."
+    elif options.std_errors and (fault := _fault_in_std_errors(case, reply, measurement, options)):
+        faults["wrong-std-errors"] = fault
     elif reply.warning:
         faults["warned"] = f"The answer passes, but the solver warned: {reply.warning}"
     if reply.changed:
@@ -51,3 +104,45 @@ def judge(case: Case, reply: Reply, options: Options) -> Attempt:
     if reply.printed:
         faults["printed"] = f"The solver printed {reply.printed!r}."
     return Attempt(case, reply, measurement, faults, refused)
+
+
+def _exceeds_least_norm(case: Case, facts: Measurement) -> bool:
+    """The norm may count the intercept or not: libraries differ."""
+    if facts.minimum_norm is not False:
+        return False
+    # The norm depends on the units, so a sound solver's error in it grows with the unscaled κ.
+    # `minimum_norm` asks for half the digits, and past this κ they cannot be promised.
+    if facts.limit * facts.condition_raw**2 > facts.unit_roundoff**-0.5:
+        return False
+    if not case.task.intercept or case.task.switches - {"weights", "polynomial"}:
+        return True
+    flat = Problem(case.problem.design(), case.y, weights=case.problem.weights)
+    # Rounded powers are another problem, whose columns need not be dependent.
+    again = measure(flat, facts.coef, facts.precision)
+    return again.minimum_norm is False
+
+
+def _has_std_errors(case: Case) -> bool:
+    return case.problem.counted_rows > case.columns
+
+
+def _fault_in_std_errors(case: Case, reply: Reply, facts: Measurement, options: Options) -> str:
+    if facts.may_refuse or not _has_std_errors(case):
+        return ""
+    try:
+        graded = check(
+            case.problem,
+            reply.coef,
+            precision=options.precision,
+            expect=options.expect,
+            promised_digits=options.promised_digits,
+            std_errors=reply.std_errors,
+        ).std_errors
+    except InputError as error:
+        return str(error)
+    if graded is None or graded.passed:
+        return ""
+    return (
+        "The coefficients pass, but their standard errors do not: the worst has "
+        f"{graded.correct_digits or 0:.1f} correct digits."
+    )

@@ -2,16 +2,18 @@
 
 import io
 import threading
+import time
 import warnings
 from collections.abc import Callable
-from contextlib import redirect_stderr, redirect_stdout
-from dataclasses import dataclass
+from contextlib import redirect_stderr, redirect_stdout, suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from lsqverify.limits import SAVED_ENTRIES
+from lsqverify.audits.options import Options
+from lsqverify.limits import COLUMNS
 from lsqverify.solvers.solver import Array, SolverDied, SolverHung
 from lsqverify.strategies.case import Case
 
@@ -42,6 +44,8 @@ class Reply:
     printed: str = ""
     changed: tuple[str, ...] = ()
     """The arguments that the solver wrote to."""
+    std_errors: Array | None = None
+    seconds: float = 0.0
 
 
 def arguments(case: Case, penalty_scale: str) -> dict[str, Any]:
@@ -84,31 +88,30 @@ def _describe(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}"[:_EXCERPT].removesuffix(": ")
 
 
-def _outcome(
-    function: Callable[..., Any], given: list[Any]
-) -> tuple[Array | None, str | None, str]:
+def _outcome(function: Callable[..., Any], given: list[Any], std_errors: bool) -> Reply:
     try:
         result = function(*given)
     except SolverHung as error:
-        return None, "hung", str(error)
+        return Reply(failure="hung", detail=str(error))
     except SolverDied as error:
-        return None, "died", str(error)
+        return Reply(failure="died", detail=str(error))
     except SystemExit as error:
-        return None, "died", f"The solver called sys.exit({error.code!r})."
+        return Reply(failure="died", detail=f"The solver called sys.exit({error.code!r}).")
     except Exception as error:
-        return None, "raised", _describe(error)
-    if result is not None:
-        try:
-            if (values := _coefficients(result)).size <= SAVED_ENTRIES:
-                return values, None, ""
-        except Exception:  # Conversion runs the result's own code, which may raise anything.
-            pass
-    kind = type(result).__name__
-    return None, "unusable", f"The solver must return real coefficients alone, not this {kind}."
+        return Reply(failure="raised", detail=_describe(error))
+    wanted = 2 if std_errors else 1
+    parts = result if std_errors and isinstance(result, tuple | list) else [result]
+    with suppress(Exception):  # Conversion runs the result's own code, which may raise anything.
+        arrays = [_coefficients(part) for part in parts if part is not None]
+        if len(arrays) == wanted and all(array.size <= COLUMNS for array in arrays):
+            return Reply(arrays[0], std_errors=arrays[1] if std_errors else None)
+    form = "a pair: coefficients and standard errors" if std_errors else "real coefficients alone"
+    detail = f"The solver must return {form}, not this {type(result).__name__}."
+    return Reply(failure="unusable", detail=detail)
 
 
-def call(function: Callable[..., Any], case: Case, penalty_scale: str) -> Reply:
-    originals = arguments(case, penalty_scale)
+def call(function: Callable[..., Any], case: Case, options: Options) -> Reply:
+    originals = arguments(case, options.penalty_scale)
     given = {name: _laid_out(name, value, case.layout) for name, value in originals.items()}
     excerpt = _Excerpt()
     output = io.TextIOWrapper(excerpt, "utf-8", "replace", write_through=True)
@@ -119,16 +122,17 @@ def call(function: Callable[..., Any], case: Case, penalty_scale: str) -> Reply:
         redirect_stdout(output),
         redirect_stderr(output),
     ):
-        coef, failure, detail = _outcome(function, list(given.values()))
+        started = time.perf_counter()
+        reply = _outcome(function, list(given.values()), options.std_errors)
+        seconds = time.perf_counter() - started
     cautions = [
         f"{item.category.__name__}: {item.message}"[:_EXCERPT]
         for item in caught or ()
         if not issubclass(item.category, _UNRELATED_WARNINGS)
     ]
-    return Reply(
-        coef,
-        failure,
-        detail,
+    return replace(
+        reply,
+        seconds=seconds,
         warning=cautions[0] if cautions else "",
         printed=excerpt.getvalue()[:_EXCERPT].decode(errors="replace"),
         changed=tuple(name for name in given if not _intact(given[name], originals[name])),

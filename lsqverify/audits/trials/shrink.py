@@ -1,4 +1,4 @@
-"""Make a failing problem small and short, in a bounded number of calls to the solver."""
+"""Make a failing problem ordinary, small and short, in a bounded number of calls to the solver."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -6,41 +6,114 @@ from typing import Any
 
 import numpy as np
 
+from lsqverify.audits.options import Options
+from lsqverify.audits.trials.attempt import FATAL, Attempt
 from lsqverify.solvers.solver import Array
+from lsqverify.strategies.axes import SEVERITIES, decades_from_plain
 from lsqverify.strategies.case import Case, rounded
+from lsqverify.strategies.generate import case_for
+from lsqverify.strategies.recipe import Recipe
+from lsqverify.strategies.stresses import STRESSES
 
-CALLS = 90
+CALLS = 100
+_ENTRIES_PER_CALL = 10_000
+"""A larger problem counts as more calls."""
 _DIGITS = (1, 2, 3, 4, 6, 8, 11)
+_DECISIVE = 50
+"""A counterexample misses the limit by this factor if it can, so that it fails on any machine."""
+_FEW_COLUMNS = 3
 
 
-def shrink(case: Case, rivals: Iterable[Case], still_fails: Callable[[Case], bool]) -> Case:
-    """`rivals` are unrelated smaller problems, of which the first that fails is taken."""
-    calls = 0
+def best_example(attempts: Iterable[Attempt], kind: str) -> Attempt | None:
+    """Ordinary, silent, harmful, decisive, well-posed and small, in that order of importance."""
 
-    def take_first(candidates: Iterable[Case | None], budget: int) -> bool:
-        nonlocal case, calls
+    def drawbacks(attempt: Attempt) -> tuple[float, ...]:
+        facts, case = attempt.measurement, attempt.case
+        return (
+            SEVERITIES.index(attempt.severity),
+            bool(attempt.reply.warning),
+            not attempt.is_outright,
+            facts.score < _DECISIVE * facts.limit,
+            facts.may_refuse,
+            decades_from_plain(attempt.traits) // 3,
+            case.columns,
+            case.rows,
+        )
+
+    return min((each for each in attempts if kind in each.faults), key=drawbacks, default=None)
+
+
+def _is_alike(result: Attempt, start: Attempt, kind: str) -> bool:
+    """Otherwise the problem could drift to another fault, a borderline one, or stranger data."""
+    facts = start.measurement
+    floor = min(facts.score / 2, _DECISIVE * facts.limit) if kind == "wrong-answer" else 0
+    return (
+        kind in result.faults
+        and result.measurement.score >= floor
+        and result.measurement.may_refuse == facts.may_refuse
+        # A y that is rounded to a constant, say, makes a poor example.
+        and (
+            result.measurement.exact.all()
+            or not facts.exact.all()
+            or not facts.problem.is_quadratic
+        )
+        and (result.is_outright or not start.is_outright)
+        and (bool(start.reply.warning) or not result.reply.warning)
+    )
+
+
+def shrink(
+    start: Attempt,
+    kind: str,
+    stress: str,
+    options: Options,
+    attempt: Callable[[Case], Attempt | None],
+) -> Iterator[Attempt]:
+    """Yields each improvement. `attempt` returns None when no more calls may be made."""
+    best, calls = start, 0
+
+    def first(candidates: Iterable[Case | None], budget: float) -> bool:
+        nonlocal best, calls
         for candidate in filter(None, candidates):
             if calls >= budget:
                 break
-            calls += 1
-            if still_fails(candidate):
-                case = candidate
+            calls += 1 + candidate.X.size // _ENTRIES_PER_CALL
+            if not options.domain.admits(candidate):
+                continue
+            result = attempt(candidate)
+            if result is None or (result.failure in FATAL and kind not in FATAL):
+                calls = CALLS
+            elif _is_alike(result, start, kind) and (
+                SEVERITIES.index(result.severity) <= SEVERITIES.index(best.severity)
+            ):
+                best = result
                 return True
         return False
 
-    take_first(rivals, CALLS // 8)
-    if case.layout != "c":
-        take_first([replace(case, layout="c")], CALLS)
-    # Calls are held back for the rounding, which matters most to a reader.
-    while any(take_first(step(case), 2 * CALLS // 3) for step in (_narrower, _shorter)):
-        pass
-    others: list[int | str] = [
-        each.name for each in case.task.arguments[2:] if each.kind != "count"
-    ]
-    parts: list[int | str] = [*range(case.X.shape[1]), "y", *others]
+    if first(_rivals(start.case, stress, options), 0.1 * CALLS):
+        yield best
+    if best.case.layout != "c" and first([replace(best.case, layout="c")], CALLS):
+        yield best
+    # Calls are held back for the later steps: the rounding matters most to a reader.
+    while any(first(step(best.case), 0.55 * CALLS) for step in (_narrower, _shorter)):
+        yield best
+    while best.severity != "plain" and first(_nearer_one(best.case), 0.75 * CALLS):
+        yield best
+    others: list[int | str] = [a.name for a in options.task.arguments[2:] if a.kind != "count"]
+    parts: list[int | str] = [*range(best.case.X.shape[1]), "y", *others]
     for chosen in (others, parts, *([part] for part in parts[::-1])):
-        take_first(_rounder(case, chosen), CALLS)
-    return case
+        if first(_rounder(best.case, chosen), CALLS):
+            yield best
+
+
+def _rivals(case: Case, stress: str, options: Options) -> Iterator[Case | None]:
+    """The stress's narrowest problems, mildest first. Dropping a column would often undo it."""
+    if stress in STRESSES and case.columns > _FEW_COLUMNS:
+        for severity in (2, 4, 6, 8, 10, 12, 14):
+            recipe = Recipe(severity % 3, 0, 4, severity)
+            rival = case_for(case.task, options.domain, STRESSES[stress], recipe, (0,))
+            if rival and rival.columns < case.columns:
+                yield replace(rival, layout=case.layout)
 
 
 def _narrower(case: Case) -> Iterator[Case | None]:
@@ -67,8 +140,23 @@ def _subsets(count: int) -> Iterator[Array]:
         size //= 2
 
 
+def _nearer_one(case: Case) -> Iterator[Case]:
+    """Each column of X and y in a unit that brings it all the way to 1, or part of the way."""
+    if case.layout == "integer":
+        return
+    data = np.column_stack([case.X, case.y]).astype(float)
+    sizes = np.abs(data).max(axis=0)
+    decades = np.log10(np.where(sizes > 0, sizes, 1))
+    for share in (1, 1 / 2, 1 / 5, 1 / 15):
+        if (shifts := np.trunc(share * decades)).any():
+            moved = data / 10.0**shifts
+            yield case.changed({"X": moved[:, :-1], "y": moved[:, -1]})
+
+
 def _rounder(case: Case, parts: Sequence[int | str]) -> Iterator[Case]:
-    """The case with these columns and fields cut to ever more digits, while that changes them."""
+    """The case with these columns and values cut to ever more digits, while that changes them."""
+    if case.X.size > _ENTRIES_PER_CALL:  # Nobody will read it.
+        return
     for digits in _DIGITS:
         cut = np.vectorize(lambda value, digits=digits: rounded(value, digits), [case.X.dtype])
         values: dict[str, Any] = {"X": case.X.copy()}

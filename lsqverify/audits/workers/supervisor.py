@@ -5,20 +5,21 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
-from dataclasses import replace
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from functools import partial
 from math import inf
 from typing import Unpack
 
 from lsqverify.arguments import positive_number, whole_number
+from lsqverify.audits.conduct import conduct
 from lsqverify.audits.options import Keywords, Options
-from lsqverify.audits.results.audit import Comparison
-from lsqverify.audits.results.conclude import Subject, conclude
-from lsqverify.audits.stored.nist import nist_tests
+from lsqverify.audits.results.audit import Audit, Comparison
+from lsqverify.audits.stored.own import OwnProblem
 from lsqverify.audits.stored.saved import load_problems
+from lsqverify.audits.subject import Subject
 from lsqverify.audits.trials.attempt import Attempt, judge
 from lsqverify.audits.trials.calling import Reply
-from lsqverify.audits.trials.examiner import Job, in_turn, jobs
+from lsqverify.audits.trials.jobs import Job
 from lsqverify.audits.workers.worker import SolverText, decode, encode
 from lsqverify.errors import InputError, LsqverifyError
 from lsqverify.saving import PathLike
@@ -39,6 +40,7 @@ def survey(
     commands: Sequence[str] = (),
     protocol: int = 1,
     replay: PathLike | None = None,
+    problems: Sequence[OwnProblem] = (),
     nist: PathLike | bool = False,
     workers: int | None = None,
     timeout: float = 10.0,
@@ -48,46 +50,43 @@ def survey(
     """Audit solvers given as text, and programs given as commands, side by side.
 
     Each call has `timeout` seconds. `replay` names a saved file, which supplies the problems and
-    the options. `progress` is told how many problems are done, and of how many.
+    the options. `progress` is told how many problems are done, and of how many: finding an
+    envelope adds to both.
     """
     sources = _sources(solvers, commands, protocol)
     workers = _cores() if workers is None else whole_number(workers, "workers", 1)
     timeout = positive_number(timeout, "timeout")
-    if replay is not None and (keywords or model != "ols"):
-        given = ", ".join(keywords) or "model"
+    if replay is not None and (keywords or problems or model != "ols"):
+        given = ", ".join(keywords) or ("problems" if problems else "model")
         raise InputError(f"A replay takes its options from {replay}. Leave out {given}.")
     options, stored = (
         (Options.from_keywords({"model": model, **keywords}), [])
         if replay is None
         else load_problems(replay)
     )
-    tests = nist_tests(nist, options.task)
     crew = _Crew(options, timeout)
-    threads = ThreadPoolExecutor(workers)
+    threads, conductors = ThreadPoolExecutor(workers), ThreadPoolExecutor(workers)
+
+    def audit_of(source: SolverText, subject: Subject) -> Audit:
+        def run(jobs: Sequence[Job]) -> list[list[Attempt]]:
+            return [attempts for _, attempts in threads.map(partial(crew.run, source), jobs)]
+
+        return conduct(subject, run, stored, problems, nist)
+
     try:
-        subjects = [subject for subject, _ in threads.map(crew.run, sources)]
-        plans = [jobs(subject.options, stored) for subject in subjects]
-        futures = {
-            job: threads.submit(crew.run, source, job)
-            for source, plan in zip(sources, plans, strict=True)
-            for job in plan
-        }
-
-        def attempts_at(job: Job) -> list[Attempt]:
-            while progress and wait([futures[job]], timeout=0.1).not_done:
-                total = sum(each.plan.count for each in futures)
-                progress(min(crew.tried, total), total)
-            return futures[job].result()[1]
-
-        audits = []
-        for source, subject, plan in zip(sources, subjects, plans, strict=True):
-            logs = in_turn(plan, attempts_at)
-            for job in plan:
-                futures[job].cancel()
-            runs = [threads.submit(crew.run, source, test.job) for test in tests]
-            scores = [test.score(run.result()[1]) for test, run in zip(tests, runs, strict=True)]
-            result = conclude(subject, logs, replayed=bool(stored))
-            audits.append(replace(result, nist=tuple(scores)))
+        # Loading starts the workers, so there is a load for each even with fewer solvers.
+        loads = [*sources, *sources[:1] * (workers - len(sources))]
+        subjects = [subject for subject, _ in threads.map(crew.run, loads)][: len(sources)]
+        planned = sum(len(stored) or sum(p.count for p in s.options.plan()) for s in subjects)
+        futures = [
+            conductors.submit(audit_of, *pair) for pair in zip(sources, subjects, strict=True)
+        ]
+        while wait(futures, timeout=0.1, return_when=FIRST_EXCEPTION).not_done:
+            for future in (future for future in futures if future.done()):
+                future.result()  # Raises what stopped it.
+            if progress:
+                progress(crew.tried, max(planned, crew.tried + 1))
+        audits = tuple(future.result() for future in futures)
     except BaseException:
         crew.dismiss(grace=0)
         raise
@@ -95,7 +94,8 @@ def survey(
         crew.dismiss(grace=1)
     finally:
         threads.shutdown(cancel_futures=True)
-    return Comparison(tuple(audits))
+        conductors.shutdown(cancel_futures=True)
+    return Comparison(audits)
 
 
 def _sources(solvers: Sequence[str], commands: Sequence[str], protocol: int) -> list[SolverText]:
@@ -123,6 +123,7 @@ class _Crew:
     def __init__(self, options: Options, timeout: float) -> None:
         self._options, self._timeout = options, timeout
         self._processes: dict[int, LineProcess] = {}
+        self._warm: set[tuple[LineProcess, SolverText]] = set()
         self._lock = threading.Lock()
         self._dismissed = False
         self.tried = 0
@@ -140,7 +141,7 @@ class _Crew:
                 raise LsqverifyError("The survey was stopped.")
             if threading.get_ident() not in self._processes:
                 command = [sys.executable, "-c", _START, *map(str, sys.path)]
-                self._processes[threading.get_ident()] = LineProcess(command)
+                self._processes[threading.get_ident()] = LineProcess(command, sys.maxsize)
             return self._processes[threading.get_ident()]
 
     def run(self, source: SolverText, job: Job | None = None) -> tuple[Subject, list[Attempt]]:
@@ -157,7 +158,10 @@ class _Crew:
             tag = line and line.partition(" ")[0]
             if line and tag == "calling":
                 # A command has a clock of its own, and says more than this one could.
-                allowed = self._timeout * (1 if attempts else _FIRST_CALL_FACTOR)
+                allowed = self._timeout * (
+                    1 if (process, source) in self._warm else _FIRST_CALL_FACTOR
+                )
+                self._warm.add((process, source))
                 calling, deadline = line, inf if source.is_command else time.monotonic() + allowed
             elif tag == "returned":
                 deadline = inf
@@ -165,7 +169,7 @@ class _Crew:
                 subject, deadline = decode(line), inf
             elif line and tag == "attempt":
                 attempts.append(decode(line))
-                self.tried += not attempts[-1].shrunk_for
+                self.tried += 1
             elif line and tag == "error":
                 raise decode(line)
             elif subject and tag == "done":

@@ -15,7 +15,8 @@ from typing import IO, Any
 from threadpoolctl import threadpool_limits
 
 from lsqverify.audits.options import Options
-from lsqverify.audits.results.conclude import Subject
+from lsqverify.audits.subject import Subject
+from lsqverify.audits.trials.attempt import Attempt
 from lsqverify.audits.trials.calling import Reply
 from lsqverify.audits.trials.examiner import Examiner
 from lsqverify.errors import LsqverifyError
@@ -54,7 +55,7 @@ class _Announcing(Examiner):
         self, solver: Solver, options: Options, send: Callable[..., None], stray: IO[bytes]
     ) -> None:
         super().__init__(solver, options)
-        self.subject = Subject(solver.name, solver.version(), self.options)
+        self.subject = Subject.of(solver, options)
         self._send, self._stray = send, stray
 
     def ask(self, case: Case) -> Reply:
@@ -83,6 +84,10 @@ def main() -> None:
             replies.write(encode(tag, value))
             replies.flush()
 
+        def record(attempt: Attempt) -> None:
+            _ = attempt.severity  # Worked out here, while the exact solution is at hand.
+            send("attempt", attempt)
+
         examiners: dict[SolverText, _Announcing] = {}
         for line in requests:
             source, options, timeout, job = decode(line)
@@ -94,7 +99,7 @@ def main() -> None:
                     sys.stdout.flush()
                 send("subject", examiners[source].subject)
                 if job is not None:
-                    examiners[source].run(job, lambda attempt: send("attempt", attempt))
+                    job.run(examiners[source], record)
                 send("done")
             except LsqverifyError as error:
                 send("error", error)

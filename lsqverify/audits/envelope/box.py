@@ -1,0 +1,178 @@
+"""The widest limits that keep out every failure seen, with a margin."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from math import floor, log10
+from typing import Any, NamedTuple
+
+from lsqverify.audits.options import Options
+from lsqverify.audits.trials.attempt import Attempt
+from lsqverify.strategies import axes
+from lsqverify.strategies.axes import Axis
+from lsqverify.strategies.stresses import STRESSES
+
+MARGIN = 8
+"""A limit is the round number at least this far short of the mildest failure, so under 27 times.
+Fresh problems then do not fail inside it, and do fail a thousand times beyond it."""
+_UNSTEADY_MARGIN = 4
+"""The same for rows or columns, where a solver fails at some sizes and passes at larger ones."""
+_UNLIMITED = 100
+"""An axis with no limit yet is blamed as if its limit were this far past its easy range."""
+_LEAST = {axes.CONDITION: 10, axes.UNITS: 3, axes.OFFSET: 3, axes.WEIGHTS: 20, axes.LARGEST: 10}
+"""Tighter limits would leave hardly a problem to try."""
+_NO_MOST_ROWS = 10**6
+
+
+class Seen(NamedTuple):
+    stress: str
+    attempt: Attempt
+
+    def along(self, axis: Axis) -> float:
+        return axis.of(self.attempt.case.traits)
+
+    def is_beyond(self, axis: Axis, limit: float) -> bool:
+        return axis.excess(self.along(axis), limit) > 1
+
+
+@dataclass(frozen=True)
+class Box:
+    """What is to be kept from a solver, besides what its audit had declared."""
+
+    limits: dict[Axis, float] = field(default_factory=dict)
+    no_dependent: bool = False
+    no_wide: bool = False
+    skipped: frozenset[str] = frozenset()
+
+    def holds(self, seen: Seen) -> bool:
+        attempt = seen.attempt
+        return not (
+            seen.stress in self.skipped
+            or any(seen.is_beyond(axis, limit) for axis, limit in self.limits.items())
+            or (self.no_wide and attempt.case.traits.wide)
+            or (self.no_dependent and (attempt.is_dependent or attempt.measurement.may_refuse))
+        )
+
+    def limited(self, axis: Axis, limit: float | None) -> "Box":
+        others = {each: value for each, value in self.limits.items() if each != axis}
+        return replace(self, limits=others if limit is None else {**others, axis: limit})
+
+    def witnesses(self, axis: Axis, failures: Sequence[Seen]) -> list[Seen]:
+        """The failures that nothing but the limit on this axis keeps out, mildest first."""
+        found = filter(self.limited(axis, None).holds, failures)
+        return sorted(found, key=lambda seen: seen.along(axis), reverse=axis.falling)
+
+    def applied_to(self, options: Options) -> Options:
+        changes: dict[str, Any] = {
+            "full_rank_only": options.full_rank_only or self.no_dependent,
+            "wide": options.wide and not self.no_wide,
+            "skip": (*options.skip, *self.skipped),
+        }
+        held = options.task.format
+        unlimited: dict[str, tuple[float, float]] = {
+            "magnitudes": (
+                10.0 ** floor(log10(held.smallest_normal) + 1),
+                rounded_down(held.largest),
+            ),
+            "rows": (1, _NO_MOST_ROWS),
+            "columns": (1, _NO_MOST_ROWS),
+        }
+        for axis, limit in self.limits.items():
+            declared = options.domain.limits.get(axis, limit)
+            limit = declared if axis.excess(limit, declared) > 1 else limit
+            if axis.keyword in unlimited:
+                pair = changes.get(axis.keyword) or getattr(options, axis.keyword)
+                least, most = pair or unlimited[axis.keyword]
+                changes[axis.keyword] = (limit, most) if axis.falling else (least, limit)
+            else:
+                changes[axis.keyword] = limit
+        return replace(options, **changes)
+
+
+def rounded_down(value: float) -> float:
+    """To 1 or 3 times a power of ten."""
+    power = floor(log10(value))
+    return float(f"{3 if value >= float(f'3e{power}') else 1}e{power}")
+
+
+def _limit_short_of(axis: Axis, failure: Seen, everything: Sequence[Seen]) -> float:
+    onset = failure.along(axis)
+    if axis in axes.SCALES:
+        if axis.falling:
+            return min(1.0, float(f"{1 / rounded_down(1 / max(onset * MARGIN, 1e-300)):.0e}"))
+        return max(_LEAST[axis], rounded_down(min(onset, 1e300) / MARGIN))
+    if axis.falling:
+        return int(onset) + 1
+    passed = [
+        int(seen.along(axis))
+        for seen in everything
+        if seen.stress in axis.stresses and not seen.attempt.failure
+    ]
+    below = max((size for size in passed if size < onset), default=int(axis.easy))
+    steady = all(size < onset for size in passed)
+    return below if steady else max(int(axis.easy), min(below, int(onset) // _UNSTEADY_MARGIN))
+
+
+def _axis_to_blame(failure: Seen, box: Box) -> Axis | None:
+    def closeness(axis: Axis) -> tuple[bool, float]:
+        limit = box.limits.get(axis, axis.eased(axis.easy, 1 / _UNLIMITED))
+        return failure.stress in axis.stresses, axis.excess(failure.along(axis), limit)
+
+    for axis in (axes.ROWS, axes.COLUMNS):
+        if failure.stress in axis.stresses:
+            return axis
+    hard = [axis for axis in axes.SCALES if failure.is_beyond(axis, axis.easy)]
+    if hard:
+        return max(hard, key=closeness)
+    by_shape = {"many-rows": axes.ROWS, "many-columns": axes.COLUMNS}
+    if failure.stress in by_shape:
+        return by_shape[failure.stress]
+    if failure.stress in ("single", "square"):
+        few = (axes.FEW_ROWS, axes.FEW_COLUMNS)
+        return next((axis for axis in few if failure.is_beyond(axis, axis.easy)), None)
+    return None
+
+
+def _excluding(failure: Seen, box: Box, everything: Sequence[Seen]) -> Box:
+    attempt, skipped = failure.attempt, replace(box, skipped=box.skipped | {failure.stress})
+    if attempt.case.layout != "c":
+        return skipped
+    if attempt.case.traits.wide:
+        return replace(box, no_wide=True)
+    if attempt.is_dependent:
+        return replace(box, no_dependent=True)
+    if axis := _axis_to_blame(failure, box):
+        narrower = box.limited(axis, _limit_short_of(axis, failure, everything))
+        if not narrower.holds(failure):
+            return narrower
+    return skipped
+
+
+def fitted(everything: Sequence[Seen]) -> Box:
+    """No failure is inside it, and each of its limits is the only one to keep some failure out."""
+    failures = [seen for seen in everything if seen.attempt.failure]
+    # A stress that moves along one axis says most about which is to blame, so those come first.
+    pure = [name for axis in (*axes.SCALES[:2], *axes.COUNTS) for name in axis.stresses]
+    box = Box()
+    for failure in sorted(failures, key=lambda seen: seen.stress not in pure):
+        if box.holds(failure):
+            box = _excluding(failure, box, everything)
+    # Of two limits that do the same work, the one that is loosened first goes.
+    for name in box.skipped:
+        box = _if_safe(replace(box, skipped=box.skipped - {name}), box, failures)
+    order = (axes.OFFSET, axes.WEIGHTS, axes.LARGEST, axes.SMALLEST, axes.CONDITION, axes.UNITS)
+    for axis in 2 * (*axes.COUNTS, *order):
+        if axis in box.limits:
+            mildest = next(iter(box.witnesses(axis, failures)), None)
+            limit = mildest and _limit_short_of(axis, mildest, everything)
+            box = _if_safe(box.limited(axis, limit), box, failures)
+    box = _if_safe(replace(box, no_dependent=False), box, failures)
+    return _if_safe(replace(box, no_wide=False), box, failures)
+
+
+def _if_safe(changed: Box, box: Box, failures: Sequence[Seen]) -> Box:
+    return box if any(map(changed.holds, failures)) else changed
+
+
+def can_be_skipped(box: Box) -> bool:
+    """Plain problems and the user's own are the point of an audit."""
+    return box.skipped <= STRESSES.keys() - {"plain"}

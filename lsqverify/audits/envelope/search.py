@@ -1,0 +1,144 @@
+"""Find the envelope: fit a box to the failures, press on each side, and try fresh problems."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from itertools import count
+from typing import Any
+
+from lsqverify.audits.envelope.box import Box, Seen, can_be_skipped, fitted
+from lsqverify.audits.envelope.sheet import SheetRow, data_sheet
+from lsqverify.audits.options import Options, Planned
+from lsqverify.audits.trials.attempt import FATAL
+from lsqverify.audits.trials.jobs import Explore, Probe, Runner
+from lsqverify.errors import InputError
+from lsqverify.strategies.axes import SCALES, Axis
+from lsqverify.strategies.domain import Domain
+from lsqverify.strategies.stresses import STRESSES
+
+_ROUNDS = 8
+_STEP = 3
+"""The mildest failure is located to within this factor."""
+_PROBES = 16
+"""For one axis in one round. The step is squared after each failure, so this spans any range."""
+_PROBLEMS_PER_PROBE = 0.04
+_PROBLEMS_PER_CHECK = 0.6
+"""Both as shares of the audit's `examples`."""
+_MOST_FATAL = 3
+"""Hangs and deaths that the search may cost."""
+_FRESH = 2**40
+"""Added to the audit's seed, to keep clear of any that a user would choose."""
+_LIMITING = (*(field.name for field in fields(Domain)), "stresses", "skip", "xfail")
+
+
+@dataclass(frozen=True)
+class Envelope:
+    keywords: dict[str, Any] | None
+    """None if there is none to give."""
+    basis: str
+    """What it rests on, or why there is none."""
+    sheet: tuple[SheetRow, ...] = ()
+
+
+class _GivenUp(Exception):
+    pass
+
+
+def limiting_keywords(options: Options) -> dict[str, Any]:
+    usual = Options()
+    chosen = {name: getattr(options, name) for name in _LIMITING}
+    return {name: value for name, value in chosen.items() if value != getattr(usual, name)}
+
+
+def find_envelope(options: Options, seen: Sequence[Seen], run: Runner, deadline: float) -> Envelope:
+    """`seen` holds the audit's own attempts. Failures that were expected are not kept out."""
+    if any(each.stress == "plain" and each.attempt.failure for each in seen):
+        return Envelope(None, "it fails plain problems")
+    search = _Search(options, [e for e in seen if e.stress not in options.xfail], run, deadline)
+    try:
+        box, checked = search.settle()
+    except _GivenUp as reason:
+        return Envelope(None, str(reason), data_sheet(search.seen, fitted(search.seen)))
+    return Envelope(
+        limiting_keywords(box.applied_to(options)),
+        f"{checked:,} fresh problems passed inside it" if checked else "no problem failed",
+        data_sheet([*search.seen, *(e for e in seen if e.stress in options.xfail)], box),
+    )
+
+
+class _Search:
+    def __init__(self, options: Options, seen: list[Seen], run: Runner, deadline: float) -> None:
+        self.seen = seen
+        self._options, self._run, self._deadline = options, run, deadline
+        self._seeds = count(options.seed * 1000 + _FRESH)
+        self._located: dict[Axis, Seen] = {}
+        self._fatal = 0
+
+    def settle(self) -> tuple[Box, int]:
+        """The box, and how many fresh problems have passed inside it."""
+        if time.time() > self._deadline:
+            raise _GivenUp("the time budget ran out")
+        if not self._failures():
+            return Box(), 0
+        for _ in range(_ROUNDS):
+            for axis in SCALES:
+                self._locate(axis)
+            box = fitted(self.seen)
+            options = self._inside(box)
+            examples = max(1, round(_PROBLEMS_PER_CHECK * options.examples))
+            plan = replace(options, examples=examples).plan()
+            tried = self._try([Explore(options, p) for p in plan if p.stress not in options.xfail])
+            if not tried:
+                raise _GivenUp("no problem is left inside its limits")
+            if not any(each.attempt.failure for each in tried):
+                return box, len(tried)
+        raise _GivenUp(f"fresh problems still failed after the limits were drawn {_ROUNDS} times")
+
+    def _failures(self) -> list[Seen]:
+        return [each for each in self.seen if each.attempt.failure]
+
+    def _inside(self, box: Box) -> Options:
+        if not can_be_skipped(box):
+            raise _GivenUp("no limit keeps out all of its failures")
+        try:
+            options = replace(box.applied_to(self._options), seed=next(self._seeds))
+            options.plan()
+        except InputError:
+            raise _GivenUp("no problem is left inside its limits") from None
+        return options
+
+    def _try(self, jobs: Sequence[Explore]) -> list[Seen]:
+        jobs = [replace(job, deadline=self._deadline) for job in jobs if job.plan.count]
+        pairs = zip(jobs, self._run(jobs), strict=True)
+        tried = [Seen(job.plan.stress, each) for job, attempts in pairs for each in attempts]
+        self.seen += tried
+        self._fatal += len([each for each in tried if each.attempt.failure in FATAL])
+        if time.time() > self._deadline:
+            raise _GivenUp("the time budget ran out")
+        if self._fatal > _MOST_FATAL:
+            raise _GivenUp("it hung or died too often for the search to go on")
+        return tried
+
+    def _locate(self, axis: Axis) -> None:
+        """Move in from the mildest failure, in growing steps, until a step of _STEP finds none."""
+        box, step = fitted(self.seen), float(_STEP)
+        for _ in range(_PROBES if axis in box.limits else 0):
+            witnesses = box.witnesses(axis, self._failures())
+            if not witnesses or witnesses[0] is self._located.get(axis):
+                return
+            level = axis.eased(min(witnesses[0].along(axis), 1e300), step)
+            fails = axis.excess(level, axis.eased(axis.easy, _STEP)) > 1 and self._fails_at(
+                box.limited(axis, level), axis, witnesses[0].stress
+            )
+            if not fails and step <= _STEP:
+                self._located[axis] = witnesses[0]
+            step = step * step if fails else max(_STEP, step**0.5)
+
+    def _fails_at(self, box: Box, axis: Axis, stress: str) -> bool:
+        """Tries the stress that has failed soonest, and the axis's own."""
+        options = self._inside(box)
+        allowed = {part.stress for part in options.plan() if part.count and not part.counts}
+        names = {stress, *axis.stresses[:1]} & (allowed - {*options.xfail}) & STRESSES.keys()
+        problems = max(4, round(_PROBLEMS_PER_PROBE * options.examples))
+        jobs = [Probe(options, Planned(name, problems), axis=axis) for name in sorted(names)]
+        return any(each.attempt.failure for each in self._try(jobs))

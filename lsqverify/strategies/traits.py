@@ -1,0 +1,81 @@
+"""How hard a problem's data are, measured in floats along each axis that a solver may fail on."""
+
+from dataclasses import dataclass
+from math import inf
+
+import numpy as np
+
+from lsqverify.solvers.families import Values
+from lsqverify.solvers.forms import design_of, stacked
+from lsqverify.solvers.solver import Array
+from lsqverify.solvers.task import Task
+
+
+@dataclass(frozen=True)
+class Traits:
+    rows: int
+    slopes: int
+    """The columns of X, or the degree of a polynomial."""
+    wide: bool
+    condition: float
+    """κ of the whole design, weighted, with any ridge, and with its columns scaled to unit norm."""
+    unit_ratio: float
+    """The largest norm of a column over the smallest. A column of ones counts; of zeros, not."""
+    offset: float
+    """The largest |mean| / standard deviation among y and the columns of X that vary."""
+    smallest: float
+    largest: float
+    """A column's magnitude is that of its largest entry. y counts, and the intercept does not."""
+    weight_ratio: float
+    """The largest weight over the smallest positive one, with 1 counted among them."""
+
+    @classmethod
+    def of(cls, task: Task, values: Values) -> "Traits":
+        with np.errstate(all="ignore"):
+            design = design_of(task, values).astype(float)
+            slopes = design[:, 1:] if task.intercept else design
+            sizes = magnitudes_of(np.column_stack([slopes, values["y"]]))
+            weights = np.append(values.get("w", []), 1.0)
+            return cls(
+                rows=len(design),
+                slopes=slopes.shape[1],
+                wide=len(design) < design.shape[1],
+                condition=_condition(stacked(task, values)[0].astype(float)),
+                unit_ratio=_unit_ratio(design),
+                offset=_offset(np.column_stack([values["X"], values["y"]]).astype(float)),
+                smallest=float(sizes.min(initial=inf)),
+                largest=float(sizes.max(initial=0)),
+                weight_ratio=float(weights.max() / weights[weights > 0].min()),
+            )
+
+
+def magnitudes_of(matrix: Array) -> Array:
+    """Of the columns that are not zero."""
+    sizes = np.abs(matrix).max(axis=0).astype(float)
+    return np.asarray(sizes[sizes != 0])
+
+
+def _shapes(matrix: Array) -> tuple[Array, Array]:
+    """The columns that are not zero, over their magnitudes so that no square overflows."""
+    sizes = np.abs(matrix).max(axis=0)
+    return matrix[:, sizes != 0] / sizes[sizes != 0], sizes[sizes != 0]
+
+
+def _condition(matrix: Array) -> float:
+    shapes = _shapes(matrix)[0]
+    if min(shapes.shape) < matrix.shape[1] or not np.isfinite(shapes).all():
+        return inf
+    values = np.linalg.svd(shapes / np.linalg.norm(shapes, axis=0), compute_uv=False)
+    return float(values[0] / values[-1])
+
+
+def _unit_ratio(design: Array) -> float:
+    shapes, sizes = _shapes(design)
+    norms = sizes * np.linalg.norm(shapes, axis=0)
+    return float(np.nan_to_num(norms.max() / norms.min(), nan=inf)) if norms.size else 1.0
+
+
+def _offset(data: Array) -> float:
+    shapes = _shapes(data)[0]
+    varying = shapes[:, (shapes != shapes[0]).any(axis=0)]
+    return float(np.max(np.abs(varying.mean(axis=0)) / varying.std(axis=0), initial=0))
