@@ -7,7 +7,7 @@ import numpy as np
 
 from lsqverify.diagnosis.causes import Cause, loss
 from lsqverify.diagnosis.failure import FailedAnswer, Guess
-from lsqverify.diagnosis.floats import finite, norm, norms
+from lsqverify.diagnosis.linear_algebra import finite, norm, norms
 from lsqverify.diagnosis.outcomes import FEWEST, MODEST, OFTEN, Outcomes, Pattern, traits
 from lsqverify.diagnosis.sums import BLOCKED_SUMS
 from lsqverify.exact.numbers import Floats
@@ -107,7 +107,7 @@ def errs_like_single_precision(outcomes: Outcomes) -> Iterator[Pattern]:
 
 
 def wrapped_integers(failure: FailedAnswer) -> Iterator[Guess]:
-    if (rows := failure.rows) is None or not failure.narrow:
+    if (rows := failure.rows) is None or not failure.narrow or failure.problem.schema.is_embedded:
         return
     X, degree = failure.problem.X.reshape(len(rows.y), -1), failure.problem.degree
     for bits in (64, 32, 16, 8):

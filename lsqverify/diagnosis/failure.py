@@ -8,7 +8,8 @@ import numpy as np
 
 from lsqverify.caching import cached_property
 from lsqverify.diagnosis.causes import Cause
-from lsqverify.diagnosis.floats import LARGEST_SQUARE, FloatProblem, Restore, norm, norms, svd
+from lsqverify.diagnosis.floats import LARGEST_SQUARE, FloatProblem, Restore
+from lsqverify.diagnosis.linear_algebra import norm, norms, svd
 from lsqverify.diagnosis.stand_in import rows_of, stand_in_for
 from lsqverify.errors import LsqverifyError
 from lsqverify.exact.numbers import Floats, Mask
@@ -66,7 +67,7 @@ class FailedAnswer:
 
     @cached_property
     def rows(self) -> FloatProblem | None:
-        """The problem with its own rows, if it has them."""
+        """The problem with its own rows, if it has them and their errors are independent."""
         return rows_of(self.problem) if self.problem.has_rows else None
 
     @cached_property
@@ -96,10 +97,7 @@ class FailedAnswer:
 
     @cached_property
     def loose(self) -> Mask:
-        """The coefficients that neither a bound nor the lasso holds in place."""
-        floats, x = self.floats, self.answer
-        held = ((x == 0) & (floats.lasso != 0)) | (x == floats.lower) | (x == floats.upper)
-        return np.asarray(~held)
+        return self.floats.loose(self.answer)
 
     @cached_property
     def directions(self) -> Floats:
@@ -183,11 +181,15 @@ class FailedAnswer:
             # Where zeros and bounds are usual, only the rest can agree by more than chance.
             by_axis = by_axis[self.loose]
             by_direction = np.sort(by_direction)[: len(by_axis)]
-        fitted = guess.fitted
+        # Every guess that keeps an equality agrees with the answer there.
+        fitted = guess.fitted + min(len(floats.equalities), floats.columns - 1)
         if guess.is_penalty:
             # Any fault that holds back one coefficient, or one direction, looks like some penalty.
             by_pull = agreement(*map(floats.curvature_times, vectors[1:]))
-            if _sum_without_best(by_pull[self.loose & floats.slopes], fitted) < _GRADIENT_DIGITS:
+            if (
+                _sum_without_best(by_pull[self.loose & floats.slopes], guess.fitted)
+                < _GRADIENT_DIGITS
+            ):
                 return 0.0
             fitted += floats.intercepts
         return min(_sum_without_best(digits, fitted) for digits in (by_axis, by_direction))

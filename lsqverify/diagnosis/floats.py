@@ -2,10 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lsqverify.caching import cached_property
+from lsqverify.diagnosis.linear_algebra import finite, norm, norms, shrink
 from lsqverify.exact.numbers import Floats, Indices, Mask
 from lsqverify.problem.problem import Problem
 from lsqverify.references.reference import reference
@@ -13,38 +16,6 @@ from lsqverify.references.reference import reference
 Restore = Callable[[Floats], Floats]
 
 LARGEST_SQUARE = 400  # Past this many columns, a square matrix of that order costs too much.
-_SAFE_SQUARE = 1e-250  # A sum of squares above this has lost nothing to underflow.
-
-
-def norms(values: Floats) -> Floats:
-    """The 2-norms down the first axis, whether or not the squares are in range."""
-    squares = np.einsum("i...,i...->...", values, values)
-    if ((squares > _SAFE_SQUARE) & (squares < np.inf)).all():
-        return np.asarray(np.sqrt(squares))
-    largest = np.abs(values).max(axis=0, initial=np.finfo(np.float64).tiny)
-    return np.asarray(largest * np.sqrt(np.square(values / largest).sum(axis=0)))
-
-
-def norm(vector: Floats) -> np.float64:
-    return np.float64(norms(vector))
-
-
-def finite(values: Floats) -> Floats:
-    """The values, or an error that ends the hypothesis: LAPACK may never return from a NaN."""
-    if not np.isfinite(values).all():
-        raise np.linalg.LinAlgError("out of range")
-    return values
-
-
-def svd(matrix: Floats) -> tuple[Floats, Floats, Floats]:
-    if not matrix.size:
-        raise np.linalg.LinAlgError("no coefficient is left to fit")
-    return np.linalg.svd(finite(matrix), full_matrices=False)
-
-
-def shrink(values: Floats, by: Floats, lower: Floats, upper: Floats) -> Floats:
-    """Soft thresholding, then the bounds: the proximal step of every model."""
-    return np.asarray(np.minimum(np.maximum(values - np.clip(values, -by, by), lower), upper))
 
 
 @dataclass(frozen=True)
@@ -53,16 +24,21 @@ class FloatProblem:
     y: Floats
     weights: Floats
     slopes: Mask
-    """False for the column of ones, which comes first. Like the rest, one for each column."""
+    """False for the column of ones, which comes first. Like the next four, one for each column."""
     ridge: Floats
     lasso: Floats
     lower: Floats
     upper: Floats
+    tikhonov: Floats
+    """Rows of the penalty: L, and then L·prior as a last column."""
+    equalities: Floats
+    """C, and then d as a last column."""
 
     @staticmethod
     def plain(design: Floats, y: Floats) -> "FloatProblem":
         zeros, limits = np.zeros(design.shape[1]), np.full(design.shape[1], np.inf)
-        return FloatProblem(design, y, np.ones_like(y), zeros == 0, zeros, zeros, -limits, limits)
+        each, no_rows = (zeros == 0, zeros, zeros, -limits, limits), np.empty((0, len(zeros) + 1))
+        return FloatProblem(design, y, np.ones_like(y), *each, no_rows, no_rows)
 
     @property
     def columns(self) -> int:
@@ -83,17 +59,32 @@ class FloatProblem:
 
     @cached_property
     def smooth(self) -> bool:
-        return not (self.lasso.any() or self.bounded)
+        return not (self.lasso.any() or self.bounded or self.equalities.size)
+
+    @property
+    def penalised(self) -> bool:
+        return bool(self.ridge.any() or self.lasso.any() or self.tikhonov.size)
 
     @cached_property
-    def matrix(self) -> Floats:
+    def weighted_design(self) -> Floats:
         if (self.weights == 1).all():
             return self.design
         return np.asarray(self.design * np.sqrt(self.weights)[:, None])
 
     @cached_property
-    def target(self) -> Floats:
+    def weighted_y(self) -> Floats:
         return np.asarray(self.y * np.sqrt(self.weights))
+
+    @cached_property
+    def matrix(self) -> Floats:
+        """The weighted rows, and then those of the Tikhonov penalty."""
+        if not self.tikhonov.size:
+            return self.weighted_design
+        return np.vstack([self.weighted_design, self.tikhonov[:, :-1]])
+
+    @cached_property
+    def target(self) -> Floats:
+        return np.append(self.weighted_y, self.tikhonov[:, -1])
 
     @cached_property
     def scales(self) -> Floats:
@@ -116,10 +107,18 @@ class FloatProblem:
         return np.float64(norm(centred) / np.sqrt(self.weights.sum()))
 
     def keeping(self, columns: Mask | Indices) -> "FloatProblem":
-        each = (self.ridge, self.lasso, self.lower, self.upper)
-        kept = (values[columns] for values in each)
+        and_last = np.append(np.arange(self.columns)[columns], self.columns)
         return FloatProblem(
-            self.design[:, columns], self.y, self.weights, self.slopes[columns], *kept
+            self.design[:, columns],
+            self.y,
+            self.weights,
+            self.slopes[columns],
+            self.ridge[columns],
+            self.lasso[columns],
+            self.lower[columns],
+            self.upper[columns],
+            self.tikhonov[:, and_last],
+            self.equalities[:, and_last],
         )
 
     def holding(self, held: Mask, x: Floats) -> tuple["FloatProblem", Restore]:
@@ -130,18 +129,42 @@ class FloatProblem:
             whole[..., ~held] = rest
             return whole
 
-        return replace(self.keeping(~held), y=self.y - self.design[:, held] @ x[held]), fill_in
+        def without_their_part(table: Floats) -> Floats:
+            rows, wanted = table[:, :-1], table[:, -1]
+            return np.column_stack([rows[:, ~held], wanted - rows[:, held] @ x[held]])
+
+        tikhonov, equalities = map(without_their_part, (self.tikhonov, self.equalities))
+        y = self.y - self.design[:, held] @ x[held]
+        return replace(self.keeping(~held), y=y, tikhonov=tikhonov, equalities=equalities), fill_in
 
     def with_intercept(self) -> "FloatProblem":
-        each = (self.ridge, 0), (self.lasso, 0), (self.lower, -np.inf), (self.upper, np.inf)
-        free = (np.insert(values, 0, value) for values, value in each)
-        design = np.insert(self.design, 0, 1.0, axis=1)
-        return FloatProblem(design, self.y, self.weights, np.append(False, self.slopes), *free)
+        def first(value: float, values: NDArray[Any]) -> NDArray[Any]:
+            return np.insert(values, 0, value, axis=-1)
+
+        return FloatProblem(
+            first(1, self.design),
+            self.y,
+            self.weights,
+            np.append(False, self.slopes),
+            first(0, self.ridge),
+            first(0, self.lasso),
+            first(-np.inf, self.lower),
+            first(np.inf, self.upper),
+            first(0, self.tikhonov),
+            first(0, self.equalities),
+        )
 
     def with_intercept_as_slope(self) -> "FloatProblem":
-        """The intercept gets the penalties and the bounds of the first slope."""
-        like = np.where(self.slopes, np.arange(self.columns), np.argmax(self.slopes))
-        return replace(self.keeping(like), design=self.design)
+        """The intercept gets the ridge, the lasso and the bounds of the first slope."""
+        like = self.keeping(np.where(self.slopes, np.arange(self.columns), np.argmax(self.slopes)))
+        return replace(like, design=self.design, tikhonov=self.tikhonov, equalities=self.equalities)
+
+    def unbounded(self) -> "FloatProblem":
+        limits = np.full(self.columns, np.inf)
+        return replace(self, lower=-limits, upper=limits)
+
+    def without_equalities(self) -> "FloatProblem":
+        return replace(self, equalities=self.equalities[:0])
 
     def stacked(self, extra: Floats | float = 0.0) -> "FloatProblem":
         """The same smooth problem with its ridge, plus `extra` for each column, written as rows."""
@@ -167,14 +190,32 @@ class FloatProblem:
         unit = self.matrix / self.scales
         return np.asarray(unit @ step @ unit + self.ridge / self.scales / self.scales * step)
 
+    def loose(self, x: Floats) -> Mask:
+        """The coefficients that neither a bound nor the lasso holds in place."""
+        held = ((x == 0) & (self.lasso != 0)) | (x == self.lower) | (x == self.upper)
+        return np.asarray(~held)
+
+    def descent(self, x: Floats) -> Floats:
+        """Minus half the gradient of the squares, with unit columns."""
+        residuals = self.target - self.matrix @ x
+        size = norm(residuals) or 1.0
+        pull = residuals / size @ self.matrix / self.scales * size
+        return np.asarray(pull - self.ridge / self.scales * x)
+
     def kkt_residuals(self, x: Floats) -> Floats:
         """How far each coefficient is from optimal, with unit columns, relative to the data."""
-        scales, residuals = self.scales, self.target - self.matrix @ x
-        scaled, size = x * scales, norm(residuals) or 1.0
-        descent = residuals / size @ self.matrix / scales * size - self.ridge / scales * x
-        limits = self.lasso / 2 / scales, self.lower * scales, self.upper * scales
-        steps = shrink(scaled + descent, *limits) - scaled
-        frobenius = np.sqrt(self.columns)
+        scales, descent = self.scales, self.descent(x)
+        scaled, thresholds = x * scales, self.lasso / 2 / scales
+        towards_feasible: Any = 0.0
+        if self.equalities.size:
+            rows, loose = self.equalities[:, :-1] / scales, self.loose(x)
+            lengths = np.fmax(norms(rows.T), np.finfo(np.float64).tiny)
+            rows, wanted = finite(rows / lengths[:, None]), self.equalities[:, -1] / lengths
+            unbalanced = finite(descent - thresholds * np.sign(x))
+            descent = descent - np.linalg.lstsq(rows.T[loose], unbalanced[loose])[0] @ rows
+            towards_feasible = np.linalg.lstsq(rows, finite(wanted - rows @ scaled))[0]
+        moved = shrink(scaled + descent, thresholds, self.lower * scales, self.upper * scales)
+        steps, frobenius = moved - scaled + towards_feasible, np.sqrt(self.columns)
         return np.asarray(steps / frobenius / (norm(self.target) + frobenius * norm(scaled)))
 
     def violation(self, x: Floats) -> np.float64:
@@ -182,16 +223,18 @@ class FloatProblem:
 
     def solve(self) -> Floats:
         """The exact minimiser, rounded."""
-        if not self.slopes.any():
-            return self.mean(self.y[:, None])
-        alone = self.keeping(self.slopes)
+        # Rows of a penalty have no intercept, so beside them the ones are an ordinary column.
+        apart = self.intercept and self.slopes.any() and not self.tikhonov.size
+        rest = self.keeping(self.slopes) if apart else self
+        weights = np.append(self.weights, np.ones(len(self.tikhonov)))
         problem = Problem(
-            alone.design,
-            self.y,
-            weights=None if (self.weights == 1).all() else self.weights,
-            ridge=alone.ridge,
-            lasso=alone.lasso,
-            intercept=self.intercept,
-            bounds=(alone.lower, alone.upper),
+            np.vstack([rest.design, rest.tikhonov[:, :-1]]),
+            np.append(self.y, self.tikhonov[:, -1]),
+            weights=None if (weights == 1).all() else weights,
+            ridge=rest.ridge,
+            lasso=rest.lasso,
+            intercept=bool(apart),
+            bounds=(rest.lower, rest.upper),
+            equalities=(rest.equalities[:, :-1], rest.equalities[:, -1]),
         )
         return np.asarray(reference(problem, digits=17).to_numpy())

@@ -10,7 +10,8 @@ import numpy as np
 
 from lsqverify.diagnosis.causes import Cause, loss
 from lsqverify.diagnosis.failure import ENOUGH_DIGITS, FailedAnswer, Guess
-from lsqverify.diagnosis.floats import FloatProblem, finite, norm, shrink, svd
+from lsqverify.diagnosis.floats import FloatProblem
+from lsqverify.diagnosis.linear_algebra import finite, norm, shrink, svd
 from lsqverify.exact.numbers import Floats
 
 STOPPED = loss(
@@ -65,9 +66,9 @@ def krylov_matches(
 
 
 def descent_iterates(failure: FailedAnswer) -> Iterator[Guess]:
-    if not failure.narrow or failure.solves_normal_equations:
-        return
     floats = failure.floats
+    if not failure.narrow or floats.equalities.size or failure.solves_normal_equations:
+        return
     residuals = abs(floats.kkt_residuals(failure.answer))
     # A sweep leaves the coordinate that it moved last exactly optimal.
     swept = residuals[np.flatnonzero(failure.answer)[-1]] <= _SETTLED * residuals.max()

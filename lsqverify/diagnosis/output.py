@@ -8,7 +8,7 @@ import numpy as np
 
 from lsqverify.diagnosis.causes import Cause, loss, mix_up
 from lsqverify.diagnosis.failure import FailedAnswer, Guess
-from lsqverify.diagnosis.floats import norm, norms
+from lsqverify.diagnosis.linear_algebra import norm, norms
 from lsqverify.diagnosis.outcomes import FEWEST, Outcomes, Pattern
 from lsqverify.exact.numbers import Indices
 from lsqverify.grading.measure import Measurement
@@ -46,9 +46,12 @@ _JUST_SHORT = 1 - 1e-6  # A whole number that is computed a little short is cut 
 
 def reorderings(failure: FailedAnswer) -> list[tuple[Cause, Indices]]:
     """The usual other orders, each as the places in the model of the values given."""
-    places = np.arange(failure.problem.columns)
-    backwards = REVERSED.saying("The coefficients are in reverse order."), places[::-1]
-    last = INTERCEPT_LAST.saying("The intercept comes last."), np.roll(places, -1)
+    # In the real form of a complex problem, a coefficient is two values.
+    places = np.arange(failure.problem.columns).reshape(
+        -1, 2 if failure.problem.schema.is_embedded else 1
+    )
+    backwards = REVERSED.saying("The coefficients are in reverse order."), places[::-1].ravel()
+    last = INTERCEPT_LAST.saying("The intercept comes last."), np.roll(places, -1, axis=0).ravel()
     if not failure.problem.intercept:
         return [backwards]
     # With one slope the two are the same, and a polynomial is the likelier to be reversed.
@@ -69,8 +72,8 @@ def other_order(failure: FailedAnswer) -> Iterator[Guess]:
 
 def other_units(failure: FailedAnswer) -> Iterator[Guess]:
     floats, exact, rows = failure.floats, failure.exact, failure.rows
-    if floats.ridge.any() or floats.lasso.any():  # Scaling the columns would change the penalty.
-        return
+    if floats.penalised and not failure.problem.standardize:
+        return  # Scaling the columns would change the penalty.
     spreads, unbiased = floats.deviations(), np.sqrt(failure.bessel)
     scalings = [
         ("scaled to unit norm", norms(floats.matrix), norm(floats.target)),

@@ -9,8 +9,9 @@ import numpy as np
 
 from lsqverify.diagnosis.causes import Cause, mix_up
 from lsqverify.diagnosis.failure import FailedAnswer, Guess
-from lsqverify.diagnosis.floats import FloatProblem, finite, norm, norms, svd
+from lsqverify.diagnosis.floats import FloatProblem
 from lsqverify.diagnosis.intercept import PENALISED
+from lsqverify.diagnosis.linear_algebra import finite, norm, norms, svd
 from lsqverify.diagnosis.outcomes import RARELY, Outcomes
 from lsqverify.diagnosis.tolerance import ABSOLUTE_TOLERANCE, TINY
 from lsqverify.exact.numbers import Floats
@@ -23,7 +24,10 @@ SWAPPED = mix_up(
     "penalties-swapped", "Exchange the two: ridge multiplies ‖β‖₂² and lasso multiplies ‖β‖₁."
 )
 STANDARDISED = mix_up(
-    "penalty-standardised", "Turn standardising off, or state the problem in the scaled columns."
+    "penalty-standardised", "Turn standardising off, or state the problem with standardize=True."
+)
+UNSTANDARDISED = mix_up(
+    "penalty-unstandardised", "Turn standardising on, or state the problem without it."
 )
 HIDDEN_RIDGE = mix_up(
     "hidden-ridge", "Remove the constant added to the diagonal, or state it as a ridge."
@@ -33,7 +37,7 @@ _SNAP = 0.02  # An estimate this near to a value with a name makes that value wo
 _RESOLVED = 1e3  # In units of u: a smaller singular value would bring only noise to an estimate.
 
 
-class _Factor(NamedTuple):
+class Factor(NamedTuple):
     value: float
     words: str
     fitted: int = 0
@@ -63,6 +67,15 @@ def _other_shapes(failure: FailedAnswer) -> Iterator[tuple[Cause, FloatProblem]]
     if floats.intercept:
         found = PENALISED.saying("The intercept was penalised like the slopes.")
         yield found, floats.with_intercept_as_slope()
+    if failure.problem.standardize:
+        found = UNSTANDARDISED.saying("The penalty was applied to the columns as they are.")
+        yield found, _on_columns_divided_by(floats, 1 / floats.deviations())
+        detail = "The columns were standardised with n − 1, and not with n."
+        found = replace(
+            STANDARDISED, detail=detail, fix="Take the variances over n, as glmnet does."
+        )
+        yield found, _on_columns_divided_by(floats, np.full(floats.columns, failure.bessel**0.5))
+        return
     scalings = {
         "standardised columns": floats.deviations(),
         "columns standardised with n − 1": floats.deviations() * np.sqrt(failure.bessel),
@@ -71,10 +84,14 @@ def _other_shapes(failure: FailedAnswer) -> Iterator[tuple[Cause, FloatProblem]]
         scalings["columns of mean square 1"] = norms(floats.matrix) / np.sqrt(floats.weights.sum())
     for words, scales in scalings.items():
         found = STANDARDISED.saying(f"The penalty was applied to {words}.")
-        yield found, replace(floats, ridge=floats.ridge * scales**2, lasso=floats.lasso * scales)
+        yield found, _on_columns_divided_by(floats, scales)
 
 
-def _estimate(failure: FailedAnswer, known: Floats, pulls: list[Floats]) -> Floats:
+def _on_columns_divided_by(floats: FloatProblem, scales: Floats) -> FloatProblem:
+    return replace(floats, ridge=floats.ridge * scales**2, lasso=floats.lasso * scales)
+
+
+def estimate_pulls(failure: FailedAnswer, known: Floats, pulls: list[Floats]) -> Floats:
     """The multiples of `pulls` that, added to `known`, best balance the pull of the residuals.
 
     At a minimiser Xᵀ(y − Xβ) equals half the penalty's gradient on the support. Dividing by the
@@ -98,9 +115,9 @@ def _scaled(failure: FailedAnswer, floats: FloatProblem) -> Iterator[Guess]:
     stated = {name: pair for name, pair in pulls.items() if pair[0].any()}
     if not stated:  # Rescaling made it underflow.
         return
-    estimates = _estimate(failure, 0 * x, [sizes * unit for sizes, unit in stated.values()])
+    estimates = estimate_pulls(failure, 0 * x, [sizes * unit for sizes, unit in stated.values()])
     options = [
-        _factors(failure, getattr(failure.floats, name).max(), estimate)
+        factors_near(failure, getattr(failure.floats, name).max(), estimate)
         for name, estimate in zip(stated, estimates, strict=True)
     ]
     for factors in product(*options):
@@ -121,7 +138,7 @@ def _scaled(failure: FailedAnswer, floats: FloatProblem) -> Iterator[Guess]:
         yield from failure.suppose(found, other, fitted=fitted, is_penalty=True)
 
 
-def _factors(failure: FailedAnswer, stated: float, estimate: float) -> list[_Factor]:
+def factors_near(failure: FailedAnswer, stated: float, estimate: float) -> list[Factor]:
     """What the penalty may have been multiplied by, the factors with a name first."""
     n, total = failure.problem.rows, failure.floats.weights.sum()
     counts = {"n": n, "2n": 2 * n}
@@ -133,33 +150,30 @@ def _factors(failure: FailedAnswer, stated: float, estimate: float) -> list[_Fac
     size_of_y = "sd(y)" if floats.intercept else "the root mean square of y"
     count = "Σw" if failure.problem.weighted else "n"
     named = [
-        _Factor(1.0, "as stated"),
-        *(
-            _Factor(f, f"multiplied by {name}")
-            for name, f in {"2": 2, **counts, "1/2": 0.5}.items()
-        ),
-        *(_Factor(1 / f, f"divided by {name}") for name, f in counts.items()),
-        _Factor(1 / size, f"divided by {size_of_y}, as in glmnet"),
-        _Factor(
+        Factor(1.0, "as stated"),
+        *(Factor(f, f"multiplied by {name}") for name, f in {"2": 2, **counts, "1/2": 0.5}.items()),
+        *(Factor(1 / f, f"divided by {name}") for name, f in counts.items()),
+        Factor(1 / size, f"divided by {size_of_y}, as in glmnet"),
+        Factor(
             total / size,
             f"multiplied by {count} and divided by {size_of_y}, as in glmnet",
         ),
-        _Factor(stated, "squared, λ²"),
-        _Factor(stated**-0.5, "replaced by its root, √λ"),
+        Factor(stated, "squared, λ²"),
+        Factor(stated**-0.5, "replaced by its root, √λ"),
     ]
     factors = [f for f in named if abs(estimate - f.value) <= _SNAP * f.value]
     if abs(estimate) <= _SNAP:
         # So small a penalty is estimated poorly, and may be too small to tell from none.
         slight = [f for f in named if f.value <= _SNAP and f not in factors]
-        factors = [_Factor(0.0, "left out"), *factors, *slight]
+        factors = [Factor(0.0, "left out"), *factors, *slight]
     if 0 < estimate < np.inf:
-        if not factors and (rounded := _round(estimate)):
-            factors.append(_Factor(rounded, f"multiplied by {rounded:g}"))
-        factors.append(_Factor(estimate, f"multiplied by {estimate:.9g}", fitted=1))
+        if not factors and (rounded := nearest_round(estimate)):
+            factors.append(Factor(rounded, f"multiplied by {rounded:g}"))
+        factors.append(Factor(estimate, f"multiplied by {estimate:.9g}", fitted=1))
     return factors
 
 
-def _round(value: float) -> float | None:
+def nearest_round(value: float) -> float | None:
     """The number of one digit that lies next to the value, if there is one."""
     rounded = float(f"{value:.0e}")
     return rounded if abs(rounded - value) <= _SNAP * rounded else None
@@ -182,10 +196,10 @@ def hidden_ridge(failure: FailedAnswer) -> Iterator[Guess]:
         shapes[" times the diagonal of XᵀX"] = floats.scales**2
     known = floats.ridge * x + floats.lasso * np.sign(x) / 2
     for words, shape in shapes.items():
-        (estimate,) = _estimate(failure, known, [shape * x])
+        (estimate,) = estimate_pulls(failure, known, [shape * x])
         if not 0 < estimate < np.inf:
             continue
-        for size, fitted in ((_round(estimate), 0), (estimate, 1)):
+        for size, fitted in ((nearest_round(estimate), 0), (estimate, 1)):
             # Beside a stated ridge, only a round size tells a sum from a product.
             if size is None or (fitted and floats.ridge.any()):
                 continue

@@ -7,7 +7,7 @@ import numpy as np
 from lsqverify.diagnosis.arithmetic import OVERFLOW
 from lsqverify.diagnosis.causes import Cause, Cutoff, loss, mix_up
 from lsqverify.diagnosis.failure import FailedAnswer, Guess
-from lsqverify.diagnosis.floats import norm, norms, svd
+from lsqverify.diagnosis.linear_algebra import norm, norms, svd
 from lsqverify.diagnosis.outcomes import OFTEN, RARELY, Outcomes, Pattern
 from lsqverify.diagnosis.tolerance import ABSOLUTE_TOLERANCE, LOOSEST_TOLERANCE
 from lsqverify.grading.measure import Measurement
@@ -37,13 +37,13 @@ _ZERO_PIVOTS = 0.25, 2  # The share of dependent problems, and the count, that i
 def truncations(failure: FailedAnswer) -> Iterator[Guess]:
     """Within bounds, the cut is made among the coefficients that are not at one."""
     whole = failure.floats
-    if whole.lasso.any() or (whole.ridge.any() and not failure.narrow):
+    if whole.lasso.any() or whole.equalities.size or (whole.ridge.any() and not failure.narrow):
         return
     floats, fill_in = whole.holding(~failure.loose, failure.answer)
     for frame, restore in floats.frames():
         stacked, label = frame.stacked(), "" if frame is floats else "centred "
         rank = min(stacked.matrix.shape)
-        if whole.smooth and not whole.ridge.any():
+        if whole.smooth and not whole.penalised:
             rank = failure.measurement.rank - (floats.columns - frame.columns)
         if rank < 2:
             continue

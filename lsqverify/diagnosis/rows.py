@@ -8,7 +8,8 @@ import numpy as np
 from lsqverify.diagnosis.arithmetic import UNDERFLOW
 from lsqverify.diagnosis.causes import mix_up
 from lsqverify.diagnosis.failure import FailedAnswer, Guess
-from lsqverify.diagnosis.floats import FloatProblem, finite, norms
+from lsqverify.diagnosis.floats import FloatProblem
+from lsqverify.diagnosis.linear_algebra import finite, norms
 from lsqverify.exact.numbers import Floats
 
 ROWS_DROPPED = mix_up(
@@ -42,7 +43,7 @@ def fewer_rows(failure: FailedAnswer) -> Iterator[Guess]:
         part = slice(start, stop)
         other = replace(rows, design=rows.design[part], y=rows.y[part], weights=rows.weights[part])
         found = ROWS_DROPPED.saying(f"The answer is the fit without {words}.")
-        if abs(rows.matrix[-1 if stop < n else 0]).max() < failure.least_squarable:
+        if abs(rows.weighted_design[-1 if stop < n else 0]).max() < failure.least_squarable:
             found = UNDERFLOW.saying(f"{found.detail} Squares of numbers so small underflow.")
         yield from failure.suppose(found, other)
 
@@ -51,8 +52,9 @@ def one_row_miscounted(failure: FailedAnswer) -> Iterator[Guess]:
     """If a row is left out or counted twice, the gradient is that row's own, or its opposite."""
     if (rows := failure.rows) is None or not rows.smooth or len(rows.y) < 2:
         return
-    pulls = rows.matrix / rows.scales * (rows.target - rows.matrix @ failure.answer)[:, None]
-    gradient = pulls.sum(axis=0) - rows.ridge / rows.scales * failure.answer
+    residuals = rows.weighted_y - rows.weighted_design @ failure.answer
+    pulls = rows.weighted_design / rows.scales * residuals[:, None]
+    gradient = rows.descent(failure.answer)
     for cause, words, times in ((ROWS_DROPPED, "left out", 0), (ROWS_ADDED, "counted twice", 2)):
         row = np.argmin(finite(norms((gradient + (times - 1) * pulls).T)))
         found = cause.saying(f"The answer is the fit with row {row + 1} {words}.")
@@ -103,7 +105,7 @@ def more_rows(failure: FailedAnswer) -> Iterator[Guess]:
 
 def mismatched_divisors(failure: FailedAnswer) -> Iterator[Guess]:
     floats, n = failure.floats, failure.problem.counted_rows
-    if n < 3 or not floats.smooth or floats.ridge.any():  # With two rows it is a factor of 2.
+    if n < 3 or not floats.smooth or floats.penalised:  # With two rows it is a factor of 2.
         return
     frame, restore = floats.frames()[-1]
     for factor, over, under in ((n / (n - 1), "n − 1", "n"), ((n - 1) / n, "n", "n − 1")):

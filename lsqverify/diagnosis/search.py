@@ -10,6 +10,7 @@ import numpy as np
 
 from lsqverify.diagnosis import (
     arithmetic,
+    complex_data,
     constraints,
     intercept,
     iteration,
@@ -18,6 +19,7 @@ from lsqverify.diagnosis import (
     rank,
     rows,
     sums,
+    tikhonov,
     tolerance,
     variables,
     weights,
@@ -38,7 +40,12 @@ _USUAL_CUTOFF = 1e-6  # Libraries cut no higher than this by default.
 _CONVENTIONS = (weights.other_weights, intercept.other_intercept, penalties.other_penalties)
 _PREDICTIONS = (
     *_CONVENTIONS,
-    constraints.other_constraints,
+    constraints.other_bounds,
+    constraints.other_equalities,
+    constraints.held_too_many,
+    tikhonov.other_tikhonov,
+    complex_data.missing_conjugates,
+    complex_data.dropped_parts,
     output.other_order,
     rank.truncations,
     rank.dropped_columns,
@@ -74,6 +81,7 @@ _LOOKALIKES = {
     "rank-cutoff": ("hidden-ridge", "scaling-not-undone", "stopped-early"),
     "absolute-tolerance": ("hidden-ridge", "stopped-early"),
     "penalty-ignored": ("penalty-scaled", "penalty-standardised", "intercept-penalised"),
+    "penalty-standardised": ("penalty-scaled",),
     "penalties-swapped": ("penalty-scaled",),
 }
 

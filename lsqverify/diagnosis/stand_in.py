@@ -1,25 +1,37 @@
 """A few rows that stand in for a problem with very many, or with none."""
 
+from collections.abc import Callable
 from math import isqrt
 
 import numpy as np
 from flint import fmpq
 
-from lsqverify.diagnosis.floats import LARGEST_SQUARE, FloatProblem, norm
+from lsqverify.diagnosis.floats import LARGEST_SQUARE, FloatProblem
+from lsqverify.diagnosis.linear_algebra import finite, norm
 from lsqverify.errors import UndefinedError
 from lsqverify.exact.numbers import Floats, to_floats
+from lsqverify.problem.data import RowData
 from lsqverify.problem.problem import Problem
 
 _FEW_ROWS = 2_000  # Up to here, trying every hypothesis on the rows themselves is quick.
 _BITS = 384  # Enough for the square of any condition number that floats can resolve.
 
 
+def _table(rows: RowData | None, columns: int) -> Floats:
+    if rows is None:
+        return np.empty((0, columns + 1))
+    return np.column_stack([rows.design.floats(), rows.y.floats()])
+
+
 def _in_floats(problem: Problem, design: Floats, y: Floats, weights: Floats) -> FloatProblem:
     model, box = problem.model, problem.model.box
+    # The real form of a complex intercept is no column of ones, and cannot be centred on.
+    slopes = model.is_slope | problem.schema.is_embedded
     penalties = to_floats(model.ridge), to_floats(model.lasso)
     lower = np.where(box.has_lower, to_floats(box.lower), -np.inf)
     upper = np.where(box.has_upper, to_floats(box.upper), np.inf)
-    return FloatProblem(design, y, weights, model.is_slope, *penalties, lower, upper)
+    tables = (_table(rows, problem.columns) for rows in (model.tikhonov, model.equalities))
+    return FloatProblem(design, y, weights, slopes, *penalties, lower, upper, *tables)
 
 
 def rows_of(problem: Problem) -> FloatProblem:
@@ -30,12 +42,24 @@ def rows_of(problem: Problem) -> FloatProblem:
 def stand_in_for(problem: Problem, rows: FloatProblem | None) -> FloatProblem:
     """A problem with the same moments, but for rounding no worse than a stable solver's."""
     if rows is None:
-        triangle = _cholesky_factor(problem)
-    elif problem.rows > max(_FEW_ROWS, 2 * problem.columns):
-        table = np.column_stack([np.sqrt(rows.weights), rows.matrix[:, rows.slopes], rows.target])
-        triangle = np.asarray(np.linalg.qr(table, "r"))
-    else:
-        return rows
+        return _from_triangle(problem, _cholesky_factor(problem))
+    if problem.rows > max(_FEW_ROWS, 2 * problem.columns):
+        return with_rows_mixed(problem, lambda table: table * np.sqrt(rows.weights)[:, None])
+    return rows
+
+
+def with_rows_mixed(problem: Problem, mix: Callable[[Floats], Floats]) -> FloatProblem:
+    """A stand-in for the unweighted problem whose table [1 X y] is `mix` of the given one."""
+    design = problem.design()
+    others = design if problem.schema.is_embedded else design[:, problem.slopes]
+    table = mix(np.column_stack([np.ones(problem.rows), others, problem.y]))
+    return _from_triangle(problem, np.asarray(np.linalg.qr(finite(table), "r")))
+
+
+def _from_triangle(problem: Problem, triangle: Floats) -> FloatProblem:
+    if problem.schema.is_embedded:
+        design, y = triangle[:, -problem.columns - 1 : -1], triangle[:, -1]
+        return _in_floats(problem, design, y, np.ones_like(y))
     # Any rotation of the triangular factor of [1 X y] has the same moments. This reflection
     # spreads its first column evenly, and equal weights then turn that into ones again.
     order, root = len(triangle), triangle[0, 0]

@@ -7,7 +7,7 @@ import numpy as np
 
 from lsqverify.diagnosis.causes import Cause, loss
 from lsqverify.diagnosis.failure import FailedAnswer
-from lsqverify.diagnosis.floats import norms
+from lsqverify.diagnosis.linear_algebra import norms
 from lsqverify.exact.numbers import Floats
 from lsqverify.problem.formats import Format
 

@@ -33,7 +33,7 @@ def never_started(failure: FailedAnswer) -> Iterator[Cause]:
     smallest = min(sizes, key=sizes.__getitem__)
     if exact.any() and sizes[smallest] < TINY:
         # On a tiny X this may be a cut above every singular value, unless it is underflow.
-        cut = frame.smooth and not frame.ridge.any() and failure.least_squarable < sizes[X] < TINY
+        cut = frame.smooth and not frame.penalised and failure.least_squarable < sizes[X] < TINY
         yield ABSOLUTE_TOLERANCE.saying(
             f"Every slope is zero. The largest entry of {smallest} is {sizes[smallest]:.2g}, and a "
             "fixed tolerance may take numbers so small, or their squares, for nothing.",

@@ -11,7 +11,8 @@ from numpy.polynomial.polynomial import polyvander
 
 from lsqverify.diagnosis.causes import Cause, mix_up
 from lsqverify.diagnosis.failure import FailedAnswer, Guess
-from lsqverify.diagnosis.floats import FloatProblem, finite
+from lsqverify.diagnosis.floats import FloatProblem
+from lsqverify.diagnosis.linear_algebra import finite
 from lsqverify.exact.numbers import Floats
 
 AXES_SWAPPED = mix_up(

@@ -42,12 +42,12 @@ def other_weights(failure: FailedAnswer) -> Iterator[Guess]:
     found = ONE_SIDED.saying("The answer comes from weighting X but not y.")
     yield from failure.suppose(found, replace(rows, y=rows.y * np.sqrt(inverse)))
     found = ONE_SIDED.saying("The answer comes from weighting y but not X.")
-    yield from failure.suppose(found, replace(plain, y=rows.target))
+    yield from failure.suppose(found, replace(plain, y=rows.weighted_y))
     if rows.intercept and rows.slopes.any():
         centred, restore = plain.centred()
         found = UNWEIGHTED.saying("The data were centred on their unweighted means.")
         slopes = failure.answer[rows.slopes]
         yield from failure.suppose(found, replace(centred, weights=w), slopes, restore)
         found = UNWEIGHTED.saying("The intercept was added after the rows were weighted.")
-        design = np.where(rows.slopes, rows.matrix, 1.0)
-        yield from failure.suppose(found, replace(plain, design=design, y=rows.target))
+        design = np.where(rows.slopes, rows.weighted_design, 1.0)
+        yield from failure.suppose(found, replace(plain, design=design, y=rows.weighted_y))

@@ -1,0 +1,98 @@
+"""Mistakes in the general problem, each made with NumPy and SciPy alone."""
+
+import numpy as np
+import pytest
+from scipy.optimize import lsq_linear
+from zoo import with_ones
+
+import lsqverify as lv
+
+RNG = np.random.default_rng(8)
+N = 30
+X = (RNG.normal(size=(N, 4)) + RNG.normal(size=(N, 1)) + 1) * [1, 2, 0.5, 3]
+Y = 3 + X @ [2, -1, 0.5, 1] + RNG.normal(size=N)
+A = with_ones(X)
+L, PRIOR = np.triu(RNG.uniform(1, 3, (4, 4))), np.array([1, 2, -1, 0.5])
+LOWER, UPPER = np.array([-np.inf, -0.5, 0, 0]), np.array([1.5, np.inf, 3, 3])
+
+
+def lstsq(matrix, target):
+    return np.linalg.lstsq(matrix, target)[0]
+
+
+def with_rows(rows, target):
+    return lstsq(np.vstack([A, np.insert(rows, 0, 0, axis=1)]), np.append(Y, target))
+
+
+def within(lower, upper):
+    ends = np.append(-np.inf, lower), np.append(np.inf, upper)
+    return lsq_linear(A, Y, ends, method="bvls", tol=1e-15).x
+
+
+def held_at_the_bounds(values):
+    rest = lstsq(with_ones(X[:, 3:]), Y - X[:, :3] @ values)
+    return np.array([rest[0], *values, rest[1]])
+
+
+def adding_l():
+    square = np.pad(L, (1, 0))
+    return np.linalg.solve(A.T @ A + square, A.T @ Y + square[:, 1:] @ PRIOR)
+
+
+def ridge_on(scales, penalty=5):
+    return with_rows(np.sqrt(penalty) * np.diag(scales), np.zeros(4))
+
+
+BOUNDED = lv.Problem(X, Y, intercept=True, bounds=(LOWER, UPPER))
+TIKHONOV = lv.Problem(X, Y, intercept=True, tikhonov=L, prior=PRIOR)
+STANDARD = lv.Problem(X, Y, intercept=True, ridge=5, standardize=True)
+EACH = lv.Problem(X, Y, intercept=True, ridge=[1, 0, 7, 3])
+SPREADS = X.std(axis=0)
+
+MISTAKES = {
+    "without the bounds": (BOUNDED, lstsq(A, Y), "constraint-ignored"),
+    "without the upper bounds": (BOUNDED, within(LOWER, [np.inf] * 4), "constraint-ignored"),
+    "moved onto them": (
+        BOUNDED,
+        np.clip(lstsq(A, Y), [-np.inf, *LOWER], [np.inf, *UPPER]),
+        "constraint-clipped",
+    ),
+    "left at a bound": (BOUNDED, held_at_the_bounds([1.5, -0.5, 3]), "stuck-at-zero"),
+    "a prior of zero": (TIKHONOV, with_rows(L, np.zeros(4)), "prior-ignored"),
+    "adding L to": (TIKHONOV, adding_l(), "tikhonov-misapplied"),
+    "Lᵀ in place of L": (TIKHONOV, with_rows(L.T, L.T @ PRIOR), "tikhonov-misapplied"),
+    "LᵀL in place of L": (TIKHONOV, with_rows(L.T @ L, L.T @ L @ PRIOR), "tikhonov-misapplied"),
+    "the prior in place of": (TIKHONOV, with_rows(L, PRIOR), "tikhonov-misapplied"),
+    "Tikhonov penalty left out": (TIKHONOV, lstsq(A, Y), "penalty-ignored"),
+    "Tikhonov penalty multiplied by n": (
+        TIKHONOV,
+        with_rows(N**0.5 * L, N**0.5 * L @ PRIOR),
+        "penalty-scaled",
+    ),
+    "the columns as they are": (STANDARD, ridge_on(np.ones(4)), "penalty-unstandardised"),
+    "with n − 1": (STANDARD, ridge_on(X.std(axis=0, ddof=1)), "penalty-standardised"),
+    "as in glmnet": (STANDARD, ridge_on(SPREADS, 5 * N / Y.std()), "penalty-scaled"),
+    "those of the columns standardised": (
+        STANDARD,
+        np.append(Y.mean(), ridge_on(SPREADS)[1:] * SPREADS),
+        "scaling-not-undone",
+    ),
+    "multiplied by 2": (EACH, ridge_on(np.sqrt([1, 0, 7, 3]), 2), "penalty-scaled"),
+}
+
+
+@pytest.mark.parametrize(
+    "form", [np.asarray, np.vectorize("{:.8g}".format)], ids=["floats", "typed"]
+)
+@pytest.mark.parametrize("words", MISTAKES)
+def test_a_mistake_is_named(words, form):
+    problem, answer, name = MISTAKES[words]
+    causes = lv.check(problem, form(answer)).causes
+    assert [cause.name for cause in causes] == [name]
+    assert words in causes[0].detail
+
+
+def test_an_old_mistake_is_named_beside_a_tikhonov_penalty():
+    w = RNG.uniform(0.5, 4, N)
+    answer = lv.reference(TIKHONOV.replace(weights=w**2)).to_numpy()
+    assert lv.check(TIKHONOV.replace(weights=w), answer).diagnosis == ("weights-squared",)
