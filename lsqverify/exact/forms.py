@@ -103,7 +103,7 @@ class _Sweep:
         self._is_quadratic, self._reach = centres.ndim == 2, int(reach.sum())
         units = self._layout.units
         if self._is_quadratic:
-            units, reach = np.outer(units, units), np.outer(reach, reach)
+            units, reach = units[:, None] * units, reach[:, None] * reach
         self._factors = centres * units
         self.largest_term = (abs(self._factors) * reach).max()
         self._doubt = (radii * units * reach).sum()

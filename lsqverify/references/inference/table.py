@@ -49,7 +49,8 @@ class Inference:
         self.dof = estimator.dof if dof is None else dof
         """Of the t distribution, and infinite for the normal one."""
         if self.dof != math.inf:
-            whole_number(self.dof, "dof", 1)
+            whole = isinstance(self.dof, float) and self.dof.is_integer()
+            self.dof = whole_number(int(self.dof) if whole else self.dof, "dof", 1)
 
     def under(self, correction: str | None = None, dof: float | None = None) -> "Inference":
         """The same errors under another package's convention, with no new pass over the rows."""
