@@ -28,7 +28,7 @@ def exact_rank(X):
 
 @pytest.mark.parametrize("precision", ["float64", "float32"])
 def test_conditioning_spans_one_to_the_reciprocal_of_the_roundoff(precision):
-    cases = sample("conditioning", Task(precision=precision), 48)
+    cases = sample("conditioning", Task(precision=precision), 130)  # As in a default audit.
     decades = np.log10([scaled_condition(case.X.astype(float)) for case in cases])
     held = -np.log10(np.finfo(precision).eps)
     assert decades.min() < 1 and decades.max() > held - 1.5
