@@ -76,7 +76,16 @@ class Oracle:
     """Takes the arguments of `Problem`, and `degree` for a polynomial."""
 
     def __init__(
-        self, X, y, weights=None, ridge=0, lasso=0, intercept=False, nonnegative=False, degree=None
+        self,
+        X,
+        y,
+        weights=None,
+        ridge=0,
+        lasso=0,
+        intercept=False,
+        nonnegative=False,
+        degree=None,
+        covariance=None,
     ):
         self.y = fractions(y)
         columns = list(fractions(X).reshape(len(self.y), -1).T)
@@ -90,6 +99,8 @@ class Oracle:
         self.size = self.design.shape[1]
         self.penalised = np.arange(self.size) >= intercept
         self.weighted = self.design.T * self.weights
+        if covariance is not None:
+            self.weighted = solutions(fractions(covariance), self.design)[0].T
         self.gram, self.b = self.weighted @ self.design, self.weighted @ self.y
         self.hessian = self.gram + self.ridge * fractions(np.diag(self.penalised))
 

@@ -75,17 +75,17 @@ class Face:
         if rows and plain and others_stay_out(rows, self.moving, balls, pieces.thresholds, room):
             return True
         coef, multipliers = self.enclose(_CHECK_BITS), None
-        doubt = _doubt(program.smooth, coef)
+        doubt = doubt_of(program.smooth, coef)
         if program.equalities and self._multipliers:
             balls = self._multipliers(_CHECK_BITS)
             multipliers = balls.centres()
-            doubt = 2 * (doubt + _doubt(program.equalities, balls))  # (a + b)² ≤ 2a² + 2b²
+            doubt = 2 * (doubt + doubt_of(program.equalities, balls))  # (a + b)² ≤ 2a² + 2b²
         gradient = program.gradient(coef.centres(), multipliers)
         gains = np.array(pieces.gains(self.held, gradient))[room]
         return bool(((gains < 0) & (gains * gains > doubt[room.nonzero()[1]])).all())
 
 
-def _doubt(data: Data, balls: Balls) -> Rationals:
+def doubt_of(data: Data, balls: Balls) -> Rationals:
     """At least (Hδ)ⱼ² for any δ within the radii.
 
     By Cauchy-Schwarz, twice: (Hδ)ⱼ² ≤ Hⱼⱼ · k · Σ Hᵢᵢδᵢ², where k entries of δ are not zero.

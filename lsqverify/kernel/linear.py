@@ -4,17 +4,16 @@ from collections.abc import Callable
 from functools import cache
 
 import numpy as np
-from flint import fmpq, fmpz_mat
 
 from lsqverify.caching import cached_property
 from lsqverify.exact.enclosures import Balls, Bits
 from lsqverify.exact.numbers import (
     Integers,
     Rationals,
-    from_flint,
     over_common_denominator,
 )
 from lsqverify.exact.products import matmul
+from lsqverify.exact.rank import solve_exactly
 from lsqverify.exact.scaled import ScaledMatrix
 from lsqverify.kernel.contraction import Contraction
 
@@ -24,12 +23,6 @@ Enclosure = Callable[[Bits], Balls]
 EXACT_ORDER = 12
 """Up to here a rational solution is quicker than refinement."""
 _PRECONDITIONING_ROUNDS = 200
-
-
-def solve_exactly(matrix: Integers, rhs: Integers) -> Balls:
-    """Raises ZeroDivisionError for a singular matrix."""
-    numerators, denominator = fmpz_mat(matrix.tolist()).solve(fmpz_mat(rhs.tolist())).numer_denom()
-    return Balls(from_flint(numerators), np.zeros_like(rhs), fmpq(1, denominator))
 
 
 class LinearSystem:

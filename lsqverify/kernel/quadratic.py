@@ -12,9 +12,9 @@ from lsqverify.exact.numbers import (
     multiply,
     over_common_denominator,
 )
+from lsqverify.exact.rank import NullSpace, null_space
 from lsqverify.exact.scaled import ScaledMatrix
 from lsqverify.kernel.linear import Enclosure, LinearSystem
-from lsqverify.kernel.rank import NullSpace, null_space
 
 
 class NormalEquations:

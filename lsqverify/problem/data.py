@@ -7,7 +7,7 @@ import numpy as np
 
 from lsqverify.caching import cached_property
 from lsqverify.exact.matrix import ExactMatrix
-from lsqverify.exact.numbers import Indices, Rational, Rationals, filled
+from lsqverify.exact.numbers import ZERO, Indices, Rational, Rationals, filled
 from lsqverify.exact.products import product
 from lsqverify.exact.scaled import ScaledMatrix
 
@@ -18,6 +18,8 @@ class Data(ABC):
     size: int
     counted_rows: int
     """Of A, with a positive weight."""
+    slack: Rational = ZERO
+    """Nonzero only under a covariance: the true sum is then within 1 ± slack times this one."""
 
     @property
     def largest_rank(self) -> int:

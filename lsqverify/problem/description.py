@@ -17,7 +17,8 @@ def describe(schema: Schema, settings: Settings) -> str:
         kind = "ridge regression" if quadratic else "least squares"
     traits = {
         "complex": schema.is_complex,
-        "weighted": schema.weighting is not None,
+        "weighted": schema.weighting in ("weights", "sigma"),
+        "generalised": schema.weighting == "covariance",
         "non-negative": settings.nonnegative,
         "bounded": settings.bounds,
         "polynomial": schema.degree is not None,

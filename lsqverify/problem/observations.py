@@ -11,11 +11,14 @@ from lsqverify import limits
 from lsqverify.arguments import whole_number
 from lsqverify.caching import cached_property
 from lsqverify.errors import InputError, UndefinedError
+from lsqverify.exact.enclosures import Bits
+from lsqverify.exact.inverse_form import USUAL_BITS, InverseForm, NearGram
 from lsqverify.exact.matrix import ExactMatrix
 from lsqverify.exact.numbers import Rational, decimal_string
 from lsqverify.exact.products import product
 from lsqverify.exact.scaled import ScaledMatrix
 from lsqverify.problem.complex import read_real_or_complex
+from lsqverify.problem.covariance import read_covariance
 from lsqverify.problem.data import Data, RowData
 from lsqverify.problem.formats import common_format
 from lsqverify.problem.inputs import Argument, read_column
@@ -39,12 +42,15 @@ class Observations(Sample):
         sigma: Any = None,
         degree: int | None = None,
         names: Sequence[str] | None = None,
+        covariance: Any = None,
     ) -> None:
+        if covariance is not None and (weights is not None or sigma is not None):
+            raise InputError("A covariance stands for weights and sigma. Give only one of them.")
         if weights is not None and sigma is not None:
             raise InputError("Both weights and sigma were given. Give one: sigma means w = 1/σ².")
         if degree is not None:
             degree = whole_number(degree, "degree", 0, limits.DEGREE)
-        _require_same_order(X=X, y=y, weights=weights, sigma=sigma)
+        _require_same_order(X=X, y=y, weights=weights, sigma=sigma, covariance=covariance)
         argument, target = (
             read_real_or_complex(X, "X" if degree is None else "x"),
             read_real_or_complex(y, "y"),
@@ -53,23 +59,26 @@ class Observations(Sample):
         _require_rows(target, self.rows)
         if argument.imaginary and degree is not None:
             raise InputError("A polynomial in a complex x is not supported. Give its powers as X.")
-        self.weights = _read_weights(weights, sigma, self.rows)
+        self._weights = _read_weights(weights, sigma, self.rows)
+        self.covariance = None if covariance is None else read_covariance(covariance, self.rows)
+        weightings = {"weights": weights, "sigma": sigma, "covariance": covariance}
         self.names = _column_names(names if names is not None else argument.names, width, degree)
         self.schema = Schema(
             _feature_names(self.names, degree),
             degree,
-            "sigma" if sigma is not None else "weights" if weights is not None else None,
+            next((name for name, given in weightings.items() if given is not None), None),
             common_format([argument.format, target.format]).name,
             _output_names(target),
             is_complex=bool(argument.imaginary or target.imaginary),
         )
         columns = len(self.schema.features)
         limits.require_system(self.rows, columns)
-        stored = None if self.weights is None else self.weights.blocks[0].values
+        stored = None if self._weights is None else self._weights.blocks[0].values
         self.counted_rows = self.rows if stored is None else int(np.count_nonzero(stored))
         self.y = self._side_by_side(target).copy()
         self._x, self._fingerprint = self._side_by_side(argument), None
-        if self.rows * width >= _BORROW_ENTRIES and self.rows > columns and _is_hashable(self._x):
+        is_large = self.rows * width >= _BORROW_ENTRIES and self.rows > columns
+        if is_large and not self.covariance and _is_hashable(self._x):
             self._fingerprint = _fingerprint(self._x)
             self.gram = self._gram_of(self._x)
         else:
@@ -108,17 +117,33 @@ class Observations(Sample):
         return Argument(real, imaginary=ExactMatrix.hstack([*zeros, *powers]))
 
     def replaced(self, changes: dict[str, Any]) -> "Observations":
-        """With another X, y, weights or sigma."""
+        """With another X, y, weights, sigma or covariance."""
         if self.schema.is_embedded:
             raise UndefinedError("Change the rows of the complex problem, not of its real form.")
-        weights = None if "sigma" in changes else self.weights
-        given = {"X": self.given_x, "y": self.given_y, "weights": weights} | changes
+        given: dict[str, Any] = {"X": self.given_x, "y": self.given_y}
+        if "sigma" not in changes and changes.get("covariance") is None:
+            given["weights"] = self._weights
+        if changes.get("weights") is None and changes.get("sigma") is None:
+            given["covariance"] = self.covariance
+        given |= changes
         same_width = "X" not in changes or (*np.shape(changes["X"]), 1)[1] == len(self.names)
         names = self.names if same_width else None
         rows = Observations(**given, degree=self.schema.degree, names=names)
         if not changes.keys() & {"X", "y"}:
             rows.schema = replace(rows.schema, precision=self.schema.precision)
         return rows
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_form"}
+
+    @property
+    def weights(self) -> ExactMatrix | None:
+        """Refuses under a covariance, so that no caller takes those rows for unweighted."""
+        if self.covariance:
+            raise UndefinedError(
+                "This is not supported with a covariance: it needs a weight for each row."
+            )
+        return self._weights
 
     @property
     def x(self) -> ExactMatrix:
@@ -153,9 +178,28 @@ class Observations(Sample):
     def gram(self) -> ScaledMatrix:  # type: ignore[override]
         order, remedy = self.schema.order - 2, "Give a wide problem as rows, in a Problem."
         limits.require_at_most(order, limits.SYSTEM_SIZE, "The order of the moments", remedy)
-        return self._gram_of(self.x)
+        return self.near_gram(None).gram if self.covariance else self._gram_of(self.x)
+
+    @cached_property
+    def _form(self) -> InverseForm:
+        assert self.covariance
+        order, remedy = self.schema.order - 2, "Use fewer with a covariance."
+        limits.require_at_most(order, limits.SYSTEM_SIZE, "The number of columns", remedy)
+        return self.covariance.form_of(ExactMatrix.hstack([self.design(True), self.y]))
+
+    def near_gram(self, bits: Bits) -> NearGram:
+        """Under a covariance, where the exact `gram` is expensive."""
+        return self._form.near(bits)
+
+    def near_data(self, intercept: bool, bits: Bits) -> Data:
+        near = self.near_gram(bits)
+        data = self._data_in(near.gram, intercept)
+        data.slack = near.slack
+        return data
 
     def data(self, intercept: bool) -> Data:
+        if self.covariance:
+            return self.near_data(intercept, USUAL_BITS)
         if len(self.schema.names(intercept)) > max(self.rows, _WIDE_COLUMNS):
             return RowData(self.design(intercept), self.y, self.weights)
         return super().data(intercept)

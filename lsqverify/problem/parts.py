@@ -6,6 +6,8 @@ The parts take their moments from those of the whole, so the rows are summed onc
 import numpy as np
 
 from lsqverify.caching import cached_property
+from lsqverify.exact.enclosures import Bits
+from lsqverify.exact.inverse_form import NearGram
 from lsqverify.exact.matrix import ExactMatrix
 from lsqverify.exact.numbers import Rational
 from lsqverify.exact.scaled import ScaledMatrix
@@ -22,7 +24,7 @@ class Output(Observations):
     def __init__(self, whole: Observations, output: int) -> None:
         self._whole, self._output, self.schema = whole, output, whole.schema.of_part()
         self.rows, self.counted_rows, self.names = whole.rows, whole.counted_rows, whole.names
-        self.weights = whole.weights
+        self._weights, self.covariance = whole._weights, whole.covariance
 
     @property
     def x(self) -> ExactMatrix:
@@ -34,17 +36,24 @@ class Output(Observations):
 
     @cached_property
     def gram(self) -> ScaledMatrix:  # type: ignore[override]
-        return self._whole.part_gram(self._output)
+        return self._whole.part_gram(self._whole.gram, self._output)
+
+    def near_gram(self, bits: Bits) -> NearGram:
+        whole = self._whole.near_gram(bits)
+        return NearGram(self._whole.part_gram(whole.gram, self._output), whole.slack)
 
 
 class EmbeddedOutput(Output):
-    """One output of complex rows, in real form. The intercept's column has become two."""
+    """One output of complex rows, in real form. The intercept's column has become two.
+
+    `covariance` stays that of the complex rows: it holds for their real and imaginary parts alike.
+    """
 
     def __init__(self, whole: Observations, output: int) -> None:
         super().__init__(whole, output)
         self.rows, self.counted_rows = 2 * whole.rows, 2 * whole.counted_rows
         self.names = self.schema.features
-        self.weights = whole.weights and whole.weights.take_rows(np.arange(self.rows) // 2)
+        self._weights = self._weights and self._weights.take_rows(np.arange(self.rows) // 2)
 
     @cached_property
     def x(self) -> ExactMatrix:
@@ -67,4 +76,4 @@ def part_of(whole: Sample, output: int, intercept: bool) -> Sample:
         return (EmbeddedOutput if whole.schema.is_complex else Output)(whole, output)
     copies = 2 if whole.schema.is_complex else 1
     counts = copies * whole.rows, copies * whole.counted_rows
-    return Moments(whole.part_gram(output), *counts, whole.schema.of_part(), intercept)
+    return Moments(whole.part_gram(whole.gram, output), *counts, whole.schema.of_part(), intercept)

@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 
 from lsqverify.caching import cached_property
 from lsqverify.errors import InputError, UndefinedError
+from lsqverify.exact.enclosures import Bits
 from lsqverify.exact.matrix import ExactMatrix
-from lsqverify.exact.numbers import Floats, Indices, fraction
+from lsqverify.exact.numbers import Floats, Indices, fraction, power_of_two
 from lsqverify.problem.data import Data
 from lsqverify.problem.description import describe
 from lsqverify.problem.inputs import Argument, is_dask
@@ -27,7 +28,7 @@ from lsqverify.problem.settings import ModelKeywords, Penalty, Settings
 from lsqverify.problem.terms import Schema, Term
 
 T = TypeVar("T")
-_ROW_ARGUMENTS = ("X", "y", "weights", "sigma")
+_ROW_ARGUMENTS = ("X", "y", "weights", "sigma", "covariance")
 
 
 class Problem:
@@ -55,10 +56,12 @@ class Problem:
         intercept: bool = False,
         nonnegative: bool = False,
         names: Sequence[str] | None = None,
+        *,
+        covariance: Any = None,
         **model: Unpack[ModelKeywords],
     ) -> None:
         given = {"ridge": ridge, "lasso": lasso, "intercept": intercept, "nonnegative": nonnegative}
-        self._set(_read(X, y, weights, sigma, None, names), {**given, **model})
+        self._set(_read(X, y, weights, sigma, None, names, covariance), {**given, **model})
 
     @classmethod
     def polynomial(
@@ -73,13 +76,15 @@ class Problem:
         intercept: bool = True,
         nonnegative: bool = False,
         names: Sequence[str] | None = None,
+        *,
+        covariance: Any = None,
         **model: Unpack[ModelKeywords],
     ) -> "Problem":
         """The columns 1, x₁, x₁², …, x₁ᵏ, x₂, … with exact powers and no cross terms."""
         if degree is None:
             raise InputError("degree must be a whole number, not None.")
         given = {"ridge": ridge, "lasso": lasso, "intercept": intercept, "nonnegative": nonnegative}
-        return cls.of(_read(x, y, weights, sigma, degree, names), **given, **model)
+        return cls.of(_read(x, y, weights, sigma, degree, names, covariance), **given, **model)
 
     @classmethod
     def from_moments(
@@ -134,6 +139,10 @@ class Problem:
         vars(self).update(_source=source, _derived={}, settings=settings, twin=None)
         if not self.columns:
             raise InputError("The model has no coefficient. Raise the degree or fit an intercept.")
+        if settings.standardize and self.is_generalised:
+            raise InputError(
+                "standardize is not supported with a covariance. Give a penalty for each slope."
+            )
         if not self.counted_rows:
             raise InputError("Every one of the weights is zero. At least one row must count.")
 
@@ -208,7 +217,13 @@ class Problem:
 
     @property
     def weighted(self) -> bool:
-        return self.schema.weighting is not None
+        """Whether each row has a weight."""
+        return self.schema.weighting in ("weights", "sigma")
+
+    @property
+    def is_generalised(self) -> bool:
+        """Whether W is the inverse of a covariance."""
+        return self.schema.weighting == "covariance"
 
     @property
     def precision(self) -> str:
@@ -277,9 +292,18 @@ class Problem:
 
     @cached_property
     def data(self) -> Data:
-        """The weighted sum of squares, without the penalties."""
+        """The weighted sum of squares, without the penalties. Under a covariance, see `data_to`."""
         self._require_simple()
         return self._source.data(self.intercept)
+
+    def data_to(self, bits: Bits) -> Data:
+        """`data` with a slack of at most 2^-bits. Only a covariance leaves any."""
+        if not self.data.slack or (bits is not None and self.data.slack <= power_of_two(-bits)):
+            return self.data
+        if bits not in self._derived:
+            self._derived[bits] = self._rows.near_data(self.intercept, bits)
+        data: Data = self._derived[bits]
+        return data
 
     @cached_property
     def model(self) -> Model:
@@ -316,6 +340,8 @@ class Problem:
     @property
     def total_weight(self) -> Fraction:
         """Σw, which is the number of rows without weights."""
+        if self.is_generalised:
+            raise UndefinedError("The sum of the weights is not defined with a covariance.")
         return fraction(self._source.total_weight)
 
     def exact_rows(self) -> tuple[list[list[Fraction]], list[Fraction], list[Fraction]]:
@@ -341,6 +367,11 @@ class Problem:
     def weights(self) -> Floats | None:
         weights = self._rows.weights
         return None if weights is None else Argument(weights).rounded()[:, 0]
+
+    @property
+    def covariance(self) -> Floats | None:
+        covariance = self._rows.covariance if self.is_generalised else None
+        return Argument(covariance.matrix).rounded() if covariance else None
 
     def design(self) -> NDArray[Any]:
         """With the intercept column and the powers."""
@@ -379,8 +410,14 @@ def as_problem(problem: Problem | Moments) -> Problem:
 
 
 def _read(
-    X: Any, y: Any, weights: Any, sigma: Any, degree: int | None, names: Sequence[str] | None
+    X: Any,
+    y: Any,
+    weights: Any,
+    sigma: Any,
+    degree: int | None,
+    names: Sequence[str] | None,
+    covariance: Any,
 ) -> Sample:
-    if is_dask(X):
+    if is_dask(X) and covariance is None:
         return Moments.from_arrays(X, y, weights, sigma, True, degree, names)
-    return Observations(X, y, weights, sigma, degree, names)
+    return Observations(X, y, weights, sigma, degree, names, covariance)

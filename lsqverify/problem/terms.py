@@ -27,7 +27,7 @@ class Schema:
     """One name for each column of the design, powers included, the intercept left out."""
     degree: int | None
     weighting: str | None
-    """None, "weights" or "sigma"."""
+    """None, "weights", "sigma" or "covariance"."""
     precision: str
     outputs: tuple[str, ...] | None = None
     """The names of y's columns, if it has several."""

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from lsqverify.exact.enclosures import Bits
 from lsqverify.exact.numbers import Indices, Rational
 from lsqverify.problem.problem import Problem
 
@@ -27,10 +28,10 @@ def has_constant(problem: Problem) -> bool:
     return len(constant_columns(problem)) > 0
 
 
-def total_squares(problem: Problem, centred: bool) -> Rational:
-    """Σw(y − ȳ)², or Σwy²."""
+def total_squares(problem: Problem, centred: bool, bits: Bits = 0) -> Rational:
+    """Σw(y − ȳ)², or Σwy². Under a covariance, to the slack of `problem.data_to(bits)`."""
     if not centred:
-        return problem.data.yy
-    with_ones = problem if problem.intercept else problem.replace(intercept=True)
-    gram, b = with_ones.data.equations_on(np.arange(len(problem.schema.leading(True))))
-    return problem.data.yy - (b * b / gram.diagonal()).sum()
+        return problem.data_to(bits).yy
+    data = (problem if problem.intercept else problem.replace(intercept=True)).data_to(bits)
+    gram, b = data.equations_on(np.arange(len(problem.schema.leading(True))))
+    return data.yy - (b * b / gram.diagonal()).sum()

@@ -128,7 +128,7 @@ def _from_floats(gram: ScaledMatrix, rank: int, scaled: bool, digits: int) -> Sp
 
 def _float_rows(problem: Problem, scaled: bool) -> tuple[Floats, Floats, float] | None:
     """The weighted design and the diagonal of its ridge rows, over 2 to the third result."""
-    if problem.model.tikhonov:
+    if problem.model.tikhonov or problem.is_generalised:
         return None
     data, objective = problem.observations, objective_of(problem)
     design, log_norms = data.design(problem.intercept), _log_norms(objective.squares)

@@ -22,7 +22,7 @@ from lsqverify.kernel.program import Candidate, Optimum, Program, require_optima
 from lsqverify.problem.data import SummedData
 from lsqverify.problem.model import Box
 from lsqverify.problem.moments import Moments
-from lsqverify.problem.objective import objective_of
+from lsqverify.problem.objective import Objective
 from lsqverify.problem.problem import Problem, as_problem
 from lsqverify.propose.exact_search import search_exactly
 
@@ -79,11 +79,15 @@ class LassoPath:
         return "\n".join(lines)
 
 
+def _exact_objective(problem: Problem) -> Objective:
+    return Objective(problem.data_to(None), problem.model)
+
+
 def _program(problem: Problem, level: Rational) -> Program:
     """With the threshold at this level, which is half the lasso penalty."""
     model = problem.model
     pieces = Pieces(np.where(model.is_slope, model.scales * level, ZERO), model.box)
-    return Program(objective_of(problem), pieces, model.is_slope)
+    return Program(problem.derived(_exact_objective), pieces, model.is_slope)
 
 
 def _start(problem: Problem) -> tuple[Rationals, Rational]:

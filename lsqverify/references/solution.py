@@ -1,5 +1,6 @@
 """Give the kernel its searches, and keep each problem's solution."""
 
+from lsqverify.kernel.generalised import GeneralisedSolution
 from lsqverify.kernel.solution import Proposer, Solution
 from lsqverify.problem.objective import objective_of
 from lsqverify.problem.problem import Problem
@@ -14,4 +15,7 @@ def solution_of(problem: Problem) -> Solution:
 def _solve(problem: Problem) -> Solution:
     proposer = Proposer(guess_places, search_exactly)
     twin = solution_of(problem.twin) if problem.twin else None
+    if problem.data.slack:
+        objective = objective_of(problem)
+        return GeneralisedSolution(objective, problem.names, proposer, twin, problem.data_to)
     return Solution(objective_of(problem), problem.names, proposer, twin)

@@ -66,15 +66,13 @@ class Statistics(RowResults):
             return Interval.of(solution.rank)
         if solution.span is solution.row_space:
             return total(self.leverage_balls(slice(None), bits).intervals())
-        if model.tikhonov:  # tr(H⁻XᵀWX), where H⁻ is a generalised inverse
-            gram = self.problem.data.hessian(solution.equations.used).rationals()
-            pairs = zip(solution.inverse(bits, False).intervals(), gram.flat, strict=True)
-            return total(entry * product for entry, product in pairs)
-        # tr(H⁻(H − P)) for the ridge penalty P.
-        used, diagonal = solution.equations.used, solution.inverse(bits, True).intervals()
-        lost = total(
-            entry * ridge for entry, ridge in zip(diagonal, model.ridge[used], strict=True)
-        )
+        # tr(H⁻(H − P)), for a generalised inverse H⁻ and the penalty's matrix P.
+        used = solution.equations.used
+        penalty = model.ridge[used]
+        if model.tikhonov:
+            penalty = model.tikhonov.hessian(used).plus_diagonal(penalty).rationals()
+        inverse = solution.inverse(bits, diagonal=not model.tikhonov).intervals()
+        lost = total(entry * added for entry, added in zip(inverse, penalty.flat, strict=True))
         return Interval.of(solution.penalised_rank) - lost
 
     @cached_property

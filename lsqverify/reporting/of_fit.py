@@ -81,8 +81,10 @@ def build(result: Fit | Verdict | Reference, command: str | None) -> Report:
         line = command or _call(verdict, ref)
         if fit:
             return Provenance(line, "the data files", fit.source.sha256)
-        if problem.has_rows and problem.columns > problem.rows:  # Its moments would be huge.
-            parts = (problem.X, problem.y, problem.weights)
+        is_huge = problem.is_generalised or problem.columns > problem.rows  # as exact moments
+        if problem.has_rows and is_huge:
+            weighting = problem.covariance if problem.is_generalised else problem.weights
+            parts = (problem.X, problem.y, weighting)
             return Provenance(line, "the data as float64", digest(parts))
         return Provenance(line, "the exact moments", problem.moments.digest())
 

@@ -10,11 +10,11 @@ from sympy import QQ
 from sympy.polys.matrices import DomainMatrix
 
 from lsqverify.exact.numbers import ONE, filled
+from lsqverify.exact.rank import null_space
 from lsqverify.exact.scaled import ScaledMatrix
 from lsqverify.kernel import contraction
 from lsqverify.kernel.contraction import Contraction, contraction_bound
 from lsqverify.kernel.linear import LinearSystem
-from lsqverify.kernel.rank import null_space
 
 
 def system(seed, order, lost_bits):

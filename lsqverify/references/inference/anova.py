@@ -8,9 +8,9 @@ from flint import arb
 from lsqverify.caching import cached_property
 from lsqverify.errors import UndefinedError
 from lsqverify.exact.enclosures import Bits, Interval, settle
-from lsqverify.exact.rounding import Certified, certify_one
+from lsqverify.exact.rounding import EXACT_ZERO, Certified, certify_one
 from lsqverify.problem.problem import Problem
-from lsqverify.references.constant import total_squares
+from lsqverify.references.constant import has_constant, total_squares
 from lsqverify.references.inference.entries import NO_SCATTER
 from lsqverify.references.inference.transcendental import (
     Ball,
@@ -48,7 +48,15 @@ class Anova:
         self._rss, self._constants = self._solution.rss, len(problem.schema.leading(centred))
 
     def _total(self, bits: Bits) -> Interval:
-        return Interval.of(total_squares(self.problem, self.centred))
+        squares = total_squares(self.problem, self.centred, bits)
+        error = squares * self.problem.data_to(bits).slack
+        return Interval(squares - error, squares + error)
+
+    @property
+    def _is_mean_alone(self) -> bool:
+        """Then the model explains exactly nothing, which no enclosure could show."""
+        is_mean = self.centred and has_constant(self.problem) and self.problem.model.is_plain
+        return is_mean and not self.model_dof
 
     def _certify(self, interval: Callable[[Bits], Interval]) -> Certified:
         return certify_one(interval, self._bits)
@@ -84,6 +92,8 @@ class Anova:
 
     @cached_property
     def model_ss(self) -> Certified:
+        if self._is_mean_alone:
+            return EXACT_ZERO
         return self._certify(lambda bits: self._total(bits) - self._rss(bits))
 
     def _residual_ms(self, bits: Bits) -> Interval:
@@ -114,7 +124,7 @@ class Anova:
     def _explained(self, left: Interval, whole: Interval) -> Interval:
         if not whole.sign():
             raise UndefinedError("R² is undefined: y has no variation to explain.")
-        return Interval.of(1) - left / whole
+        return Interval.of(0) if self._is_mean_alone else Interval.of(1) - left / whole
 
     @cached_property
     def r_squared(self) -> Certified:

@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from flint import fmpz, nmod_mat
+from flint import fmpq, fmpz, fmpz_mat, nmod_mat
 
-from lsqverify.exact.numbers import Indices, Integers, multiply
-from lsqverify.kernel.linear import solve_exactly
+from lsqverify.exact.enclosures import Balls
+from lsqverify.exact.numbers import Indices, Integers, from_flint, multiply
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +27,12 @@ class NullSpace:
     @classmethod
     def trivial(cls, order: int) -> "NullSpace":
         return cls(np.arange(order), np.zeros((order, 0), dtype=object))
+
+
+def solve_exactly(matrix: Integers, rhs: Integers) -> Balls:
+    """Raises ZeroDivisionError for a singular matrix."""
+    numerators, denominator = fmpz_mat(matrix.tolist()).solve(fmpz_mat(rhs.tolist())).numer_denom()
+    return Balls(from_flint(numerators), np.zeros_like(rhs), fmpq(1, denominator))
 
 
 def _primes() -> Iterator[int]:
