@@ -140,8 +140,8 @@ def test_the_table_is_statsmodels(errors, options, theirs):
     fit = sm.WLS(y + X[:, 0], sm.add_constant(X), weights).fit(**theirs)
     ref = lv.reference(lv.Problem(X, y + X[:, 0], weights, intercept=True))
     table, anova = ref.inference(errors, **options), ref.anova()
-    # statsmodels gives F the residual degrees of freedom, whatever it gives t.
-    f_p_value = table.under(dof=fit.df_resid).f_p_value
+    # statsmodels gives F finite degrees of freedom, even where it takes t as normal.
+    f_p_value = table.under(dof=getattr(fit, "df_resid_inference", fit.df_resid)).f_p_value
     pairs = [
         (table.std_errors, fit.bse),
         (table.t_statistics, fit.tvalues),
