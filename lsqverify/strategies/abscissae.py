@@ -43,8 +43,8 @@ def residual(draw: Draw) -> Draft:
 
 def column_units(draw: Draw) -> Draft:
     draft = plain(draw)
-    exponent = draw.choice(-1, 1) * round(draw.severity * 1.25 * draw.digits / _low_degree(draw))
-    return replace(draft, X=draft.X * 10.0**exponent)
+    exponent = draw.choice(-1, 1) * draw.severity * 1.25 * draw.digits / _low_degree(draw)
+    return replace(draft, X=draft.X * designs.round_powers(exponent))
 
 
 def offsets(draw: Draw) -> Draft:

@@ -47,9 +47,15 @@ def with_any_residual(draw: Draw, draft: Draft) -> Draft:
     return replace(draft, noise=10 ** (draw.digits * (draw.residual - 0.8)), orthogonal=True)
 
 
+def round_powers(exponents: Array | float) -> Array:
+    """Ten to each power, to one significant digit."""
+    whole = np.floor(exponents)
+    return np.asarray(np.round(10.0 ** (exponents - whole)) * 10.0**whole)
+
+
 def column_units(draw: Draw) -> Draft:
     places = draw.rng.permutation(np.linspace(-0.5, 0.5, draw.columns)) + draw.choice(-0.5, 0, 0.5)
-    return Draft(draw.short() * 10.0 ** np.round(places * draw.severity * 1.25 * draw.digits))
+    return Draft(draw.short() * round_powers(places * draw.severity * 1.25 * draw.digits))
 
 
 def offset_column(draw: Draw, rows: int, decades: float) -> Array:
@@ -108,7 +114,7 @@ def with_stiff_weights(draw: Draw, draft: Draft) -> Draft:
     # Graded, a few heavy rows that act as constraints, a few light ones, or all far from 1.
     heavy, light = np.where(spread > 0.8, 1, 0), np.where(spread > 0.7, -1, 0)
     places: Array = draw.choice(spread, heavy, light, spread / 8 - 1)
-    weights = 10.0 ** np.round(places * draw.severity * 1.25 * draw.digits)
+    weights = round_powers(places * draw.severity * 1.25 * draw.digits)
     return replace(draft, weights=weights, noise=0.1 + draw.residual, decimals=None)
 
 

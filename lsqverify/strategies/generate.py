@@ -11,7 +11,7 @@ from lsqverify.strategies.stresses import Stress
 
 _STRENGTHS = (1, 1, 1, 0.5, 0.5, 0.2, 0.2, 0)
 """Of the recipe's severity, for each try. Every try has other random numbers."""
-_HALVINGS = 5
+_HALVINGS = 6
 
 
 # Solvers that are audited with one seed meet the same problems, each then solved once.

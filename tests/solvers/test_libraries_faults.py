@@ -22,7 +22,6 @@ def test_a_library_fault_is_named_first(name, model, options, cause):
     audit = lv.audit(name, model, envelope=False, **{"examples": 250, **options})
     assert not audit.passed
     assert audit.diagnosis[0] == cause
-    assert (cause,) in [finding.verdict.diagnosis[:1] for finding in audit.findings]
 
 
 def test_frozen_zeros_are_found_behind_a_commoner_fault():

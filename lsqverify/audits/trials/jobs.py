@@ -12,7 +12,7 @@ from lsqverify.audits.trials.shrink import shrink
 from lsqverify.strategies.axes import Axis
 from lsqverify.strategies.case import Case
 from lsqverify.strategies.generate import case_for, recipes_for
-from lsqverify.strategies.recipe import Recipe
+from lsqverify.strategies.recipe import Recipe, sweep
 from lsqverify.strategies.stresses import STRESSES
 
 _REPEAT_EVERY = 4
@@ -110,7 +110,7 @@ class Probe(Explore):
                 return
 
     def recipes(self) -> list[Recipe]:
-        return [recipe.at_its_worst() for recipe in super().recipes()]
+        return [recipe.at_its_worst() for recipe in sweep(self.plan.count, self.options.seed)]
 
 
 @dataclass(frozen=True, eq=False)
