@@ -43,11 +43,13 @@ def faults_of(solver, model, audit, seeds, **keywords):
     """What is wrong with the envelope of an audit that was made with these keywords."""
     fresh = count(audit.seed + 1)
     for _ in range(seeds):
-        inside = lv.audit(solver, model, seed=next(fresh), **keywords | audit.envelope)
+        inside = lv.audit(
+            solver, model, seed=next(fresh), envelope=False, **keywords | audit.envelope
+        )
         if not inside.passed:
             yield f"fails inside, on seed {inside.seed}: {inside.conclusion}"
     for name, wider in loosened(audit.envelope, audit.options.precision):
-        if lv.audit(solver, model, seed=next(fresh), **keywords | wider).passed:
+        if lv.audit(solver, model, seed=next(fresh), envelope=False, **keywords | wider).passed:
             yield f"still passes with its {name} loosened"
 
 

@@ -39,7 +39,13 @@ class Axis:
 # Timestamps a second apart give a κ and an offset near 1e9, and in milliseconds beside an
 # indicator a ratio of units near 1e12.
 CONDITION = Axis(
-    "condition", "condition number κ", "max_condition", ("conditioning", "residual"), 30, 100, 1e10
+    "condition",
+    "condition number κ",
+    "max_condition",
+    ("conditioning", "nearly-singular", "residual"),
+    30,
+    100,
+    1e10,
 )
 UNITS = Axis("unit_ratio", "ratio of units", "max_unit_ratio", ("column-units",), 30, 100, 1e13)
 OFFSET = Axis("offset", "offset over spread", "max_offset", ("offsets",), 30, 100, 1e10)

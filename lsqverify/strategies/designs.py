@@ -17,10 +17,10 @@ def plain(draw: Draw) -> Draft:
     return ordinary(draw, draw.short(draw.rows + 2))
 
 
-def _with_condition(draw: Draw, decades: float) -> Array:
+def _with_condition(draw: Draw, decades: float, rows: int | None = None) -> Array:
     smallest = 10**-decades
     if draw.columns == 1:  # It can only come close to the intercept's column.
-        return 1 + smallest * draw.gaussian()
+        return 1 + smallest * draw.gaussian(rows)
     steps = np.linspace(0, 1, draw.columns)
     spectrum = draw.choice(
         smallest**steps,
@@ -28,12 +28,19 @@ def _with_condition(draw: Draw, decades: float) -> Array:
         np.where(steps > 0, smallest, 1),
         1 - steps + smallest * steps,
     )
-    left, right = np.linalg.qr(draw.gaussian())[0], np.linalg.qr(draw.gaussian(draw.columns))[0]
-    return np.asarray(left * spectrum @ right * np.sqrt(draw.rows))
+    left, right = np.linalg.qr(draw.gaussian(rows))[0], np.linalg.qr(draw.gaussian(draw.columns))[0]
+    return np.asarray(left * spectrum @ right * np.sqrt(len(left)))
 
 
 def conditioning(draw: Draw) -> Draft:
     return Draft(_with_condition(draw, draw.up_to(draw.digits)))
+
+
+def nearly_singular(draw: Draw) -> Draft:
+    """A rank cut-off often grows with the rows, and shows only here: elsewhere it fails by luck."""
+    decades = draw.strength * draw.digits * draw.rng.uniform(0.72, 0.95)
+    rows = draw.sizes.rows_near(draw.rows + int(100 * 20**draw.height))
+    return Draft(_with_condition(draw, decades, rows), noise=0)
 
 
 def residual(draw: Draw) -> Draft:

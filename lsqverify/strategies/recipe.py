@@ -113,6 +113,7 @@ class Draw:
         dials = (np.array(recipe[: len(_BITS)]) + self.rng.random(len(_BITS))) / np.exp2(_BITS)
         self.height, self.width, self.residual, self.severity = map(float, dials)
         """From 0 to 1."""
+        self.strength = strength
         self.severity *= strength
         self.constants = 1 if task.intercept else 0
         wanted = max(2, sizes.fewest_columns) + int(5 * self.width)

@@ -58,6 +58,7 @@ _ALL = (
         abscissae.conditioning,
         share=6,
     ),
+    Stress("nearly-singular", "many rows, and a κ just short of 1/u", designs.nearly_singular),
     Stress(
         "residual",
         "residuals from none to far larger than the fit",

@@ -11,9 +11,9 @@ from lsqverify.strategies import axes
 from lsqverify.strategies.axes import Axis
 from lsqverify.strategies.stresses import STRESSES
 
-MARGIN = 8
-"""A limit is the round number at least this far short of the mildest failure, so under 27 times.
-Fresh problems then do not fail inside it, and do fail a thousand times beyond it."""
+MARGIN = 25
+"""A limit is the round number at least this far short of the mildest failure, so under 84 times.
+Failures set in gradually: this keeps out the early ones, yet 1,000 times it is well past them."""
 _UNSTEADY_MARGIN = 4
 """The same for rows or columns, where a solver fails at some sizes and passes at larger ones."""
 _UNLIMITED = 100
