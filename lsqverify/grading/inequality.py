@@ -78,7 +78,7 @@ class InequalityErrors(Errors):
     @property
     def inexcusable(self) -> Mask:
         # The forward bounds miss the null space, and are too kind to a wrongly chosen column.
-        if self.backward > grades.FIT_LIMIT * self.u:
+        if self.backward > grades.COEFFICIENT_LIMIT * self.u:
             return self.off
         return super().inexcusable & ~self.bounds.aliased
 
