@@ -21,17 +21,16 @@ import lsqverify as lv
 
 
 def compare(formulas, expected, frame, dialect):
-    """How many agree, and how many are refused."""
     refused = 0
     for formula, (names, matrix) in zip(formulas, expected, strict=True):
         try:
             problem = lv.Problem.from_formula(formula, frame, dialect=dialect)
         except lv.InputError as error:
+            assert not names, f"{formula}: {error}"  # a model without a coefficient
             refused += 1
-            print(f"refused {formula}: {error}")
         else:
             samples.assert_same(problem, names, matrix, formula)
-    print(f"{dialect}: {len(formulas) - refused:,} agree, {refused:,} refused")
+    print(f"{dialect}: {len(formulas) - refused:,} agree, {refused:,} have no coefficient")
 
 
 def main():

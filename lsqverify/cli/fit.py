@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from lsqverify.cli.fit_options import add_data_options, request_of
+from lsqverify.cli.fit_settings import setting_files, settings_of
 from lsqverify.cli.outcome import Outcome, finish_parser
 from lsqverify.display import for_console
 from lsqverify.errors import InputError
@@ -55,8 +56,8 @@ def add_parsers(commands: Any) -> None:
     finish_parser(check, run_check)
     for parser in (solve, check):
         parser.set_defaults(inputs=_inputs)
-    # Before Python 3.14, argparse takes the list in "--coef -1.5,2" for an option.
-    check._negative_number_matcher = re.compile(r"-\.?\d")
+        # Before Python 3.14, argparse takes the list in "--coef -1.5,2" for an option.
+        parser._negative_number_matcher = re.compile(r"-(\.?\d|inf)")
 
 
 def run_solve(args: argparse.Namespace) -> Outcome:
@@ -88,13 +89,13 @@ def _solve(args: argparse.Namespace, paths: Sequence[Path], path: bool = False) 
     from lsqverify.files.dataset import load
     from lsqverify.fits.fit import solve
 
-    penalties = {"ridge": args.ridge, "lasso": args.lasso, "nonnegative": args.nonnegative}
     digits = DIGITS_CERTIFIED if args.digits is None else args.digits
     with _progress_bar() as progress:
-        data = load(paths, request_of(args), progress, args.scheduler)
+        data = load(paths, request_of(args), progress, args.scheduler, setting_files(args))
+    settings = settings_of(args, data.problem)
     if args.save_moments:
         data.problem.moments.save(args.save_moments)
-    return solve(data, digits=digits, method=args.method, path=path, **penalties)
+    return solve(data, digits=digits, method=args.method, path=path, **settings)
 
 
 def _outcome(fit: "Fit", args: argparse.Namespace) -> Outcome:
@@ -109,7 +110,7 @@ def _outcome(fit: "Fit", args: argparse.Namespace) -> Outcome:
 
 
 def _inputs(args: argparse.Namespace) -> list[Path | str | None]:
-    return [*_data_files(args), args.rhs, getattr(args, "coef", None)]
+    return [*_data_files(args), *setting_files(args), args.rhs, getattr(args, "coef", None)]
 
 
 def _data_files(args: argparse.Namespace) -> list[Path]:

@@ -6,6 +6,7 @@ import re
 from dataclasses import fields
 from typing import Any
 
+from lsqverify.cli.fit_settings import add_setting_options
 from lsqverify.files.request import Request
 
 _SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " ", "bar": "|"}
@@ -75,7 +76,7 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
         choices=["r", "statsmodels"],
         help="whose rules the formula follows (default: by its spelling)",
     )
-    add("--target", metavar="COLUMN", help="what to fit (default: y, or else the last column)")
+    add("--target", metavar="COLUMN", help="what to fit: one or A,B (default: y, or else the last)")
     add("--features", **listing, help="what to fit it on (default: the other columns)")
     add("--ignore", **listing, help="columns to leave out")
     add("--categorical", **listing, help="columns to turn into indicators")
@@ -94,9 +95,7 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
         action=argparse.BooleanOptionalAction,
         help="default: one for a table, none for a matrix file",
     )
-    add("--ridge", default="0", metavar="LAMBDA", help="add LAMBDA * sum(beta^2) to the RSS")
-    add("--lasso", default="0", metavar="LAMBDA", help="add LAMBDA * sum(|beta|) to the RSS")
-    add("--nonnegative", action="store_true", help="no coefficient but the intercept below 0")
+    add_setting_options(parser)
 
     add = parser.add_argument_group("the rows").add_argument
     add("--drop-missing", action="store_true", help="drop rows that lack a number, and count them")
@@ -110,7 +109,7 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
     add("--rows", type=_row_range, metavar="FIRST-LAST", help="use only these rows of the file")
 
     add = parser.add_argument_group("the file").add_argument
-    add("--rhs", metavar="FILE", help="the right-hand side of a matrix file")
+    add("--rhs", metavar="FILE", help="the right-hand sides of a matrix file")
     add("--sheet", metavar="NAME", help="default: the one that holds numbers")
     add("--header-row", type=_count, metavar="N", help="the row of column names; 0 for none")
     add("--separator", type=_separator, help="comma, semicolon, tab, space or one character")
@@ -138,6 +137,7 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
 def request_of(args: argparse.Namespace) -> Request:
     given = {field.name: getattr(args, field.name, None) for field in fields(Request)}
     given["first_row"], given["last_row"] = args.rows or (None, None)
+    given["keep_rows"] = args.covariance is not None
     options: dict[str, Any] = {
         name: tuple(value) if isinstance(value, list) else value
         for name, value in given.items()

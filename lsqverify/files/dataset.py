@@ -24,10 +24,11 @@ def load(
     request: Request,
     progress: Progress = lambda share: None,
     scheduler: str | None = None,
+    beside: Sequence[Path] = (),
 ) -> Dataset:
-    """Read the files as one table."""
+    """Read the files as one table. `beside` are other files of the model, for the hash."""
     if all(ending(path) == ".json" for path in paths):
-        return _saved_moments(paths, request)
+        return _saved_moments(paths, request, beside)
     if request.rhs is not None and len(paths) > 1:
         raise InputError("--rhs goes with one matrix file. Put the target in each file instead.")
     if request.needs_rows and scheduler is not None:
@@ -43,17 +44,17 @@ def load(
 
     assembly = Assembly(open_table(paths[0], request), others, request, run)
     data = assembly.dataset(may_keep_rows=scheduler is None)
-    side = [] if request.rhs is None else [Path(request.rhs)]
+    side = [*beside] if request.rhs is None else [Path(request.rhs), *beside]
     hashes = [*(assembly.hashes or map(file_hash, paths)), *map(file_hash, side)]
     names = tuple(map(str, [*paths, *side]))
     return replace(data, source=replace(data.source, paths=names, sha256=joint_hash(hashes)))
 
 
-def _saved_moments(paths: Sequence[Path], request: Request) -> Dataset:
+def _saved_moments(paths: Sequence[Path], request: Request, beside: Sequence[Path]) -> Dataset:
     if request != Request(intercept=request.intercept):
         raise InputError(
             f"{paths[0]} holds moments, whose rows and columns were chosen when they were saved. "
-            "Only the penalties, --nonnegative and the intercept can change."
+            "Only the penalties, the constraints and the intercept can change."
         )
     for path in paths:
         with open_unpacked(path) as (file, _):
@@ -64,8 +65,8 @@ def _saved_moments(paths: Sequence[Path], request: Request) -> Dataset:
     if request.intercept is not None:
         problem = problem.replace(intercept=request.intercept)
     source = Source(
-        tuple(map(str, paths)),
-        joint_hash([file_hash(path) for path in paths]),
+        tuple(map(str, [*paths, *beside])),
+        joint_hash([file_hash(path) for path in [*paths, *beside]]),
         "saved moments",
         moments.rows,
         features=moments.schema.features,

@@ -12,9 +12,9 @@ from lsqverify.errors import InputError
 from lsqverify.files.formulas.outline import DIALECTS
 from lsqverify.files.models.assembly import Assembly, Dataset
 from lsqverify.files.request import Request
-from lsqverify.files.tables.binary import cells_of, duration_notes, exact_columns
+from lsqverify.files.tables.binary import cells_of, declared_levels, duration_notes, exact_columns
 from lsqverify.files.tables.table import Chunk, DataTable, chunk_rows
-from lsqverify.files.values.labels import Labels
+from lsqverify.files.values.parts import from_complex
 from lsqverify.names import tidy
 from lsqverify.problem.inputs import is_dask
 
@@ -80,7 +80,7 @@ def _table_of(frame: Any, vectors: Mapping[str, Any]) -> DataTable:
         mark=".",
         unnamed=frozenset(range(len(names) - len(vectors), len(names))),
         exact=exact_columns(types),
-        levels={name: levels for name, column in first if (levels := _levels(column)) is not None},
+        levels=declared_levels(first),
         notes=duration_notes(types),
     )
 
@@ -123,6 +123,8 @@ def _array(values: Any, name: object) -> Any:
     if not isinstance(values, pa.Array | pa.ChunkedArray):
         if isinstance(values, str) or np.ndim(values) != 1:
             raise InputError(f"{name!r} is not a column. Give one value for each row.")
+        if str(getattr(values, "dtype", "")) in ("complex64", "complex128"):
+            return from_complex(np.asarray(values))
         try:
             values = pa.array(values, from_pandas=True)
         except (pa.ArrowException, OverflowError, TypeError):
@@ -130,10 +132,3 @@ def _array(values: Any, name: object) -> Any:
             kind = pa.string() if str in map(type, values) else pa.binary()
             return pa.array(["" if value is None else str(value) for value in values], kind)
     return values.combine_chunks() if isinstance(values, pa.ChunkedArray) else values
-
-
-def _levels(column: Any) -> tuple[str, ...] | None:
-    """Strings and categoricals are factors, even where they look like numbers."""
-    if pa.types.is_dictionary(column.type):
-        return tuple(Labels.of(cells_of(column.dictionary)).levels)
-    return () if "string" in str(column.type) else None

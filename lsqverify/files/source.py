@@ -15,6 +15,7 @@ _READINGS = {
     DOUBLE: "the doubles that their digits name",
     "float64": "float64, as stored",
     "float32": "float32, as stored",
+    "float16": "float16, as stored",
 }
 _PATHS_SHOWN = 3
 
@@ -22,7 +23,7 @@ _PATHS_SHOWN = 3
 @dataclass(frozen=True)
 class Source:
     paths: tuple[str, ...]
-    """The data files, then any right-hand side."""
+    """The data files, then any right-hand side, penalty or constraint."""
     sha256: str
     """Of the file; for several, of their sorted hashes, one to a line."""
     format: str
@@ -46,7 +47,7 @@ class Source:
     baselines: dict[str, str] = field(default_factory=dict)
     unused: tuple[str, ...] = ()
     readings: dict[str, str] = field(default_factory=dict)
-    """For each column of numbers: "decimal", "double", "float64" or "float32"."""
+    """For each column of numbers: "decimal", "double", or the type of stored floats."""
     rounded: tuple[str, ...] = ()
     """The parts of the model that are computed in float64."""
     notes: tuple[str, ...] = ()

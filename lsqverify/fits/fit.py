@@ -1,7 +1,9 @@
 """The result of `lsqverify solve` or `lsqverify check`, with all that a report needs."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from math import log10
 from typing import Any
 
 from lsqverify import saving
@@ -12,8 +14,8 @@ from lsqverify.files.dataset import Dataset
 from lsqverify.files.printouts.coefficients import ALIASED, in_order
 from lsqverify.files.printouts.listing import Listing
 from lsqverify.files.source import Source
-from lsqverify.grading.measure import measure
 from lsqverify.names import listed
+from lsqverify.problem.formats import FORMATS
 from lsqverify.problem.problem import Problem
 from lsqverify.references.certified import Reference
 from lsqverify.references.inference.entries import Entry, Undefined
@@ -55,6 +57,14 @@ class Fit:
         return self.reference.problem
 
     @cached_property
+    def parts(self) -> dict[str | None, "Fit"]:
+        """A real fit for each output, by its name if there are several."""
+        if self.problem.is_simple:
+            return {None: self}
+        pairs = zip(self.problem.outputs or [None], self.reference.parts, strict=True)
+        return {output: replace(self, reference=part) for output, part in pairs}
+
+    @cached_property
     def statistics(self) -> dict[str, Entry]:
         """By the keys of STATISTICS."""
         return {name: _statistic(self.reference, name) for name in STATISTICS}
@@ -71,17 +81,16 @@ class Fit:
         entries = _statistic(self.reference, name)
         return entries if isinstance(entries, tuple) else (entries,) * self.problem.columns
 
-    def to_dict(self) -> dict[str, Any]:
-        ref, problem = self.reference, self.problem
+    def _estimates(self) -> dict[str, Any]:
+        """Of a real fit with one output."""
+        ref = self.reference
         columns = zip(ref.names, ref.decimals(), self.std_errors, self.t_statistics, strict=True)
         entries = {
             **self.statistics,
             "std_error": self.std_errors[0],
             "t_statistic": self.t_statistics[0],
         }
-        body = {
-            **ref.to_dict(),
-            "columns": problem.columns,
+        return {
             "coefficients": [
                 {"name": name, "value": value, "std_error": _text(se), "t_statistic": _text(t)}
                 for name, value, se, t in columns
@@ -89,10 +98,21 @@ class Fit:
             "statistics": {key: _text(entry) for key, entry in self.statistics.items()},
             "centred": ref.centred,
             "undefined": {k: e.reason for k, e in entries.items() if isinstance(e, Undefined)},
+        }
+
+    def to_dict(self) -> dict[str, Any]:
+        ref, problem = self.reference, self.problem
+        body = {
+            **ref.to_dict(),
+            "columns": problem.columns,
             "conditioning": ref.conditioning.to_dict(),
             "float64_digits": self.float64_digits,
             "source": self.source.to_dict(),
         }
+        if problem.is_simple:
+            body |= self._estimates()
+        else:
+            body["parts"] = [{"output": k, **part._estimates()} for k, part in self.parts.items()]
         if self.lambda_max is not None:
             body["lambda_max"] = decimal_string(rational(self.lambda_max), ref.digits, trimmed=True)
         if self.path is not None:
@@ -110,7 +130,7 @@ class Fit:
 def solve(
     data: Dataset, *, digits: int = 50, method: str = "exact", path: bool = False, **penalties: Any
 ) -> Fit:
-    """`penalties` are a Problem's `ridge`, `lasso` and `nonnegative`."""
+    """`penalties` are keywords of a Problem, its constraints among them."""
     problem = data.problem.replace(**penalties)
     if method == "mpmath" and not problem.has_rows:
         raise InputError(
@@ -122,7 +142,7 @@ def solve(
         data.source,
         ref,
         *_surviving_digits(data, ref, penalties),
-        lambda_max(problem) if problem.lasso or path else None,
+        _lambda_max(problem) if problem.lasso or path else None,
         lasso_path(problem) if path else None,
         incomplete_rows=data.incomplete,
     )
@@ -133,6 +153,8 @@ def with_verdict(
 ) -> Fit:
     """Judge a printout, as `check` would."""
     problem, source = fit.problem, fit.source
+    if not problem.is_simple:
+        raise InputError(f"check does not support this model: {problem.describe()}.")
     values, errors = in_order(listing, problem.names)
     aliased = [j for j, value in enumerate(values) if isinstance(value, str) and value == ALIASED]
     if aliased:
@@ -166,6 +188,13 @@ def _without_redundant_columns(fit: Fit, kept: list[int]) -> Problem | None:
     return smaller if reference(smaller).rank == fit.reference.rank else None
 
 
+def _lambda_max(problem: Problem) -> Fraction | None:
+    """None for a model that has no single such penalty."""
+    with suppress(UndefinedError):
+        return lambda_max(problem)
+    return None
+
+
 def _statistic(ref: Reference, name: str) -> Any:
     try:
         return getattr(ref, name)
@@ -181,11 +210,19 @@ def _surviving_digits(
     if data.rounded is None:
         return 0.0, "Some numbers are outside the range of float64."
     rounded = reference(data.rounded.replace(**penalties), digits=20)
-    digits = round(max(measure(ref.problem, rounded.to_numpy()).correct_digits, 0.0), 1)
+    error = max(_worst_error(*pair) for pair in zip(ref.parts, rounded.parts, strict=True))
+    digits = round(log10(1 / error), 1)
     note = f"{digits:.1f} digits of the worst coefficient survive rounding the data to float64."
     if rounded.rank != ref.rank:
         note += f" Rounding changes the rank from {ref.rank} to {rounded.rank}."
     return digits, note
+
+
+def _worst_error(ref: Reference, other: Reference) -> float:
+    """Relative, from float64's own rounding up to 1. A zero is held to the largest coefficient."""
+    largest = max(map(abs, ref.coef)) or 1
+    errors = (abs(b - a) / (abs(a) or largest) for a, b in zip(ref.coef, other.coef, strict=True))
+    return min(max(float(max(errors)), FORMATS["float64"].roundoff), 1.0)
 
 
 def _text(entry: Entry) -> str | None:

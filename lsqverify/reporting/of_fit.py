@@ -69,7 +69,8 @@ def build(result: Fit | Verdict | Reference, command: str | None) -> Report:
             yield Section("Accuracy", [*plotted, Facts(evidence_rows(verdict))])
         elif ref is not None:
             solved = fit or Fit(Source((), "", "arrays", problem.rows), ref, None, "")
-            yield from _solution(solved)
+            for output, part in solved.parts.items():
+                yield from _solution(part, "" if output is None else f" for {output}")
         solved_by = result.reference if isinstance(result, Fit) else result
         yield Section("Model and data", [_model(problem, solved_by.rank, fit)])
         yield Section("Conditioning", [*_condition_notes(problem), *_spectrum(problem)])
@@ -107,10 +108,16 @@ def fit_text(fit: Fit, digits: int) -> str:
     if fit.verdict is not None:
         return f"{model}\n\n{fit.verdict}"
     shown = f" {digits} digits are shown." if digits < ref.digits else ""
-    table = Table.of(_WITH_ERRORS, _rows_with_errors(fit, digits), left=3)
-    groups: list[list[Block]] = [
-        [table, *_undefined_errors(fit), Paragraph([ref.summary() + shown])],
-        [_statistics(fit, digits)],
+    groups: list[list[Block]] = []
+    for output, part in fit.parts.items():
+        heading = [] if output is None else [Paragraph([f"Target {output!r}"])]
+        table = Table.of(_WITH_ERRORS, _rows_with_errors(part, digits), left=3)
+        summary = Paragraph([part.reference.summary() + shown])
+        groups += [
+            [*heading, table, *_undefined_errors(part), summary],
+            [_statistics(part, digits)],
+        ]
+    groups += [
         [*_condition_notes(fit.problem)],
         [] if fit.path is None else [_path(fit.path)],
     ]
@@ -138,7 +145,7 @@ def _short(entry: Entry | str, digits: int) -> str:
     return decimal_string(rational(Decimal(str(entry))), digits, trimmed=True)
 
 
-def _solution(fit: Fit) -> Iterator[Section]:
+def _solution(fit: Fit, subject: str) -> Iterator[Section]:
     ref, header = fit.reference, _WITH_ERRORS[:2]
     digits, order = min(_DIGITS, ref.digits), range(len(ref.names))
     pairs = zip(ref.names, ref.decimals(), strict=True)
@@ -150,12 +157,14 @@ def _solution(fit: Fit) -> Iterator[Section]:
 
     if len(rows) > SHOWN:
         # Many standard errors take seconds, and a notebook shows the first section at every turn.
-        yield Section("Coefficients", list(abridged(header, rows, order, "first")))
-        yield Section("Statistics", [_statistics(fit, digits), *with_errors()])
+        yield Section(f"Coefficients{subject}", list(abridged(header, rows, order, "first")))
+        yield Section(f"Statistics{subject}", [_statistics(fit, digits), *with_errors()])
     else:
         whole = Fold(f"All {ref.digits} digits", [Table.of(header, rows, left=2, stacks=True)])
-        yield Section("Coefficients", with_errors() + ([whole] if ref.digits > digits else []))
-        yield Section("Statistics", [_statistics(fit, digits)])
+        yield Section(
+            f"Coefficients{subject}", with_errors() + ([whole] if ref.digits > digits else [])
+        )
+        yield Section(f"Statistics{subject}", [_statistics(fit, digits)])
 
 
 def _rows_with_errors(fit: Fit, digits: int) -> list[list[Inline]]:
@@ -190,11 +199,11 @@ def _statistics(fit: Fit, digits: int) -> Facts:
 
 
 def _condition_notes(problem: Problem) -> Iterator[Block]:
-    return (Paragraph([line]) for line in str(conditioning_of(problem)).split("\n"))
+    return (Paragraph([line]) for line in str(conditioning_of(problem.parts[0])).split("\n"))
 
 
 def _spectrum(problem: Problem) -> Iterator[Block]:
-    conditioning = conditioning_of(problem)
+    conditioning = conditioning_of(problem.parts[0])
     raw, scaled = (
         [(k, float(mp.log10(value / values[0]))) for k, value in enumerate(values, 1) if value]
         for values in (conditioning.singular_values, conditioning.scaled_singular_values)

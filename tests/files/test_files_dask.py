@@ -90,6 +90,12 @@ def test_a_glob_of_files_on_the_cluster(client, tmp_path):
     assert there["source"]["readings"] == here["source"]["readings"]
     assert there["source"] == solved(tmp_path / "part*.csv", *model)["source"]
     assert there["source"]["readings"]["a"] == "double"
+    formula = ["--formula", "y ~ poly(a, 2) + g + scale(b)", "--where", "c > 0", "--drop-missing"]
+    here, there = (
+        solved(tmp_path / "whole.txt", *formula),
+        solved(tmp_path / "part*.csv", *formula, *cluster),
+    )
+    assert there["coefficients"] == here["coefficients"]
 
 
 def test_a_fault_on_a_worker_names_its_cell(client, tmp_path, monkeypatch):

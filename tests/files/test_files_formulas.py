@@ -152,12 +152,14 @@ def test_every_kind_of_frame_gives_one_problem():
     assert lv.Problem.from_formula("y ~ x", FRAME, ridge=2).ridge == 2
 
 
-def test_a_frame_declares_its_factors():
+def test_a_frame_declares_its_factors(tmp_path):
     order = pd.Categorical(FRAME.a, ["low", "mid", "none", "high"])
-    frame = FRAME.assign(a=order, k=FRAME.k.astype(str), c=FRAME.x * 1j)
+    frame = FRAME.assign(a=order, k=FRAME.k.astype(str), c=[Fraction(k, 7) for k in FRAME.k])
     assert lv.Problem.from_formula("y ~ a", frame).names == ("intercept", "a[mid]", "a[high]")
     problem = lv.Problem.from_formula("y ~ C(a) + k", frame)
     samples.assert_same(problem, *samples.in_statsmodels("y ~ C(a) + k", frame), "")
+    frame[["y", "a", "k"]].to_parquet(tmp_path / "d.parquet")
+    assert names(solved(tmp_path / "d.parquet", "--formula", "y ~ C(a) + k")) == list(problem.names)
     with pytest.raises(lv.InputError, match="not numbers"):
         lv.Problem.from_formula("y ~ c", frame)
 
@@ -244,7 +246,7 @@ def test_the_options_are_terms_of_a_formula(data):
         ("y ~ x | a + k", "Absorbed effects ('a', 'k'"),
         ("y ~ x | a | z ~ w", "Instrumental"),
         ("y ~ x + (1 | a)", "Random effects"),
-        ("cbind(y, z) ~ x", "several targets"),
+        ("cbind(y, z) ~ z", "both the target"),
         ("y ~ I(((x^50)^50)^50)", "limit"),
         ("y ~ " + "scale(" * 30 + "x" + ")" * 30, "limit"),
         ("y ~ " + "(" * 2000 + "x" + ")" * 2000, "limit"),

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Collection
-from dataclasses import replace
 from fractions import Fraction
 from operator import add, mul, sub, truediv
 
@@ -187,10 +186,10 @@ class Binder:
 
     def _in_units_of(self, column: str, constant: Fixed) -> Fixed:
         """A date, a truth value or a quoted numeral as the number that the column would hold."""
-        kind, calendar = self.header.contents(column)
+        kind, calendar, _ = self.header.contents(column)
         text = constant.level
-        if calendar and (seconds := replace(calendar, timed=True).numeral(text)):
-            return number(Fraction(seconds) / calendar.unit)
+        if calendar and (date := calendar.value(text)) is not None:
+            return number(date)
         if kind == LOGICAL:
             for truth, levels in _TRUTH_LEVELS.items():
                 if text in (*levels, "1" if truth else "0"):

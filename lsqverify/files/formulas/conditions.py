@@ -16,7 +16,7 @@ def condition_of(text: str, binder: Binder) -> Computed:
     if not pair or (_EXPRESSION.search(pair[1]) and not binder.header.lookup.matches(pair[1])):
         return binder.condition(parse_expression(text))
     column, value = ColumnName(binder.header.one(pair[1])), Fixed(pair[2])
-    kind, calendar = binder.header.contents(column.written)
+    kind, calendar, _ = binder.header.contents(column.written)
     if value.level and (kind == LOGICAL or (calendar and not calendar.doubt)):
         return binder.compared("==", column, value, text)
     return Applied(AMONG, (column, value), written=text)

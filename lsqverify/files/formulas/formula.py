@@ -22,7 +22,7 @@ from lsqverify.files.formulas.variables import (
 
 @dataclass(frozen=True)
 class ModelFormula:
-    target: Computed
+    targets: tuple[Computed, ...]
     """Less any offsets."""
     terms: tuple[Interaction, ...]
     intercept: bool
@@ -49,8 +49,11 @@ class ModelFormula:
 
     @cached_property
     def numbers(self) -> list[Computed]:
-        """All that is computed as a number, the target last."""
-        return [*(value for quantity in self.quantities for value in quantity.values), self.target]
+        """All that is computed as a number, the targets last."""
+        return [
+            *(value for quantity in self.quantities for value in quantity.values),
+            *self.targets,
+        ]
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -59,7 +62,7 @@ class ModelFormula:
 
 
 def formula_of_columns(
-    target: str,
+    targets: Sequence[str],
     features: Sequence[str],
     baselines: Mapping[str, str | None],
     degree: int | None,
@@ -79,7 +82,10 @@ def formula_of_columns(
         elif degree != 0:
             terms.append((Coded(Quantity(name, ColumnName(name), degree or 1)),))
     return ModelFormula(
-        ColumnName(target), tuple(terms), intercept, degree=None if baselines else degree
+        tuple(map(ColumnName, targets)),
+        tuple(terms),
+        intercept,
+        degree=None if baselines else degree,
     )
 
 
@@ -87,19 +93,24 @@ def formula_of_text(
     outline: Outline, free: Sequence[str], baselines: Mapping[str, str | None], binder: Binder
 ) -> ModelFormula:
     """`free` are the columns that a dot may stand for."""
-    target = binder.numeric(outline.target)
-    others = [ColumnName(name) for name in free if name not in columns_in(target)]
+    targets = [binder.numeric(target) for target in outline.targets]
+    fitted = {name for target in targets for name in columns_in(target)}
+    others = [ColumnName(name) for name in free if name not in fitted]
     named, offsets, terms = _expanded(outline, others, baselines, binder)
-    if any(variable.value == target for term in terms for variable in term):
-        raise InputError(f"{target.written!r} is both the target and a feature. Choose one part.")
+    if both := [v.name for term in terms for v in term if v.value in targets]:
+        raise InputError(f"{both[0]!r} is both the target and a feature. Choose one part.")
     for offset in offsets:
-        written = f"{target.written} - offset({offset.written})"
-        target = Applied("-", (target, offset), written=written)
+        targets = [
+            Applied("-", (target, offset), written=f"{target.written} - offset({offset.written})")
+            for target in targets
+        ]
     if outline.dialect == R:
         coded = coded_as_r(terms, named, outline.intercept)
     else:
         coded = coded_as_statsmodels(terms, outline.intercept)
-    formula = ModelFormula(target, tuple(coded), outline.intercept, outline.text, outline.dialect)
+    formula = ModelFormula(
+        tuple(targets), tuple(coded), outline.intercept, outline.text, outline.dialect
+    )
     kept = set(formula.variables)
     removed = [name for v in named if v not in kept for name in columns_in(v.value)]
     return replace(

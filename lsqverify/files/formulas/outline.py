@@ -20,7 +20,7 @@ _POWERS = [str(power) for power in range(1, limits.INTERACTION + 1)]
 class Outline:
     text: str
     dialect: str
-    target: Computed
+    targets: list[Computed]
     pieces: list[str | Computed] = field(default_factory=list)
     """The right side, as operators and variables, without its constant."""
     intercept: bool = True
@@ -32,11 +32,8 @@ def outline_of(text: str, dialect: str | None = None) -> Outline:
     reader = ExpressionReader(text)
     if "~" not in [lexeme.text for lexeme in reader.lexemes[1:]] or reader.next.text == "~":
         raise InputError(f"The formula {reader.text!r:.200} needs a target, as in 'y ~ x + z'.")
-    outline = Outline(reader.text, dialect or _dialect(reader.lexemes), reader.expression())
-    if isinstance(outline.target, Applied):
-        function = outline.target.function
-        if function == "cbind" or (function == "+" and outline.dialect == STATSMODELS):
-            raise InputError("A formula with several targets is not supported. Fit each alone.")
+    dialect = dialect or _dialect(reader.lexemes)
+    outline = Outline(reader.text, dialect, _targets(reader.expression(), dialect))
     reader.expect("~")
     _read_right_side(reader, outline)
     if reader.skip("|"):
@@ -48,6 +45,19 @@ def outline_of(text: str, dialect: str | None = None) -> Outline:
     if reader.next.kind != "end":
         raise reader.unexpected()
     return outline
+
+
+def _targets(left: Computed, dialect: str) -> list[Computed]:
+    """Several are cbind(a, b) in R, where a + b is a sum, and a + b in statsmodels."""
+    lists = ("cbind",) if dialect == R else ("cbind", "+")
+    if (
+        isinstance(left, Applied)
+        and left.function in lists
+        and left.arguments
+        and not left.keywords
+    ):
+        return [target for part in left.arguments for target in _targets(part, dialect)]
+    return [left]
 
 
 def _dialect(lexemes: list[Lexeme]) -> str:

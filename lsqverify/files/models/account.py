@@ -34,7 +34,7 @@ def source_of(table: DataTable, plan: Plan, counts: Counts) -> Source:
         conditions=tuple(c.written for c in (*selection.where, *selection.subset)),
         formula=formula.text,
         dialect=formula.text and ("R" if formula.dialect == R else formula.dialect),
-        target=formula.target.written,
+        target=", ".join(target.written for target in formula.targets),
         features=formula.labels,
         weights=selection.weights.written if selection.weights else None,
         sigma=selection.sigma.written if selection.sigma else None,

@@ -103,7 +103,7 @@ class Assembly:
     def _first_rows(self, selection: Selection) -> tuple[list[Rows], bool]:
         """Chunks of rows until there are too many to keep, and whether they were all."""
         held: list[Rows] = []
-        count, width = 0, len(selection.formula.terms) + 1
+        count, width = 0, len(selection.formula.terms) + len(selection.formula.targets)
         enough = max(KEPT_CELLS // width, _WIDE * width)
         for table in self._tables():
             reader, start, last = RowReader(table, selection, self._request), len(held), 0
@@ -178,7 +178,7 @@ def _incomplete(rows: Rows, selection: Selection) -> Floats | None:
     formula = selection.formula
     powers = [quantity for quantity in formula.quantities if quantity.degree > 1]
     products = [term for term in formula.terms if len(term) > 1]
-    plain = not (powers or products or formula.categories)
+    plain = not (powers or products or formula.categories) and len(formula.targets) == 1
     if rows.counts.dropped and plain and list(selection.inputs) == formula.numbers:
         return np.column_stack([rows.incomplete[value] for value in formula.numbers])
     return None

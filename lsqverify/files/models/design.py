@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import reduce
 from itertools import groupby, product
+from math import prod
 
 import numpy as np
 
@@ -18,10 +19,10 @@ from lsqverify.files.formulas.variables import Quantity
 from lsqverify.files.models.plan import Plan, Survey
 from lsqverify.files.models.rows import Rows
 from lsqverify.files.values import decimals
-from lsqverify.files.values.notations import NumberColumn
-from lsqverify.files.values.readings import DECIMAL, SAFE_DIGITS, Numerals
-from lsqverify.problem.formats import FORMATS, Format
-from lsqverify.problem.inputs import read_matrix
+from lsqverify.files.values.parts import imaginary_name
+from lsqverify.files.values.readings import DECIMAL, SAFE_DIGITS
+from lsqverify.problem.formats import FORMATS, Format, common_format
+from lsqverify.problem.inputs import Argument, read_matrix
 from lsqverify.problem.moments import Moments
 from lsqverify.problem.observations import Observations
 from lsqverify.problem.problem import Problem
@@ -40,7 +41,7 @@ class Design:
             column = rows.numbers[ColumnName(name)]
             same = numerals.recoverable and _are_small_integers(column.values)
             if plan.readings[name] == DECIMAL and not same:
-                self._decimals[ColumnName(name)] = _decimals(column, numerals, name)
+                self._decimals[ColumnName(name)] = decimals.exact_values(column, numerals, name)
         self.rounding_matters = bool(self._decimals)
 
     def _names(self) -> list[str]:
@@ -81,18 +82,45 @@ class Design:
         each = [[self._columns_of(part, inputs) for part in term] for term in formula.terms]
         return _side_by_side([reduce(products, parts) for parts in each]), self._names(), None
 
+    def _imaginary(self, value: Computed, width: int, inputs: Inputs) -> ExactMatrix:
+        if isinstance(value, ColumnName) and value.written in self._plan.selection.complex:
+            return inputs[ColumnName(imaginary_name(value.written))]
+        return ExactMatrix.zeros(self._rows.counts.used, width)
+
+    def _imaginary_features(self, inputs: Inputs) -> ExactMatrix | None:
+        """A complex column is a term by itself, so every other term is real."""
+        selection, terms = self._plan.selection, self._formula.terms
+        if not any(q.value.written in selection.complex for q in self._formula.quantities):
+            return None
+        widths = (prod(len(self._names_of(part)) for part in term) for term in terms)
+        pairs = zip(terms, widths, strict=True)
+        return _side_by_side([self._imaginary(t[0].variable.value, k, inputs) for t, k in pairs])
+
+    def _targets(self, inputs: Inputs) -> Argument:
+        targets = self._formula.targets
+        y = read_matrix(_side_by_side([self._column(value, inputs) for value in targets]), "y")
+        if any(value.written in self._plan.selection.complex for value in targets):
+            parts = [self._imaginary(value, 1, inputs) for value in targets]
+            y = replace(y, imaginary=_side_by_side(parts))
+        return replace(y, names=tuple(value.written for value in targets))
+
     def _format(self) -> Format:
         """R and statsmodels compute a formula in float64, whatever its columns are stored as."""
-        stored = {self._plan.readings.get(value.written) for value in self._formula.numbers}
-        return FORMATS["float32" if stored == {"float32"} and not self._formula.text else "float64"]
+        stored = self._plan.readings | dict.fromkeys(
+            self._plan.selection.long_doubles, "longdouble"
+        )
+        names = {stored.get(value.written, "") for value in self._formula.numbers}
+        if self._formula.text or not names <= FORMATS.keys():
+            return FORMATS["float64"]
+        return common_format(FORMATS[name] for name in names)
 
     def _sample(self, rounded: bool) -> Observations:
         selection, stored = self._plan.selection, self._format()
         inputs = self._rounded if rounded else self._rounded | self._decimals
         X, names, degree = self._features(inputs)
         rows = Observations(
-            replace(read_matrix(X, "X"), format=stored),
-            replace(read_matrix(self._column(self._formula.target, inputs), "y"), format=stored),
+            replace(read_matrix(X, "X"), format=stored, imaginary=self._imaginary_features(inputs)),
+            replace(self._targets(inputs), format=stored),
             selection.weights and self._column(selection.weights, inputs),
             selection.sigma and self._column(selection.sigma, self._rounded),
             degree,
@@ -106,12 +134,6 @@ class Design:
 
     def problem(self, rounded: bool = False) -> Problem:
         return Problem.of(self._sample(rounded), intercept=self._formula.intercept)
-
-
-def _decimals(column: NumberColumn, seen: Numerals, name: str) -> ExactMatrix:
-    if seen.recoverable:
-        return decimals.from_doubles(column.values)
-    return decimals.from_numerals(column.cells, name)
 
 
 def _are_small_integers(values: Floats) -> bool:

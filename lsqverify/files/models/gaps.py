@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -18,6 +17,7 @@ from lsqverify.files.values.cells import Cells, Mask, chosen, flags, from_string
 from lsqverify.files.values.dates import Calendar
 from lsqverify.files.values.labels import MISSING
 from lsqverify.files.values.numerals import PADDING, is_amount, is_missing
+from lsqverify.files.values.parts import is_complex
 
 TEXT_REMEDY = (
     "Make indicator columns of it with --categorical or factor(), or leave it out of the model."
@@ -84,8 +84,10 @@ class Gaps:
         """Such a cell has a value, so dropping it is no cure."""
         if calendar is None and is_amount(cell.strip(PADDING)):
             fault = f"is not written like the numbers at the top of the file. {DECIMAL_REMEDY}"
-        elif calendar and replace(calendar, timed=True).numeral(cell.strip(PADDING)):
-            fault = "has a time, and the dates at the top are whole days. Move it to the top."
+        elif is_complex(cell):
+            fault = "is complex, and the cells at the top are real. Write the first as 1+0j."
+        elif calendar and calendar.value(cell.strip(PADDING)) is not None:
+            fault = "has a time or a form that the dates at the top lack. Write them all alike."
         else:
             return
         raise InputError(f"{self._place(cells.to_pylist().index(cell), name)}: {cell!r} {fault}")

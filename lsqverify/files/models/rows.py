@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -18,9 +19,10 @@ from lsqverify.files.models.selection import Selection
 from lsqverify.files.models.totals import refuse_labelled_total
 from lsqverify.files.request import Request
 from lsqverify.files.tables.table import Chunk, DataTable
-from lsqverify.files.values.cells import Mask, chosen, from_numpy
+from lsqverify.files.values.cells import Cells, Mask, chosen, from_numpy
 from lsqverify.files.values.labels import MISSING, Labels
 from lsqverify.files.values.notations import NumberColumn
+from lsqverify.files.values.parts import imaginary_name, is_paired, parts_of_cells
 from lsqverify.names import Names
 
 
@@ -53,7 +55,12 @@ class RowReader:
     def __init__(self, table: DataTable, selection: Selection, request: Request) -> None:
         self._table, self._selection, self._request = table, selection, request
         lookup = Names(table.names, "column", str(table.path))
-        self._places = {name: lookup.index(name) for name in selection.columns}
+        self._parts = {name: (name, 0) for name in selection.complex}
+        self._parts |= {imaginary_name(name): (name, 1) for name in selection.complex}
+        stored = (
+            self._parts[name][0] if name in self._parts else name for name in selection.columns
+        )
+        self._places = {name: lookup.index(name) for name in stored}
         first = table.names[0]
         # In a column of numbers, the label of a total is refused as any other word is.
         by_hand = request.last_row is not None or table.in_memory
@@ -93,13 +100,22 @@ class RowReader:
 
     def _start(self, chunk: Chunk) -> tuple[Evaluator, Gaps]:
         values = Evaluator(
-            lambda name: chunk.columns[self._places[name]],
+            partial(self._cells, chunk),
             len(chunk.rows),
             self._table.mark,
             self._selection.calendars,
             self._selection.summaries,
         )
         return values, Gaps(self._table, chunk, values, self._request.drop_missing)
+
+    def _cells(self, chunk: Chunk, name: str) -> Cells:
+        if name in self._parts:
+            column, part = self._parts[name]
+            return parts_of_cells(chunk.columns[self._places[column]])[part]
+        cells = chunk.columns[self._places[name]]
+        if is_paired(cells):
+            raise InputError(f"{self._table.path}, column {name!r} is complex, and must be real.")
+        return cells
 
     def _settled(self, values: Evaluator, gaps: Gaps) -> Counts:
         gaps.add_words(self._selection.calendars)

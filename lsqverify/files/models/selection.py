@@ -1,6 +1,6 @@
 """Which columns of a table play which part in the model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from lsqverify.caching import cached_property
@@ -9,16 +9,17 @@ from lsqverify.files.formulas.arithmetic import inputs_of, require_low_degree
 from lsqverify.files.formulas.binding import AMONG, ROUNDED, WITHIN, Binder
 from lsqverify.files.formulas.conditions import condition_of, fixed_column
 from lsqverify.files.formulas.expressions import Applied, ColumnName, Computed, columns_in, parts_of
-from lsqverify.files.formulas.formula import ModelFormula, formula_of_columns, formula_of_text
+from lsqverify.files.formulas.formula import ModelFormula, formula_of_text
 from lsqverify.files.formulas.functions import SUMMARIES
 from lsqverify.files.formulas.outline import STATSMODELS, R, outline_of
 from lsqverify.files.formulas.summaries import PowerSums
 from lsqverify.files.formulas.syntax import parse_expression
+from lsqverify.files.formulas.variables import Quantity
+from lsqverify.files.models.listed import listed_model
 from lsqverify.files.request import Request
 from lsqverify.files.tables.header import Header
-from lsqverify.files.tables.table import DataTable
 from lsqverify.files.values.dates import Calendar
-from lsqverify.names import listed
+from lsqverify.files.values.parts import imaginary_name
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,9 @@ class Selection:
     calendars: Mapping[str, Calendar] = field(default_factory=dict)
     exact: frozenset[str] = frozenset()
     """Columns whose numerals are exact decimals at any length."""
+    long_doubles: frozenset[str] = frozenset()
+    complex: tuple[str, ...] = ()
+    """Each of these columns is read as its real part, beside one more for its imaginary part."""
     summaries: Mapping[Computed, PowerSums] = field(default_factory=dict)
     """Of each value whose mean, spread or orthogonal polynomials the model needs."""
 
@@ -44,6 +48,7 @@ class Selection:
     def inputs(self) -> dict[Computed, None]:
         """The numbers that each row must have, in order."""
         values = [*self.formula.numbers, *filter(None, [self.weights, self.sigma])]
+        values += [ColumnName(imaginary_name(name)) for name in self.complex]
         return dict.fromkeys(part for value in values for part in inputs_of(value))
 
     @cached_property
@@ -88,12 +93,20 @@ def select(header: Header, request: Request) -> Selection:
     else:
         aside = {*groups, *(n for v in (weights, sigma) if v for n in columns_in(v))}
         free = [name for name in free if name not in aside]
-        formula, notes = _listed_model(request, free, baselines, binder)
+        formula, notes = listed_model(request, free, baselines, binder)
     _require_low_degrees(formula, weights)
     groups += [*formula.absorbed, *(formula.removed if request.drop_missing else ())]
     selection = Selection(formula, weights, sigma, where, subset, tuple(groups), notes)
     calendars = _calendars(selection, header)
-    return replace(selection, calendars=calendars, exact=table.exact.union(calendars))
+    complex_ = _complex_columns(selection, header)
+    exact = table.exact.union(calendars, (imaginary_name(n) for n in complex_ if n in table.exact))
+    return replace(
+        selection,
+        calendars=calendars,
+        exact=exact,
+        long_doubles=table.long_doubles,
+        complex=complex_,
+    )
 
 
 def _weighting(text: str | None, binder: Binder) -> Computed | None:
@@ -107,7 +120,7 @@ def _weighting(text: str | None, binder: Binder) -> Computed | None:
 
 
 def _require_low_degrees(formula: ModelFormula, weights: Computed | None) -> None:
-    for value in filter(None, [formula.target, weights]):
+    for value in filter(None, [*formula.targets, weights]):
         require_low_degree(value, 1)
     for quantity in formula.quantities:
         require_low_degree(quantity.value, 1 if quantity.orthogonal else quantity.degree)
@@ -123,6 +136,28 @@ def _calendars(selection: Selection, header: Header) -> dict[str, Calendar]:
     return {name: calendar for name in names if (calendar := header.contents(name).calendar)}
 
 
+def _complex_columns(selection: Selection, header: Header) -> tuple[str, ...]:
+    formula = selection.formula
+    found = [name for name in selection.columns if header.contents(name).is_complex]
+    if not found:
+        return ()
+    computed = [
+        *(part for part in selection.parts if isinstance(part, Applied)),
+        *(value for value in formula.numbers if isinstance(value, Applied)),
+        *(quantity.value for quantity in formula.quantities if quantity.degree > 1),
+        *(v.value for t in formula.terms if len(t) > 1 for v, _ in t if isinstance(v, Quantity)),
+        *filter(None, [selection.weights, selection.sigma]),
+    ]
+    if misused := [name for value in computed for name in columns_in(value) if name in found]:
+        raise InputError(
+            f"{misused[0]!r} is complex. Powers, products, functions, conditions and weights of a "
+            "complex column are not supported: compute them in the data."
+        )
+    if clash := [name for name in map(imaginary_name, found) if name in header.table.names]:
+        raise InputError(f"Rename the column {clash[0]!r}: a complex column's part has that name.")
+    return tuple(name for name in found if ColumnName(name) in selection.inputs)
+
+
 def _refuse_second_model(request: Request, intercept: bool) -> None:
     stated = {
         "--target": request.target,
@@ -134,47 +169,3 @@ def _refuse_second_model(request: Request, intercept: bool) -> None:
             raise InputError(f"The formula states the model. Leave out {option}.")
     if request.intercept not in (None, intercept):
         raise InputError("The formula decides on the intercept: end it with - 1 for none.")
-
-
-def _listed_model(
-    request: Request, free: Sequence[str], baselines: Mapping[str, str | None], binder: Binder
-) -> tuple[ModelFormula, tuple[str, ...]]:
-    """The model that --target, --features and --degree state, and a note on any guess."""
-    header, table, notes = binder.header, binder.header.table, tuple[str, ...]()
-    chosen = header.several(request.features or ())
-    target = table.target if request.target is None else header.one(request.target)
-    if target is None:
-        taken = {*baselines, *chosen}
-        target = _default_target(table, [name for name in free if name not in taken])
-        notes = (f"The target is {target!r}, as no --target was given.",)
-    if request.features is None:
-        chosen = _default_features(table, free, target)
-    features = tuple(dict.fromkeys([*chosen, *baselines]))
-    _require_features(table, features, target)
-    degree = table.degree if request.degree is None else request.degree
-    intercept = table.intercept if request.intercept is None else request.intercept
-    return formula_of_columns(target, features, baselines, degree, intercept, binder), notes
-
-
-def _default_target(table: DataTable, free: Sequence[str]) -> str:
-    """The column called y (or b, beside a matrix), or else the last."""
-    if not free or not table.holds_target:
-        raise InputError(f"{table.path} has no column left for the target. Give --target or --rhs.")
-    customary = ("y", "b") if table.groups else ("y",)
-    return next((name for c in customary for name in free if name.casefold() == c), free[-1])
-
-
-def _default_features(table: DataTable, free: Sequence[str], target: str) -> list[str]:
-    # Beside one matrix, a file's vectors are targets, weights or answers, not features.
-    allowed = set(*table.groups.values()) if len(table.groups) == 1 else set(free)
-    return [name for name in free if name != target and name in allowed]
-
-
-def _require_features(table: DataTable, features: Sequence[str], target: str) -> None:
-    if target in features:
-        raise InputError(f"{target!r} is both the target and a feature. Choose one part.")
-    if not features:
-        raise InputError(
-            f"{table.path} has no column to fit {target!r} on. Its columns are "
-            f"{listed(table.names)}. If they were not told apart, give the --separator."
-        )

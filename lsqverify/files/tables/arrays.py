@@ -1,7 +1,8 @@
 """Files of arrays, from NumPy, SciPy and MATLAB. Nothing is unpickled."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from decimal import Context, Decimal
 from math import prod
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -14,10 +15,11 @@ from lsqverify import limits
 from lsqverify.errors import InputError
 from lsqverify.files.opening import reading
 from lsqverify.files.request import Request
-from lsqverify.files.tables.binary import cells_of, duration_notes, exact_columns
+from lsqverify.files.tables.binary import cells_of, duration_notes
 from lsqverify.files.tables.sparse import ListedMatrix
 from lsqverify.files.tables.table import Chunk, DataTable, chunk_rows
 from lsqverify.files.values.cells import Cells, from_numpy, from_strings
+from lsqverify.files.values.parts import is_paired, paired
 from lsqverify.names import listed
 
 StoredMatrix: TypeAlias = NDArray[Any] | ListedMatrix
@@ -83,10 +85,8 @@ def _is_matrix(array: Any) -> bool:
     return array.dtype.kind in "biufcmM" or (array.dtype.kind == "U" and array.size > 1)
 
 
-def _as_matrix(array: Any, path: Path) -> StoredMatrix:
+def _as_matrix(array: Any) -> StoredMatrix:
     """A vector, lying or standing, is one column."""
-    if array.dtype.kind == "c" or (array.dtype.kind == "f" and array.dtype.itemsize > 8):
-        raise InputError(f"{path} holds {array.dtype} values. Save real ones, as float64.")
     if hasattr(array, "check_format"):
         array.check_format(full_check=True)  # SciPy's C code trusts a sparse matrix's indices
     standing = array.reshape(-1, 1) if array.ndim == 1 or array.shape[0] == 1 else array
@@ -100,16 +100,35 @@ def _as_matrix(array: Any, path: Path) -> StoredMatrix:
 
 
 def _numbers(values: NDArray[Any]) -> Cells:
+    if values.dtype.kind == "c":
+        return paired(_numbers(values.real), _numbers(values.imag))
+    if _is_long(values):
+        return from_strings([_written_out(value) for value in values])
     return cells_of(from_numpy(values.astype(np.int8) if values.dtype == bool else values))
+
+
+def _is_long(matrix: StoredMatrix) -> bool:
+    if isinstance(matrix, ListedMatrix) or matrix.dtype.kind not in "fc":
+        return False
+    return np.finfo(matrix.dtype).nmant > np.finfo(np.float64).nmant
+
+
+def _written_out(value: np.longdouble) -> str:
+    """Arrow has no long double, so it gets every decimal digit of one."""
+    if not np.isfinite(value):
+        return str(value)
+    numerator, denominator = value.as_integer_ratio()
+    enough = Context(prec=numerator.bit_length() + denominator.bit_length())
+    return str(enough.divide(Decimal(numerator), Decimal(denominator)))
 
 
 def _table_of(path: Path, kind: str, arrays: Mapping[str, Any], request: Request) -> DataTable:
     """The arrays that have as many rows as the target, or else as the largest."""
-    matrices = {name: _as_matrix(a, path) for name, a in arrays.items() if _is_matrix(a)}
+    matrices = {name: _as_matrix(a) for name, a in arrays.items() if _is_matrix(a)}
     if not matrices:
         raise InputError(f"{path} holds no vector or matrix of numbers.")
     largest = max(matrices.values(), key=lambda matrix: prod(matrix.shape))
-    height = matrices.get(request.target or "", largest).shape[0]
+    height = matrices.get((request.target or "").partition(",")[0], largest).shape[0]
     matrices = {name: matrix for name, matrix in matrices.items() if matrix.shape[0] == height}
     others = [name for name in arrays if name not in matrices]
     notes = (f"Not arrays of {height:,} rows: {listed(others)}.",) if others else ()
@@ -129,12 +148,13 @@ def side_by_side(
         if matrix.shape[1] > 1
     }
     sparse = {name: m for name, m in matrices.items() if isinstance(m, ListedMatrix)}
-    durations = [
-        (column, pa.duration("s"))
-        for name, matrix in matrices.items()
-        if isinstance(matrix, np.ndarray) and matrix.dtype.kind == "m"
-        for column in groups.get(name, [name])
-    ]
+
+    def columns_where(test: Callable[[StoredMatrix], bool]) -> list[str]:
+        return [c for name, m in matrices.items() if test(m) for c in groups.get(name, [name])]
+
+    waits = columns_where(lambda m: isinstance(m, np.ndarray) and m.dtype.kind == "m")
+    durations = [(column, pa.duration("s")) for column in waits]
+    long_doubles = frozenset(columns_where(_is_long))
 
     def chunks() -> Iterator[Chunk]:
         for start in range(0, height, chunk_rows(width)):
@@ -150,12 +170,18 @@ def side_by_side(
         chunks,
         groups=groups,
         sparse=sparse,
-        exact=exact_columns(durations),
+        exact=long_doubles.union(waits),
+        long_doubles=long_doubles,
+        complex=frozenset(columns_where(_is_complex)),
         # Nothing marks the last column of a sparse matrix as its right-hand side.
         holds_target=len(sparse) < len(matrices) or len(matrices) > 1,
         intercept=False,
         notes=notes + duration_notes(durations),
     )
+
+
+def _is_complex(matrix: StoredMatrix) -> bool:
+    return is_paired(matrix.cells) if isinstance(matrix, ListedMatrix) else matrix.dtype.kind == "c"
 
 
 def _columns(matrix: StoredMatrix, start: int, stop: int) -> list[Cells]:

@@ -12,6 +12,8 @@ from lsqverify.files.opening import reading
 from lsqverify.files.request import Request
 from lsqverify.files.tables.table import Chunk, DataTable, chunk_rows
 from lsqverify.files.values.cells import Cells, from_strings
+from lsqverify.files.values.labels import Labels
+from lsqverify.files.values.parts import is_paired
 from lsqverify.names import listed, tidy
 
 _EXPONENTS = {"s": "e0", "ms": "e-3", "us": "e-6", "ns": "e-9"}
@@ -22,8 +24,8 @@ def cells_of(column: Any) -> Cells:
     kind = column.type
     if pa.types.is_dictionary(kind):
         return cells_of(column.dictionary_decode())
-    if pa.types.is_floating(kind):
-        return column.cast(pa.float32()) if pa.types.is_float16(kind) else column
+    if pa.types.is_floating(kind) or is_paired(column):
+        return column
     try:
         return pc.coalesce(_written(column), from_strings([""])[0])
     except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
@@ -54,12 +56,24 @@ def duration_notes(types: Iterable[tuple[str, Any]]) -> tuple[str, ...]:
     return (f"Durations are read as seconds: {listed(names)}.",) if names else ()
 
 
+def declared_levels(columns: Iterable[tuple[str, Any]]) -> dict[str, tuple[str, ...]]:
+    """To a formula, strings and categoricals are factors even where they look like numbers."""
+    levels: dict[str, tuple[str, ...]] = {}
+    for name, column in columns:
+        if pa.types.is_dictionary(column.type):
+            levels[name] = tuple(Labels.of(cells_of(column.dictionary)).levels)
+        elif "string" in str(column.type):
+            levels[name] = ()
+    return levels
+
+
 def read_parquet(path: Path, request: Request) -> DataTable:
     from pyarrow.parquet import ParquetFile
 
     with reading(path, "a Parquet file"), ParquetFile(path) as file:
         schema, total = file.schema_arrow, file.metadata.num_rows
         labels = (schema.pandas_metadata or {}).get("index_columns", [])
+        top = next(file.iter_batches(1), None) if request.formula else None
     names = [tidy(name) for name in schema.names]
     types = list(zip(names, schema.types, strict=True))
 
@@ -77,5 +91,6 @@ def read_parquet(path: Path, request: Request) -> DataTable:
         chunks,
         unnamed=frozenset(j for j, name in enumerate(schema.names) if name in labels),
         exact=exact_columns(types),
+        levels=declared_levels(zip(names, top.columns, strict=True)) if top else {},
         notes=duration_notes(types),
     )

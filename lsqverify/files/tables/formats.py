@@ -17,6 +17,7 @@ from lsqverify.files.tables.table import Chunk, DataTable, chunk_of
 from lsqverify.files.tables.text import COMPRESSIONS, open_text, open_unpacked, read_text
 from lsqverify.files.values.cells import Cells, from_numpy, lengths
 from lsqverify.files.values.numerals import parse, trimmed
+from lsqverify.files.values.parts import holds_complex, is_paired
 
 ARRAY_READERS = {
     ".npy": arrays.read_numpy,
@@ -71,7 +72,7 @@ def _open(path: Path, request: Request) -> DataTable:
 def _read_nist(path: Path) -> DataTable:
     data = nist.read_nist(path)
     kind, rows = f"NIST StRD set {data.name}", [chunk_of(data.data, 1.0)]
-    table = DataTable(path, kind, data.columns, lambda: iter(rows), target=data.columns[0])
+    table = DataTable(path, kind, data.columns, lambda: iter(rows), targets=data.columns[:1])
     return replace(table, intercept=data.intercept, degree=data.degree)
 
 
@@ -99,37 +100,69 @@ def _without_blank_rows(table: DataTable) -> DataTable:
     return replace(table, chunks=chunks)
 
 
-def read_vector(path: Path, request: Request) -> Cells:
-    """The one row or column of numbers in a file, with decimal points."""
-    table = _without_blank_rows(_open(path, request))
+def read_columns(path: Path, request: Request) -> list[Cells]:
+    """The whole of a small table, with decimal points and without row labels."""
+    return _whole(_open(path, request))
+
+
+def _whole(table: DataTable) -> list[Cells]:
+    table, path = _without_blank_rows(table), table.path
     chunks = list(table.chunks())
     used = [j for j in range(len(table.names)) if j not in table.unnamed]
-    rows = sum(len(chunk.rows) for chunk in chunks)
-    if len(used) > 1 and rows > 1:
-        raise InputError(f"{path} has {rows:,} rows and {len(used):,} columns. Give one column.")
-    cells = pa.concat_arrays([chunk.columns[j] for j in used for chunk in chunks])
-    if pa.types.is_floating(cells.type):
+    if not (chunks and used):
+        raise InputError(f"{path} holds no numbers.")
+    columns = (pa.concat_arrays([chunk.columns[j] for chunk in chunks]) for j in used)
+    return [_with_points(cells, table.mark) for cells in columns]
+
+
+def _with_points(cells: Cells, mark: str | None) -> Cells:
+    if not pa.types.is_string(cells.type):
         return cells
-    numerals, values = parse(cells, table.mark)
+    numerals, values = parse(cells, mark)
     return pc.if_else(from_numpy(np.isnan(values)), cells, numerals)
 
 
+def read_vector(path: Path, request: Request) -> Cells:
+    """The one row or column of real numbers in a file."""
+    columns = read_columns(path, request)
+    if len(columns) > 1 and len(columns[0]) > 1:
+        rows = len(columns[0])
+        raise InputError(f"{path} has {rows:,} rows and {len(columns):,} columns. Give one column.")
+    if is_paired(columns[0]):
+        raise InputError(f"{path} holds complex values, where real ones are needed.")
+    return pa.concat_arrays(columns)
+
+
 def _with_right_side(table: DataTable, path: Path, request: Request) -> DataTable:
-    side = read_vector(path, Request(encoding=request.encoding, decimal=request.decimal))
-    if table.mark == "," and pa.types.is_string(side.type):
-        side = pc.replace_substring(side, ".", ",")
+    beside = _open(path, Request(encoding=request.encoding, decimal=request.decimal))
+    sides = _whole(beside)
+    if len(sides[0]) == 1 and len({side.type for side in sides}) == 1:  # a vector, lying
+        sides = [pa.concat_arrays(sides)]
+    if table.mark == ",":
+        sides = [pc.replace_substring(s, ".", ",") if s.type == pa.string() else s for s in sides]
+    names = ["rhs"] if len(sides) == 1 else [f"rhs{k + 1}" for k in range(len(sides))]
+    height = len(sides[0])
 
     def chunks() -> Iterator[Chunk]:
         done = 0
         for chunk in table.chunks():
             start, done = done, done + len(chunk.rows)
-            if done <= len(side):
-                yield chunk._replace(columns=[*chunk.columns, side[start:done]])
-        if done != len(side):
+            if done <= height:
+                yield chunk._replace(columns=[*chunk.columns, *(s[start:done] for s in sides)])
+        if done != height:
             raise InputError(
-                f"{table.path} has {done:,} rows and its right-hand side {path} has "
-                f"{len(side):,}. They must have as many."
+                f"{table.path} has {done:,} rows and its right-hand side {path} has {height:,}. "
+                "They must have as many."
             )
 
-    names = [*table.names, "rhs"]
-    return replace(table, names=names, chunks=chunks, target="rhs", intercept=False)
+    complex_ = [name for name, side in zip(names, sides, strict=True) if holds_complex(side)]
+    return replace(
+        table,
+        names=[*table.names, *names],
+        chunks=chunks,
+        complex=table.complex.union(complex_),
+        exact=table.exact.union(names if beside.exact else ()),
+        long_doubles=table.long_doubles.union(names if beside.long_doubles else ()),
+        targets=names,
+        intercept=False,
+    )

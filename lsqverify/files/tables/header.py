@@ -14,7 +14,8 @@ from lsqverify.files.tables.table import Chunk, DataTable
 from lsqverify.files.values.cells import Cells, doubles
 from lsqverify.files.values.dates import Calendar, find_calendar, time_numeral
 from lsqverify.files.values.notations import TRUTHS
-from lsqverify.files.values.numerals import is_amount, is_missing, trimmed
+from lsqverify.files.values.numerals import is_missing, is_numeric, trimmed
+from lsqverify.files.values.parts import is_complex, is_paired
 from lsqverify.names import Names
 
 NUMBERS, WORDS, LOGICAL = "numbers", "words", "logical"
@@ -28,6 +29,7 @@ class Contents(NamedTuple):
     """NUMBERS, WORDS or LOGICAL."""
     calendar: Calendar | None = None
     """If the numbers are dates."""
+    is_complex: bool = False
 
 
 class Header:
@@ -63,26 +65,30 @@ class Header:
 
     def contents(self, name: str) -> Contents:
         if self.table.sparse or self._top is None:  # looking would expand a sparse matrix
-            return Contents(NUMBERS)
+            return Contents(NUMBERS, is_complex=name in self.table.complex)
         if name not in self._contents:
             self._contents[name] = self._look(self._top.columns[self.lookup.index(name)], name)
         return self._contents[name]
 
     def _look(self, cells: Cells, name: str) -> Contents:
+        if is_paired(cells):
+            return Contents(NUMBERS, is_complex=True)
+        if pa.types.is_floating(cells.type):
+            return Contents(NUMBERS)
         with suppress(pa.ArrowInvalid):
             doubles(cells[:_TOP_ROWS])
             return Contents(NUMBERS)
         top = _distinct(cells[:_TOP_ROWS]) or _distinct(cells)[:_TOP_ROWS]
-        numbers = [cell for cell in top if is_amount(cell) or time_numeral(cell)]
+        numbers = [cell for cell in top if is_numeric(cell) or time_numeral(cell)]
         if 2 * len(numbers) >= len(top):
-            return Contents(NUMBERS)
+            return Contents(NUMBERS, is_complex=any(map(is_complex, numbers)))
         if all(cell.casefold() in TRUTHS for cell in top):
             return Contents(LOGICAL)
         place = f"{self.table.path}, column {name!r}"
         distinct = _distinct(cells)
         spread = distinct[:: len(distinct) // _MOST_DATES + 1]
         calendar = find_calendar(spread, self._date_format, place)
-        # A frame's types say which columns are words: complex numbers, say, are none.
+        # A frame's types say which columns are words: fractions, say, are none.
         is_words = name in self.table.levels or not self.table.in_memory
         return Contents(WORDS) if is_words and not calendar else Contents(NUMBERS, calendar)
 

@@ -9,7 +9,7 @@ from itertools import pairwise, takewhile
 from lsqverify import limits
 from lsqverify.errors import InputError
 from lsqverify.files.request import Request
-from lsqverify.files.values.numerals import PADDING, is_amount, is_missing
+from lsqverify.files.values.numerals import PADDING, is_missing, is_numeric
 from lsqverify.names import tidy
 
 Record = tuple[int, list[str]]
@@ -59,7 +59,7 @@ def find_layout(rows: Iterable[Record], request: Request, place: str, remedy: st
     """The header is the fullest row above the first row of numbers; rows above it are titles."""
     records = _head(rows, request)
     wanted = [c for row, c in records if row > (request.header_row or 0) and request.wants_row(row)]
-    counted = [cells for cells in wanted if any(map(is_amount, cells)) and not is_comment(cells)]
+    counted = [cells for cells in wanted if any(map(is_numeric, cells)) and not is_comment(cells)]
     if not counted:
         raise InputError(
             f"{place} has no rows of numbers. {remedy}" if records else f"{place} is empty."
@@ -90,7 +90,7 @@ def _cell(cells: Sequence[str], column: int) -> str:
 
 def _mostly_numbers(column: Sequence[str]) -> bool:
     filled = [cell for cell in column if not is_missing(cell)]
-    return bool(filled) and 2 * sum(map(is_amount, filled)) >= len(filled)
+    return bool(filled) and 2 * sum(map(is_numeric, filled)) >= len(filled)
 
 
 def _find_header(
@@ -108,17 +108,17 @@ def _find_header(
         # Of equals, take the first of the last run: units follow it, and titles stand apart.
         row = max(row for row in best if row - 1 not in best)
         return _uncommented(dict(above)[row], width), row + 1
-    data = [(row, c) for row, c in records if any(map(is_amount, c)) and not is_comment(c)]
+    data = [(row, c) for row, c in records if any(map(is_numeric, c)) and not is_comment(c)]
     _refuse_numbered_header(data, numeric, place)
     return None, data[0][0]
 
 
 def _is_word(cell: str) -> bool:
-    return not (is_missing(cell) or is_amount(cell))
+    return not (is_missing(cell) or is_numeric(cell))
 
 
 def _is_data(cells: list[str], numeric: Sequence[int]) -> bool:
-    numbers = sum(is_amount(_cell(cells, j)) for j in numeric)
+    numbers = sum(is_numeric(_cell(cells, j)) for j in numeric)
     return 2 * numbers > len(numeric) and not is_comment(cells)
 
 

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import reduce
+from operator import or_
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
@@ -27,6 +29,7 @@ from lsqverify.files.values.cells import (
     to_numpy,
 )
 from lsqverify.files.values.numerals import parse
+from lsqverify.files.values.parts import paired
 from lsqverify.files.values.readings import DECIMAL, DOUBLE, survey
 
 SIGNATURE = "%%matrixmarket"
@@ -35,6 +38,8 @@ _BANNER = re.compile(
     r"(real|double|integer|unsigned-integer|pattern|complex) "
     r"(general|symmetric|hermitian|skew-symmetric)"
 )
+_NEGATED_PARTS = {"symmetric": (), "hermitian": (1,), "skew-symmetric": (0, 1)}
+"""Across the diagonal. The real part is 0, and the imaginary part 1."""
 _LONGEST_BANNER = 1_000
 Places = NDArray[np.int64]
 
@@ -56,14 +61,18 @@ def read_matrix_market(path: Path, request: Request) -> DataTable:
         rows, columns = (_indices(words[k], preamble.shape[k], lines, path) for k in (0, 1))
     else:
         rows, columns = _array_places(preamble)
-    ones = preamble.field == "pattern"
-    cells = from_numpy(np.ones(len(lines))) if ones else _values(words[-1], lines, path, request)
+    numerals = words[2:] if preamble.coordinate else words
+    parts = (
+        _values(numerals, lines, path, request) if numerals else [from_numpy(np.ones(len(lines)))]
+    )
     if preamble.symmetry != "general":
-        below = rows != columns
-        mirrored = chosen(cells, below)
-        skew = preamble.symmetry == "skew-symmetric"
-        cells = pa.concat_arrays([cells, _negated(mirrored) if skew else mirrored])
-        rows, columns = np.append(rows, columns[below]), np.append(columns, rows[below])
+        off = rows != columns
+        negated = _NEGATED_PARTS[preamble.symmetry]
+        for k, part in enumerate(parts):
+            mirrored = chosen(part, off)
+            parts[k] = pa.concat_arrays([part, _negated(mirrored) if k in negated else mirrored])
+        rows, columns = np.append(rows, columns[off]), np.append(columns, rows[off])
+    cells = paired(*parts) if preamble.field == "complex" else parts[0]
     order = np.lexsort((columns, rows))
     matrix = ListedMatrix(
         preamble.shape, rows[order], columns[order], cells.take(from_numpy(order))
@@ -75,14 +84,12 @@ def read_matrix_market(path: Path, request: Request) -> DataTable:
 
 def _preamble(text: TextIO, path: Path) -> _Preamble:
     first = " ".join(text.readline(_LONGEST_BANNER).lower().split())
-    if not (banner := _BANNER.fullmatch(first)):
+    if not (banner := _BANNER.fullmatch(first)) or "array pattern" in first:
         raise InputError(
             f"{path} does not start as a Matrix Market file does, with a line such as "
             "'%%MatrixMarket matrix coordinate real general'."
         )
     form, field, symmetry = banner.groups()
-    if field == "complex":
-        raise InputError(f"{path} holds complex values. Save real ones.")
     filled = ((k, line.split()) for k, line in enumerate(text, start=2) if line.strip())
     line, words = next(((k, words) for k, words in filled if words[0][0] != "%"), (2, []))
     sizes = [int(word) for word in words if re.fullmatch("[0-9]{1,18}", word)]
@@ -99,9 +106,7 @@ def _preamble(text: TextIO, path: Path) -> _Preamble:
 
 def _entries(text: TextIO, path: Path, preamble: _Preamble) -> tuple[list[Cells], Places]:
     """The first word of every entry, the second, and so on; and the line of each entry."""
-    width = 1
-    if preamble.coordinate:
-        width = 2 if preamble.field == "pattern" else 3
+    width = {"pattern": 0, "complex": 2}.get(preamble.field, 1) + (2 if preamble.coordinate else 0)
     words, numbers = [from_strings([])], [np.zeros(0, dtype=np.int64)]
     for lines, at in _filled_lines(text, preamble.lines + 1):
         split = pc.ascii_split_whitespace(lines)
@@ -147,12 +152,15 @@ def _array_places(preamble: _Preamble) -> tuple[Places, Places]:
     return rows, columns
 
 
-def _values(words: Cells, lines: Places, path: Path, request: Request) -> Cells:
-    numerals, values = parse(words, None)
-    _refuse_first(np.isnan(values), words, lines, path, "a finite number")
+def _values(words: list[Cells], lines: Places, path: Path, request: Request) -> list[Cells]:
+    """The real parts, and any imaginary ones."""
+    parts = [parse(part, None) for part in words]
+    for part, (_, values) in zip(words, parts, strict=True):
+        _refuse_first(np.isnan(values), part, lines, path, "a finite number")
     # One program wrote the whole matrix, so all its columns get the same reading.
-    dumped = request.reading != DECIMAL and survey(numerals, values).reading == DOUBLE
-    return from_numpy(values) if dumped else numerals
+    seen = reduce(or_, (survey(*part) for part in parts))
+    dumped = request.reading != DECIMAL and seen.reading == DOUBLE
+    return [from_numpy(values) if dumped else numerals for numerals, values in parts]
 
 
 def _negated(cells: Cells) -> Cells:

@@ -15,7 +15,7 @@ from lsqverify.files.opening import reading
 from lsqverify.files.request import Request
 from lsqverify.files.tables.layout import DECIMAL_REMEDY, HEAD_ROWS, Record, find_layout
 from lsqverify.files.tables.table import Chunk, DataTable, chunk_of, chunk_rows
-from lsqverify.files.values.numerals import decimal_mark, is_amount
+from lsqverify.files.values.numerals import decimal_mark, is_numeric
 from lsqverify.names import Names, listed
 
 ENDINGS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -40,7 +40,7 @@ def open_sheet(path: Path, name: str | None) -> CalamineSheet:
 
 def _holds_a_table(sheet: CalamineSheet) -> bool:
     top = islice(records(sheet), HEAD_ROWS)
-    return len([row for row, cells in top if any(map(is_amount, cells))]) > 1
+    return len([row for row, cells in top if any(map(is_numeric, cells))]) > 1
 
 
 def _rows(sheet: CalamineSheet) -> Iterator[tuple[int, list[object]]]:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from lsqverify import limits
 from lsqverify.files.values.cells import Cells, from_numpy
+from lsqverify.files.values.parts import is_paired, paired
 
 _DENSE_REMEDY = "The exact methods are dense; check a smaller part of it."
 
@@ -28,7 +29,8 @@ class ListedMatrix:
         what = f"The dense size of a {height:,} × {width:,} matrix"
         limits.require_at_most(height * width, limits.DENSE_ENTRIES, what, _DENSE_REMEDY)
         first, last = np.searchsorted(self.rows, [start, stop])
-        zero = from_numpy(np.zeros(1)).cast(self.cells.type)
+        zero = from_numpy(np.zeros(1))
+        zero = (paired(zero, zero) if is_paired(self.cells) else zero).cast(self.cells.type)
         cells = pa.concat_arrays([zero, self.cells[first:last]])
         places = np.zeros((width, stop - start), dtype=np.int32)
         entries = self.columns[first:last], self.rows[first:last] - start

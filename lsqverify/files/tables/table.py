@@ -52,9 +52,13 @@ class DataTable:
     """Those of its matrices that the file lists entry by entry. Only `chunks` expands them."""
     exact: frozenset[str] = frozenset()
     """Columns whose numerals are exact decimals at any length."""
+    long_doubles: frozenset[str] = frozenset()
+    """Those of them that are stored as long doubles."""
     levels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """Columns that are stored as categories, with their levels in any order that they declare."""
-    target: str | None = None
+    complex: frozenset[str] = frozenset()
+    """Beside a sparse matrix, the columns that are complex. Elsewhere their cells tell."""
+    targets: Sequence[str] = ()
     holds_target: bool = True
     intercept: bool = True
     degree: int | None = None

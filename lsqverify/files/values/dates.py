@@ -2,12 +2,19 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime
 from decimal import Decimal, localcontext
+from fractions import Fraction
 from functools import lru_cache
 
+import numpy as np
+import pyarrow as pa
+
 from lsqverify.errors import InputError
+from lsqverify.files.values.cells import Cells, from_numpy, from_strings, to_numpy
+from lsqverify.files.values.numerals import NO_NUMBER
 
 ISO = "%Y-%m-%d"
 _DAY_SECONDS = 86_400
@@ -46,7 +53,7 @@ class Calendar:
     """Why the dates cannot be counted, though they will do as levels."""
 
     @property
-    def unit(self) -> int:
+    def _unit(self) -> int:
         """In seconds."""
         return 1 if self.timed else _DAY_SECONDS
 
@@ -58,6 +65,24 @@ class Calendar:
         if seconds is None or self.timed:
             return None if seconds is None else f"{seconds:f}"
         return None if seconds % _DAY_SECONDS else str(int(seconds) // _DAY_SECONDS)
+
+    def value(self, text: str) -> Fraction | None:
+        """Of a date in a condition, written as in the column or as ISO does."""
+        if self.doubt:
+            raise InputError(self.doubt)
+        readings = (_moment(text, form) for form in (ISO, self.form))
+        return next((Fraction(s) / self._unit for s in readings if s is not None), None)
+
+    def numerals(self, cells: Cells) -> Cells:
+        """With NO_NUMBER for a cell that has none."""
+        with suppress(pa.ArrowInvalid):  # Arrow is far quicker, but takes only ISO dates
+            microseconds = to_numpy(cells.cast(pa.timestamp("us")).cast(pa.int64()))
+            counts, rest = np.divmod(microseconds, self._unit * 10**6)
+            if self.form == ISO and not rest.any():
+                return from_numpy(counts).cast(pa.string())
+        coded = cells.dictionary_encode()
+        distinct = [self.numeral(cell) or NO_NUMBER for cell in coded.dictionary.to_pylist()]
+        return from_strings(distinct).take(coded.indices)
 
 
 def find_calendar(cells: Sequence[str], given: str | None, place: str) -> Calendar | None:
@@ -106,8 +131,7 @@ def _dates(cells: Sequence[str], form: str) -> dict[str, Decimal]:
 def _moment(cell: str, form: str) -> Decimal | None:
     """Seconds since 1970 in UTC, which a time without a zone is taken to be in."""
     match = _MOMENT.fullmatch(cell) if len(cell) < _LONGEST else None
-    # A spreadsheet's own dates arrive in the ISO form, beside any that it holds as text.
-    day = match and (_day(match[1], form) or _day(match[1], ISO))
+    day = match and _day(match[1], form)
     if not match or not day:
         return None
     hours, minutes, seconds, half, zone_hours, zone_minutes = match.groups()[1:]

@@ -10,13 +10,18 @@ from numpy.typing import NDArray
 from lsqverify.exact.matrix import PAIR, ExactMatrix
 from lsqverify.exact.numbers import Floats, objects
 from lsqverify.files.values.cells import Cells, to_numpy
-from lsqverify.files.values.readings import SAFE_DIGITS
+from lsqverify.files.values.notations import NumberColumn
+from lsqverify.files.values.readings import SAFE_DIGITS, Numerals
 from lsqverify.problem.values import exact_value
 
 _ORIGIN = 308
 _POWERS = np.array([float(f"1e{k}") for k in range(-_ORIGIN, _ORIGIN + 1)])
 _LAST_EXACT_POWER = 22
 _SAMPLE = 64
+
+
+def exact_values(column: NumberColumn, seen: Numerals, name: str) -> ExactMatrix:
+    return from_doubles(column.values) if seen.recoverable else from_numerals(column.cells, name)
 
 
 def from_doubles(values: Floats) -> ExactMatrix:

@@ -56,9 +56,7 @@ def read_numbers(
     if pa.types.is_floating(cells.type):
         return NumberColumn(cells, doubles(cells)), {}
     if calendar is not None:
-        coded = trimmed(cells).dictionary_encode()
-        dates = [calendar.numeral(cell) or NO_NUMBER for cell in coded.dictionary.to_pylist()]
-        numerals = from_strings(dates).take(coded.indices)
+        numerals = calendar.numerals(trimmed(cells))
         return NumberColumn(numerals, doubles(numerals)), {}
     numerals, values = parse(cells, mark)
     others = np.isnan(values)

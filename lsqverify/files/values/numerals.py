@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from lsqverify.errors import InputError
 from lsqverify.files.values.cells import Cells, doubles, from_strings
+from lsqverify.files.values.parts import is_complex
 
 PADDING = ' \t\n"\u00a0\u202f'
 NO_NUMBER = "nan"
@@ -64,6 +65,10 @@ def undressed(cell: str) -> tuple[str, list[str]]:
 def is_amount(cell: str) -> bool:
     """A number, bare or not."""
     return is_number(cell) or is_number(undressed(cell)[0])
+
+
+def is_numeric(cell: str) -> bool:
+    return is_amount(cell) or is_complex(cell)
 
 
 def is_missing(cell: str) -> bool:

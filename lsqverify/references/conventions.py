@@ -1,0 +1,40 @@
+"""The penalties of other tools, as keywords of a Problem."""
+
+import math
+from fractions import Fraction
+from typing import Any
+
+from lsqverify.errors import InputError
+from lsqverify.exact.enclosures import Interval
+from lsqverify.exact.numbers import fraction, rational
+from lsqverify.problem.problem import Problem
+from lsqverify.problem.settings import DEVIATION_DIGITS
+from lsqverify.problem.values import exact_value
+
+
+def glmnet_penalties(problem: Problem, penalty: Any, alpha: Any) -> dict[str, Any]:
+    """What glmnet's lambda and alpha mean on these data, with its default standardize=TRUE.
+
+    It minimises RSS/2Σw + λ(α‖β‖₁ + (1 − α)‖β‖²/2sd(y)), with each slope scaled by its column's
+    deviation. Without an intercept, it takes sd(y) about zero.
+    """
+    if not problem.is_simple:
+        raise InputError("glmnet's penalty is supported for real data with one target.")
+    strength, share = (
+        fraction(exact_value(penalty, "lambda")),
+        fraction(exact_value(alpha, "alpha")),
+    )
+    if strength < 0 or not 0 <= share <= 1:
+        raise InputError("glmnet's lambda cannot be negative, and its alpha lies from 0 to 1.")
+    total, data = problem.total_weight, problem.replace(intercept=True).data
+    mean = fraction(data.b[0]) / total if problem.intercept else Fraction(0)
+    variance = fraction(data.yy) / total - mean**2
+    if not variance:
+        raise InputError("y is constant, so glmnet's penalty is not defined.")
+    bits = math.ceil(DEVIATION_DIGITS * math.log2(10))
+    deviation = fraction(Interval.of(rational(variance)).sqrt(bits).low)
+    return {
+        "ridge": total * strength * (1 - share) / deviation,
+        "lasso": 2 * total * strength * share,
+        "standardize": True,
+    }
