@@ -26,28 +26,9 @@ class SecondOpinion(Reference):
     certified = False
 
     def _solve(self) -> tuple[Mpf, ...]:
-        from lsqverify.references.second_opinion.solve import require_affordable, solve
+        from lsqverify.references.opinion import opinion_of
 
-        problem = self.problem
-        settings, ridge, lasso = problem.settings, problem.ridge, problem.lasso
-        general = settings.bounds, settings.tikhonov, settings.equalities, settings.standardize
-        if (
-            any(general)
-            or problem.schema.is_embedded
-            or isinstance(ridge, tuple)
-            or isinstance(lasso, tuple)
-        ):
-            raise InputError(f'method="mpmath" does not support this model: {problem.describe()}.')
-        stacked = bool(problem.ridge) and not problem.is_quadratic
-        require_affordable(problem.rows, problem.columns, stacked, self.digits)
-        self._opinion = solve(
-            *problem.exact_rows(),
-            ridge,
-            lasso,
-            problem.intercept,
-            problem.nonnegative,
-            self.digits,
-        )
+        self._opinion = opinion_of(self.problem, self.digits)
         return self._opinion.coef
 
     @property

@@ -4,9 +4,11 @@ import ast
 from fractions import Fraction
 from pathlib import Path
 
+import covariances
 import hostile
 import numpy as np
 import pytest
+from general_oracle import GeneralOracle, complex_minimiser
 from hostile import FAMILIES, assert_agrees, draw, draw_small, name_of, problem_of
 from oracle import Oracle, exact, fractions
 
@@ -58,6 +60,63 @@ def test_agrees_with_the_kernel_on_larger_problems(family, shape, model):
     assert not second.certified
 
 
+@pytest.mark.parametrize(
+    ("family", "count"),
+    [
+        (hostile.small_integers, 90),
+        (hostile.dependent, 40),
+        (hostile.gaussian, 15),
+        (hostile.last_bits, 8),
+        (hostile.extreme_units, 4),
+    ],
+)
+def test_any_mix_of_penalties_and_constraints(family, count):
+    for seed in range(count):
+        rng = np.random.default_rng([seed, 2])
+        rows = int(rng.integers(1, 5))
+        arguments = hostile.draw_general(rng, family, rows, int(rng.integers(1, 4)))
+        if seed % 4 == 0:
+            arguments |= {"weights": None, "covariance": covariances.hilbert(rng, rows)}
+        oracle = GeneralOracle(**arguments)
+        if (solved := oracle.solve()) is None:
+            with pytest.raises(lv.InputError, match="infeasible: no coefficients meet"):
+                lv.reference(lv.Problem(**arguments), method="mpmath")
+            continue
+        ref = lv.reference(lv.Problem(**arguments), method="mpmath")
+        assert_agrees(ref, solved[0])
+        assert (ref.rank, ref.unique) == (oracle.plain.rank(), solved[1])
+
+
+def test_the_least_norm_leaves_a_cheaper_column_at_its_bound():
+    problem = lv.Problem([[1, 1, 1]], [5], lasso=[1, 2, 2], bounds=(0, [3, 9, 9]))
+    assert_agrees(lv.reference(problem, method="mpmath"), [3, Fraction(1, 2), Fraction(1, 2)])
+
+
+@pytest.mark.parametrize("rows", [2, 6])
+@pytest.mark.parametrize(
+    "model", [{}, {"ridge": [0, 1, 2]}, {"tikhonov": [[1, 1j, 0]], "prior": 2}]
+)
+def test_complex_data_with_two_outputs(rows, model):
+    real, imaginary = np.random.default_rng(rows).normal(size=(2, rows, 5))
+    X, y = np.split(real + 1j * imaginary, [3], axis=1)
+    ref = lv.reference(lv.Problem(X, y, intercept=True, **model), method="mpmath")
+    for part, output in zip(ref.parts, y.T, strict=True):
+        assert_agrees(part, np.ravel(complex_minimiser(X, output, intercept=True, **model)))
+    assert ref.rank == min(rows, 4)
+
+
+def test_agrees_with_the_kernel_on_the_general_problem():
+    rng = np.random.default_rng(0)
+    (X, y), covariance = hostile.gaussian(rng, 16, 8), covariances.autoregressive(rng, 16)
+    constraints = {"bounds": (-0.1, 0.3), "equalities": (np.ones(8), 1)}
+    for problem in (
+        lv.Problem(X, y, ridge=1, lasso=1, standardize=True, intercept=True, **constraints),
+        lv.Problem(X, y, lasso=0.5, covariance=covariance, **constraints),
+        lv.Problem(X + 1j * X[::-1], y, covariance=covariance, intercept=True).parts[0],
+    ):
+        assert_agrees(lv.reference(problem, method="mpmath"), lv.reference(problem).exact())
+
+
 def test_a_coefficient_far_below_every_entry_is_not_taken_for_zero():
     X = np.eye(6) + np.diag([1e-300] * 5, 1)
     X = np.cumsum(fractions(X), axis=0)  # buries each small entry in a sum
@@ -93,5 +152,6 @@ def test_it_imports_none_of_the_kernel():
         if isinstance(node, ast.ImportFrom) and node.module.startswith(("lsqverify.", "flint"))
     }
     assert modules == {
-        f"lsqverify.references.second_opinion.{job}" for job in ("numbers", "projections")
+        f"lsqverify.references.second_opinion.{job}"
+        for job in ("numbers", "projections", "statement", "constrained")
     }

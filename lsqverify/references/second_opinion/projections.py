@@ -14,6 +14,19 @@ def dot(arithmetic: Arithmetic, left: Iterable[Number], right: Iterable[Number])
     return sum((a * b for a, b in zip(left, right, strict=True) if a and b), arithmetic.zero)
 
 
+def identity(arithmetic: Arithmetic, size: int) -> list[Vector]:
+    zero, one = arithmetic.zero, arithmetic.one
+    return [[one if i == j else zero for i in range(size)] for j in range(size)]
+
+
+def transposed(columns: list[Vector]) -> list[Vector]:
+    return [list(row) for row in zip(*columns, strict=True)]
+
+
+def negated(vectors: list[Vector]) -> list[Vector]:
+    return [[-entry for entry in vector] for vector in vectors]
+
+
 class Space:
     """Vectors with one positive weight for each entry."""
 
