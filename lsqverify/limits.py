@@ -25,7 +25,20 @@ DECIMAL_EXPONENT = 5_000
 COLUMN_BITS = 200_000
 """The length of a column's entries over their common denominator."""
 DENSE_ENTRIES = 250_000_000
-"""Rows times columns of a sparse matrix, which is expanded."""
+"""Rows times columns of a sparse matrix that must be expanded."""
+SPARSE_COLUMNS = 1_000_000
+GRAM_ENTRIES = 50_000_000
+"""Nonzero entries of a sparse XᵀX."""
+GRAM_WORK = 20_000_000_000
+"""Products of digits in forming it."""
+FACTOR_ENTRIES = 120_000_000
+"""In its Cholesky factor. Each takes about 80 bytes in all."""
+FACTOR_WORK = 300_000_000_000
+"""Multiplications in that factorisation."""
+DEPENDENCE_WORK = 1_000_000_000
+"""Overlapping dependences among sparse columns, times the entries of the factor."""
+LONG_DIGITS = 300_000_000
+"""20-bit digits in one array of exact numbers. Each takes 8 bytes."""
 LEVELS = 1_000
 """Levels of a categorical column."""
 ORDERED_LEVELS = 95

@@ -8,7 +8,8 @@ import numpy as np
 from lsqverify import limits
 from lsqverify.caching import cached_property
 from lsqverify.exact.enclosures import Balls, Bits, Interval, settle
-from lsqverify.exact.rounding import Certified, round_certified
+from lsqverify.exact.numbers import Floats
+from lsqverify.exact.rounding import Certified, round_certified, round_floats
 from lsqverify.kernel.conflicts import require_feasible
 from lsqverify.kernel.faces import Minimiser, face_of
 from lsqverify.kernel.pieces import Pieces, Places
@@ -80,6 +81,11 @@ class Solution:
         return (self.row_space or self.unpenalised).rank
 
     @property
+    def reported_rank(self) -> int | None:
+        """The rank, unless it would need a costly proof of its own."""
+        return self.rank
+
+    @property
     def penalised_rank(self) -> int:
         """Of the design with the quadratic penalty's rows."""
         model = self.objective.model
@@ -113,13 +119,18 @@ class Solution:
         balls = Balls.exactly(optimum.coef if least is None else least)
         return Minimiser(lambda bits: balls, unique, least is not None)
 
-    def rounded(self, bits: int) -> tuple[Certified, ...]:
+    def rounded(self, bits: int) -> Sequence[Certified]:
         if bits not in self._rounded:
             enclose = self.minimiser.enclose
             self._rounded[bits] = settle(
                 lambda at: round_certified(enclose(at).bounds(), bits), bits
             )
         return self._rounded[bits]
+
+    def floats(self) -> Floats:
+        """The minimiser, correctly rounded."""
+        enclose = self.minimiser.enclose
+        return np.array(settle(lambda bits: round_floats(enclose(bits).bounds()), 185))
 
     def rss(self, bits: Bits) -> Interval:
         """A move δ from the centre adds −2gᵀδ + δᵀHδ, and 0 ≤ δᵀHδ ≤ p·Σ Hⱼⱼδⱼ²."""

@@ -62,7 +62,7 @@ class Observations(Sample):
         self._weights = _read_weights(weights, sigma, self.rows)
         self.covariance = None if covariance is None else read_covariance(covariance, self.rows)
         weightings = {"weights": weights, "sigma": sigma, "covariance": covariance}
-        self.names = _column_names(names if names is not None else argument.names, width, degree)
+        self.names = column_names(names if names is not None else argument.names, width, degree)
         self.schema = Schema(
             _feature_names(self.names, degree),
             degree,
@@ -268,7 +268,7 @@ def _read_weights(weights: Any, sigma: Any, rows: int) -> ExactMatrix | None:
     return ExactMatrix.scaled(inverse)
 
 
-def _column_names(names: Sequence[str] | None, width: int, degree: int | None) -> tuple[str, ...]:
+def column_names(names: Sequence[str] | None, width: int, degree: int | None) -> tuple[str, ...]:
     if names is None:
         single = width == 1 and degree is not None
         return ("x",) if single else tuple(f"x{j + 1}" for j in range(width))

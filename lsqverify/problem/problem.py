@@ -10,12 +10,14 @@ from typing import Any, TypeVar, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from lsqverify.caching import cached_property
 from lsqverify.errors import InputError, UndefinedError
 from lsqverify.exact.enclosures import Bits
 from lsqverify.exact.matrix import ExactMatrix
 from lsqverify.exact.numbers import Floats, Indices, fraction, power_of_two
+from lsqverify.exact.sparse import SparseMatrix
 from lsqverify.problem.data import Data
 from lsqverify.problem.description import describe
 from lsqverify.problem.inputs import Argument, is_dask
@@ -25,6 +27,7 @@ from lsqverify.problem.observations import Observations
 from lsqverify.problem.parts import part_of
 from lsqverify.problem.sample import Sample
 from lsqverify.problem.settings import ModelKeywords, Penalty, Settings
+from lsqverify.problem.sparse import SparseObservations, stays_sparse
 from lsqverify.problem.terms import Schema, Term
 
 T = TypeVar("T")
@@ -143,6 +146,8 @@ class Problem:
             raise InputError(
                 "standardize is not supported with a covariance. Give a penalty for each slope."
             )
+        if isinstance(source, SparseObservations):
+            source.require_supported(settings)
         if not self.counted_rows:
             raise InputError("Every one of the weights is zero. At least one row must count.")
 
@@ -316,6 +321,11 @@ class Problem:
         return self.settings.model(is_slope, variances)
 
     @property
+    def sparse(self) -> SparseObservations | None:
+        """The rows, if X is sparse and so large that it is kept so."""
+        return self._source if isinstance(self._source, SparseObservations) else None
+
+    @property
     def has_rows(self) -> bool:
         return isinstance(self._source, Observations)
 
@@ -377,6 +387,12 @@ class Problem:
         """With the intercept column and the powers."""
         return self._rows.given_design(self.intercept).rounded()
 
+    def sparse_design(self) -> Any:
+        """The same as a SciPy CSR array. It is the only form that a large sparse problem has."""
+        if self.sparse:
+            return self.sparse.sparse_design(self.intercept).floats()
+        return csr_array(self.design())
+
     @property
     def bounds(self) -> tuple[Floats, Floats] | None:
         if not self.settings.bounds:
@@ -420,4 +436,7 @@ def _read(
 ) -> Sample:
     if is_dask(X) and covariance is None:
         return Moments.from_arrays(X, y, weights, sigma, True, degree, names)
-    return Observations(X, y, weights, sigma, degree, names, covariance)
+    if stays_sparse(X, y, {"a polynomial": degree, "a covariance": covariance}):
+        return SparseObservations(X, y, weights, sigma, names)
+    dense = X.expanded() if isinstance(X, SparseMatrix) else X
+    return Observations(dense, y, weights, sigma, degree, names, covariance)

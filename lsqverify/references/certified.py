@@ -1,21 +1,25 @@
 """The certified minimiser, as mpmath numbers with proved radii."""
 
+from collections.abc import Sequence
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
-import numpy as np
 from mpmath import mp
 from numpy.typing import NDArray
 
 from lsqverify.caching import cached_property
 from lsqverify.display import Displayed
-from lsqverify.exact.enclosures import settle
 from lsqverify.exact.numbers import Rational, decimal_string, fraction
-from lsqverify.exact.rounding import Mpf, from_mpf, round_floats, to_mpf
+from lsqverify.exact.rounding import Mpf, from_mpf, to_mpf
+from lsqverify.lazy import each_of, pairs_of
 from lsqverify.problem.inputs import read_values
 from lsqverify.problem.problem import Problem
 from lsqverify.references.conditioning import Conditioning, conditioning_of
 from lsqverify.references.statistics import Statistics
+
+_LISTED = 20
+"""Coefficients of a large sparse problem that its text shows."""
 
 
 class Reference(Statistics, Displayed):
@@ -31,10 +35,10 @@ class Reference(Statistics, Displayed):
 
     def __init__(self, problem: Problem, digits: int) -> None:
         super().__init__(problem, digits)
-        self.coef: tuple[Mpf, ...] = self._solve()
+        self.coef: Sequence[Mpf] = self._solve()
 
-    def _solve(self) -> tuple[Mpf, ...]:
-        return tuple(entry.value for entry in self._solution.rounded(self._bits))
+    def _solve(self) -> Sequence[Mpf]:
+        return each_of(self._solution.rounded(self._bits), lambda entry: entry.value)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.problem, self.digits)
@@ -54,6 +58,11 @@ class Reference(Statistics, Displayed):
         return self._solution.rank
 
     @property
+    def reported_rank(self) -> int | None:
+        """The same, but None under a ridge on a large sparse X, where it needs its own proof."""
+        return self._solution.reported_rank if self.problem.sparse else self.rank
+
+    @property
     def unique(self) -> bool:
         return self._solution.minimiser.unique
 
@@ -63,16 +72,16 @@ class Reference(Statistics, Displayed):
         return self._solution.minimiser.least_norm
 
     @cached_property
-    def radius(self) -> tuple[Mpf, ...]:
-        return tuple(entry.radius for entry in self._solution.rounded(self._bits))
+    def radius(self) -> Sequence[Mpf]:
+        return each_of(self._solution.rounded(self._bits), lambda entry: entry.radius)
 
     @cached_property
-    def lower(self) -> tuple[Mpf, ...]:
-        return tuple(mp.fsub(c, r, exact=True) for c, r in zip(self.coef, self.radius, strict=True))
+    def lower(self) -> Sequence[Mpf]:
+        return pairs_of(self.coef, self.radius, partial(mp.fsub, exact=True))
 
     @cached_property
-    def upper(self) -> tuple[Mpf, ...]:
-        return tuple(mp.fadd(c, r, exact=True) for c, r in zip(self.coef, self.radius, strict=True))
+    def upper(self) -> Sequence[Mpf]:
+        return pairs_of(self.coef, self.radius, partial(mp.fadd, exact=True))
 
     @property
     def conditioning(self) -> Conditioning:
@@ -80,7 +89,7 @@ class Reference(Statistics, Displayed):
 
     def to_numpy(self) -> NDArray[Any]:
         """The truth, correctly rounded to float64."""
-        return np.array(settle(lambda bits: round_floats(self._coef(bits).bounds()), 185))
+        return self._solution.floats()
 
     def exact(self) -> tuple[Fraction, ...]:
         """The truth itself. Its length, and the time, grow with the number of columns."""
@@ -99,8 +108,8 @@ class Reference(Statistics, Displayed):
         triples = zip(self.lower, self._given(values), self.upper, strict=True)
         return all(from_mpf(low) <= value <= from_mpf(high) for low, value, high in triples)
 
-    def decimals(self) -> tuple[str, ...]:
-        return tuple(decimal_string(from_mpf(value), self.digits) for value in self.coef)
+    def decimals(self) -> Sequence[str]:
+        return each_of(self.coef, lambda value: decimal_string(from_mpf(value), self.digits))
 
     def labelled(self) -> list[tuple[str, str]]:
         """Each coefficient's name and its decimals."""
@@ -122,7 +131,7 @@ class Reference(Statistics, Displayed):
         return {
             "model": self.problem.describe(),
             "rows": self.problem.rows,
-            "rank": self.rank,
+            "rank": self.reported_rank,
             "unique": self.unique,
             "minimum_norm": self.minimum_norm,
             "digits": self.digits,
@@ -132,15 +141,28 @@ class Reference(Statistics, Displayed):
         }
 
     def __str__(self) -> str:
-        problem, labelled = self.problem, self.labelled()
+        problem, rank = self.problem, self.reported_rank
+        abridged = problem.sparse and problem.columns > _LISTED
+        first = slice(_LISTED)
+        labelled = (
+            list(zip(self.names[first], self.decimals()[first], strict=True))
+            if abridged
+            else self.labelled()
+        )
         width = max(len(name) for name, _ in labelled)
         lines = [
             f"Model: {problem.describe()}; {problem.rows:,} rows, "
-            f"rank {self.rank} of {problem.columns}.",
+            + (
+                f"{problem.columns} columns."
+                if rank is None
+                else f"rank {rank} of {problem.columns}."
+            ),
             self.summary(),
         ]
         for name, value in labelled:
             lines.append(f"  {name:<{width}}  {value if value[0] == '-' else ' ' + value}")
+        if abridged:
+            lines.append(f"  and {problem.columns - _LISTED:,} more: see `coef` or `to_numpy()`")
         return "\n".join(lines)
 
     def __repr__(self) -> str:

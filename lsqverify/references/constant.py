@@ -15,6 +15,8 @@ def constant_columns(problem: Problem) -> Indices:
 def _constant_columns(problem: Problem) -> Indices:
     if problem.intercept:
         return np.flatnonzero(~problem.model.is_slope)
+    if problem.sparse:
+        return problem.sparse.constant_columns()[:1]
     # Cauchy-Schwarz is an equality just for a multiple of the ones.
     with_ones, squares = problem.replace(intercept=True).data, problem.data.squares
     count = with_ones.size - problem.columns  # two in the real form of complex data

@@ -1,28 +1,25 @@
 """A certified number for each row, rounded only when it is read."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, TypeVar, overload
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 
 from lsqverify.exact.enclosures import GUARD_BITS, Balls, Bits, Bounds, Undecided, settle
 from lsqverify.exact.numbers import Floats, Indices, binary_exponent, power_of_two
 from lsqverify.exact.rounding import Certified, round_certified, round_floats
+from lsqverify.lazy import BATCH, LazySequence
 
 T = TypeVar("T")
-_BATCH = 10_000
-"""Rows rounded together, which bounds the memory that an exact calculation takes."""
 
 
-class RowValues(Sequence[Certified]):
+class RowValues(LazySequence[Certified]):
     """Reads like a tuple of `Certified`. It holds enclosures, and narrows those that need it."""
 
     def __init__(self, enclose: Callable[[Indices | slice, Bits], Balls], bits: int) -> None:
         self._enclose, self._bits = enclose, bits
         self._balls = enclose(slice(None), bits + GUARD_BITS[0])
-
-    def __len__(self) -> int:
-        return len(self._balls.mid)
+        super().__init__(len(self._balls.mid), self._certified)
 
     def _rounded(
         self, rows: Indices, rounding: Callable[[Iterable[Bounds]], Sequence[T]]
@@ -44,29 +41,14 @@ class RowValues(Sequence[Certified]):
         settle(attempt, self._bits)
         return [found[row] for row in rows.tolist()]
 
-    def _entries(self, rows: range) -> Iterator[Certified]:
-        for start in range(0, len(rows), _BATCH):
-            batch = np.array(rows[start : start + _BATCH])
-            yield from self._rounded(batch, lambda bounds: round_certified(bounds, self._bits))
-
-    def __iter__(self) -> Iterator[Certified]:
-        return self._entries(range(len(self)))
-
-    @overload
-    def __getitem__(self, index: int) -> Certified: ...
-    @overload
-    def __getitem__(self, index: slice) -> tuple[Certified, ...]: ...
-    def __getitem__(self, index: int | slice) -> Certified | tuple[Certified, ...]:
-        chosen = range(len(self))[index]
-        if isinstance(chosen, range):
-            return tuple(self._entries(chosen))
-        return next(self._entries(range(chosen, chosen + 1)))
+    def _certified(self, rows: Indices) -> list[Certified]:
+        return self._rounded(rows, lambda bounds: round_certified(bounds, self._bits))
 
     def to_numpy(self) -> Floats:
         """Each true value, correctly rounded to float64."""
         values = np.empty(len(self))
-        for start in range(0, len(self), _BATCH):
-            rows = slice(start, start + _BATCH)
+        for start in range(0, len(self), BATCH):
+            rows = slice(start, start + BATCH)
             values[rows] = _plain_floats(
                 self._balls.mid[rows], self._balls.radius[rows], self._balls.unit
             )
@@ -76,15 +58,8 @@ class RowValues(Sequence[Certified]):
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         if dtype is None or np.dtype(dtype) == object:
-            return np.fromiter(self, object, len(self))
+            return super().__array__()
         return self.to_numpy().astype(dtype)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, RowValues | tuple) and tuple(self) == tuple(other)
-
-    def __repr__(self) -> str:
-        shown = ", ".join(map(repr, self[:6]))
-        return f"({shown}, … {len(self):,} in all)" if len(self) > 6 else f"({shown})"
 
 
 def _plain_floats(mid: np.ndarray, radius: np.ndarray, unit: Any) -> Floats:

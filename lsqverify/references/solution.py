@@ -1,11 +1,16 @@
 """Give the kernel its searches, and keep each problem's solution."""
 
+from lsqverify import limits
+from lsqverify.errors import LimitError
 from lsqverify.kernel.generalised import GeneralisedSolution
 from lsqverify.kernel.solution import Proposer, Solution
+from lsqverify.kernel.sparse.solution import SparseSolution
+from lsqverify.problem import sparse
 from lsqverify.problem.objective import objective_of
 from lsqverify.problem.problem import Problem
 from lsqverify.propose.exact_search import search_exactly
 from lsqverify.propose.float_search import guess_places
+from lsqverify.propose.sparse.dependence import Searches
 
 
 def solution_of(problem: Problem) -> Solution:
@@ -18,4 +23,22 @@ def _solve(problem: Problem) -> Solution:
     if problem.data.slack:
         objective = objective_of(problem)
         return GeneralisedSolution(objective, problem.names, proposer, twin, problem.data_to)
+    if _takes_sparse_route(problem):
+        try:
+            return SparseSolution(objective_of(problem), problem.names, proposer, Searches())
+        except LimitError:  # the dense kernel is slow at this size, but never gives up
+            if len(problem.slopes) > limits.SYSTEM_SIZE:
+                raise
     return Solution(objective_of(problem), problem.names, proposer, twin)
+
+
+def _takes_sparse_route(problem: Problem) -> bool:
+    if not problem.sparse or len(problem.slopes) <= sparse.FEW_COLUMNS:
+        return False
+    return problem.is_quadratic and not problem.model.tikhonov
+
+
+def sparse_solution_of(problem: Problem) -> SparseSolution | None:
+    """None for a problem that the dense kernel solves."""
+    solution = solution_of(problem) if problem.sparse else None
+    return solution if isinstance(solution, SparseSolution) else None

@@ -1,0 +1,284 @@
+"""Arrays of long binary numbers, dense or sparse, with no Python object for each entry.
+
+A number is Σ digit·2^(20·place), and each place holds one int64 array of digits. Digits lie in
+[−2^19, 2^19), which makes them unique: a number is zero just when all its digits are.
+"""
+
+import math
+import operator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from lsqverify import limits
+from lsqverify.exact.matrix import PAIR
+from lsqverify.exact.numbers import (
+    ZERO,
+    Floats,
+    Integers,
+    Rational,
+    Rationals,
+    objects,
+    power_of_two,
+)
+
+PLACE_BITS = 20
+MOST_TERMS = 1 << 24
+"""So many products of two digits sum to at most 2^62."""
+FLOAT_ERROR = 2.0**-51
+"""Of `floats`, relative: the top digit outweighs the rest, so two roundings nearly cover it."""
+NO_EXPONENT = -(1 << 30)
+"""The exponent of zero."""
+_HALF = 1 << (PLACE_BITS - 1)
+
+Exponents = NDArray[np.int64]
+
+
+@dataclass(frozen=True, eq=False)
+class Long:
+    """A vector, or a matrix. Arithmetic rounds nothing."""
+
+    digits: dict[int, Any]
+    """By ascending place, and never empty: NumPy arrays, or SciPy's CSR arrays."""
+
+    @classmethod
+    def of(cls, values: NDArray[Any], shifts: Any = 0, pattern: Any = None) -> "Long":
+        """values·2^shifts, for values as in a `Block`. A CSR `pattern` gives each its position."""
+        if values.dtype == PAIR:
+            return cls.of(values["high"], shifts, pattern) + cls.of(values["low"], shifts, pattern)
+        cut = _cut_integers if values.dtype == object else _cut_floats
+        sums = {0: _like(pattern, np.zeros(values.shape, dtype=np.int64))}
+        for place, digits in cut(values, shifts):
+            sums[place] = _like(pattern, digits)
+            _require_room(sums)
+        return _carried(sums)
+
+    @classmethod
+    def of_signs(cls, matrix: Any) -> "Long":
+        """A sparse matrix of −1, 0 and 1."""
+        return _carried({0: sparse.csr_array(matrix, dtype=np.int64)})
+
+    @classmethod
+    def side_by_side(cls, matrices: Sequence["Long"]) -> "Long":
+        def joined(place: int) -> Any:
+            blank = (sparse.csr_array(matrix.shape, dtype=np.int64) for matrix in matrices)
+            parts = [m.digits.get(place, zeros) for m, zeros in zip(matrices, blank, strict=True)]
+            return sparse.hstack(parts, format="csr")
+
+        return cls({k: joined(k) for k in sorted({k for m in matrices for k in m.digits})})
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        shape: tuple[int, ...] = next(iter(self.digits.values())).shape
+        return shape
+
+    def arranged(self, arrange: Callable[[Any], Any]) -> "Long":
+        """With the entries picked, moved or masked alike in every place."""
+        moved = {place: arrange(digits) for place, digits in self.digits.items()}
+        used = {place: digits for place, digits in moved.items() if _stored(digits).any()}
+        return Long(used or {0: next(iter(moved.values()))})
+
+    def __getitem__(self, index: Any) -> "Long":
+        return self.arranged(lambda digits: digits[index])
+
+    def placed(self, indices: Any, size: int) -> "Long":
+        """A vector with these entries at the indices, and zeros elsewhere."""
+
+        def place(digits: NDArray[np.int64]) -> NDArray[np.int64]:
+            whole = np.zeros(size, dtype=np.int64)
+            whole[indices] = digits
+            return whole
+
+        return self.arranged(place)
+
+    def masked(self, kept: Any) -> "Long":
+        """A vector with zeros where `kept` is False."""
+        return self.arranged(lambda digits: np.where(kept, digits, 0))
+
+    def row(self, index: int) -> "Long":
+        return self.arranged(lambda digits: digits[[index]].toarray()[0])
+
+    def nearly_rounded(self) -> "Long":
+        """Whole numbers, within a half and a hair of a vector's entries."""
+        whole = {place: digits for place, digits in self.digits.items() if place >= 0}
+        return Long(whole or {0: np.zeros(self.shape, dtype=np.int64)})
+
+    def transposed(self) -> "Long":
+        return self.arranged(lambda digits: digits.T.tocsr())
+
+    def diagonal(self) -> "Long":
+        return self.arranged(lambda digits: digits.diagonal())
+
+    def as_diagonal(self) -> "Long":
+        return self.arranged(lambda digits: sparse.diags_array(digits, dtype=np.int64).tocsr())
+
+    def _combined(self, other: "Long", sign: int) -> "Long":
+        sums = dict(self.digits)
+        for place, digits in other.digits.items():
+            _add(sums, place, digits if sign > 0 else -digits)
+        return _carried(sums)
+
+    def __add__(self, other: "Long") -> "Long":
+        return self._combined(other, 1)
+
+    def __sub__(self, other: "Long") -> "Long":
+        return self._combined(other, -1)
+
+    def _product(self, other: "Long", multiply: Callable[[Any, Any], Any], terms: int) -> "Long":
+        """`multiply` is bilinear, and sums at most `terms` products into each entry."""
+        limits.require_at_most(terms, MOST_TERMS, "The length of a sum", "Use fewer rows.")
+        sums: dict[int, Any] = {}
+        for count, (place, digits) in enumerate(self.digits.items()):
+            if count and count % (MOST_TERMS // max(terms, 1)) == 0:
+                sums = _carried(sums).digits
+            for other_place, other_digits in other.digits.items():
+                _add(sums, place + other_place, multiply(digits, other_digits))
+        return _carried(sums)
+
+    def __matmul__(self, other: "Long") -> "Long":
+        return self._product(other, operator.matmul, self.shape[1])
+
+    def __mul__(self, other: "Long") -> "Long":
+        """Entry by entry."""
+        return self._product(other, operator.mul, 1)
+
+    def times(self, factor: int) -> "Long":
+        if factor == 1:
+            return self
+        return self._product(Long.of(objects([factor])), lambda digits, one: digits * one[0], 1)
+
+    def shifted(self, shifts: Any) -> "Long":
+        """A vector times 2^shifts."""
+        return self * Long.of(np.ones(np.shape(shifts) or 1), shifts)
+
+    def dot(self, other: "Long") -> Rational:
+        product = self._product(other, lambda a, b: np.array([a.dot(b)]), self.shape[0])
+        return product.rationals()[0]
+
+    def any(self) -> bool:
+        return any(_stored(digits).any() for digits in self.digits.values())
+
+    def nonzero(self) -> Any:
+        """A mask, which is sparse if the matrix is."""
+        return reduce(operator.add, (digits != 0 for digits in self.digits.values()))
+
+    def exponents(self) -> Exponents:
+        """For each entry of a vector, an e with 2^(e−3) < |entry| < 2^e."""
+        top, places = np.zeros(self.shape, np.int64), np.zeros(self.shape, np.int64)
+        for place, digits in self.digits.items():
+            present = digits != 0
+            np.copyto(top, digits, where=present)
+            np.copyto(places, place, where=present)
+        # The lower places move an entry by at most a half, and a hair, of its top digit's unit.
+        return np.where(top, np.frexp(abs(top) + 0.75)[1] + PLACE_BITS * places, NO_EXPONENT)
+
+    def floats(self, shifts: Any = 0) -> Floats:
+        """A vector times 2^shifts, to FLOAT_ERROR and but for underflow."""
+        total = np.zeros(self.shape)
+        with np.errstate(over="ignore", under="ignore", invalid="ignore"):
+            for place, digits in self.digits.items():
+                term = _ldexp(digits.astype(np.float64), shifts + PLACE_BITS * place)
+                total = np.where(np.isinf(term), term, total + term)
+        return total
+
+    def scaled_floats(self, row_shifts: Exponents, column_shifts: Exponents) -> Any:
+        """Likewise for a sparse matrix, whose scaled entries must not overflow."""
+        total = sparse.csr_array(self.shape)
+        for place, digits in self.digits.items():
+            shifts = np.repeat(row_shifts, np.diff(digits.indptr)) + column_shifts[digits.indices]
+            term = _ldexp(digits.data.astype(np.float64), shifts + PLACE_BITS * place)
+            total = total + _like(digits, term)
+        return total
+
+    def norm_exponent(self) -> int:
+        """An e with ‖matrix‖∞ < 2^e."""
+        top = max(self.digits)
+        sums = sum(
+            abs(d).sum(axis=1) * 2.0 ** (PLACE_BITS * (k - top)) for k, d in self.digits.items()
+        )
+        return math.frexp(1.01 * np.max(sums, initial=1.0))[1] + PLACE_BITS * top
+
+    def integers(self) -> tuple[Integers, int]:
+        """Python ints, and the power of two that they count. For a dense array."""
+        lowest = min(self.digits)
+        terms = (d.astype(object) << (PLACE_BITS * (k - lowest)) for k, d in self.digits.items())
+        return sum(terms, np.zeros(self.shape, dtype=object)), PLACE_BITS * lowest
+
+    def rationals(self) -> Rationals:
+        integers, exponent = self.integers()
+        values: Rationals = integers * power_of_two(exponent) + ZERO
+        return values
+
+
+def _ldexp(values: Floats, exponents: Any) -> Floats:
+    with np.errstate(under="ignore"):
+        scaled: Floats = np.ldexp(values, np.asarray(exponents).astype(np.int32))
+    return scaled
+
+
+def _cut_floats(values: Floats, shifts: Any) -> Iterator[tuple[int, NDArray[np.int64]]]:
+    """Truncation takes bits that are there, so neither scaling nor the subtraction rounds."""
+    rest = values.astype(np.float64)
+    while rest.any():
+        top = np.max(np.frexp(rest)[1] + shifts, where=rest != 0, initial=NO_EXPONENT)
+        place = (int(top) - 1) // PLACE_BITS
+        exponents = np.asarray(shifts - PLACE_BITS * place)
+        digits = np.trunc(_ldexp(rest, exponents))
+        rest -= _ldexp(digits, -exponents)
+        yield place, digits.astype(np.int64)
+
+
+def _cut_integers(values: Integers, shifts: Any) -> Iterator[tuple[int, NDArray[np.int64]]]:
+    place = int(np.min(shifts, initial=0)) // PLACE_BITS
+    rest = abs(values) << np.asarray(shifts - PLACE_BITS * place).astype(object)
+    signs = np.where(values < 0, -1, 1)
+    while rest.any():
+        word = (rest & ((1 << 3 * PLACE_BITS) - 1)).astype(np.int64)
+        if word.any():
+            yield place, signs * word
+        rest, place = rest >> (3 * PLACE_BITS), place + 3
+
+
+def _stored(digits: Any) -> Any:
+    return digits if isinstance(digits, np.ndarray) else digits.data
+
+
+def _like(model: Any, values: NDArray[Any]) -> Any:
+    if not sparse.issparse(model):
+        return values
+    matrix = sparse.csr_array((values, model.indices.copy(), model.indptr.copy()), model.shape)
+    matrix.eliminate_zeros()
+    return matrix
+
+
+def _add(sums: dict[int, Any], place: int, term: Any) -> None:
+    sums[place] = sums[place] + term if place in sums else term
+
+
+def _require_room(places: dict[int, Any]) -> None:
+    count = sum(_stored(digits).size for digits in places.values())
+    remedy = "Ask for fewer digits, or round entries that are far smaller than their neighbours."
+    limits.require_at_most(count, limits.LONG_DIGITS, "The number of 20-bit digits", remedy)
+
+
+def _carried(sums: dict[int, Any]) -> Long:
+    """Takes the sums over. Each is at most 2^62, and a carry more."""
+    digits = {}
+    while sums:
+        place = min(sums)
+        total = sums.pop(place)
+        values = _stored(total)
+        carry = (values + _HALF) >> PLACE_BITS
+        if carry.any():
+            rest = _like(total, values - (carry << PLACE_BITS))
+            _add(sums, place + 1, _like(total, carry))
+            total = rest
+        if _stored(total).any():
+            digits[place] = total
+    _require_room(digits)
+    return Long(digits or {0: total})

@@ -1,0 +1,40 @@
+"""Guess the exact form of a vector from an enclosure of it."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from lsqverify.exact.long import Long
+from lsqverify.exact.numbers import fraction, power_of_two
+
+_EVIDENCE_BITS = 16
+"""By so much a fraction must be shorter than those that would fit any number."""
+
+
+def simple_fractions(mid: Long, radius: int) -> tuple[Long, int] | None:
+    """Each entry that is not yet whole adds its own denominator, found by continued fractions."""
+    denominator = 1
+    while (slack := radius + denominator.bit_length()) < -_EVIDENCE_BITS:
+        multiple = mid.times(denominator)
+        whole = multiple.nearly_rounded()
+        rest = multiple - whole
+        far = np.flatnonzero(rest.exponents() > slack + 3)
+        if not len(far):
+            return whole, denominator
+        value = fraction(rest[far[:1]].rationals()[0])
+        guess = value.limit_denominator(1 << ((-slack - _EVIDENCE_BITS) // 2))
+        if abs(guess - value) > fraction(power_of_two(slack)):
+            return None
+        denominator *= guess.denominator
+    return None
+
+
+def equal_magnitudes(mid: Long, radius: int) -> tuple[Any, Any]:
+    exponents, size = mid.exponents(), mid.shape[0]
+    used = np.flatnonzero(exponents > radius + 3)
+    values = mid[used].floats(-int(exponents.max(initial=0)))
+    _, first, classes = np.unique(abs(values), return_index=True, return_inverse=True)
+    signs, count = np.where(values < 0, -1, 1), max(len(first), 1)
+    spreading = sparse.csr_array((signs, (used, classes)), (size, count))
+    return spreading, sparse.csr_array((signs[first], (classes[first], used[first])), (count, size))
