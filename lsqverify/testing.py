@@ -1,5 +1,6 @@
 """Assertions for a solver's own test suite."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from typing import Any, Unpack
 
@@ -30,7 +31,7 @@ def assert_solves(
     promised_digits: float | None = None,
     std_errors: Any = None,
 ) -> Verdict:
-    """Fail unless `check` passes with the same arguments."""
+    """Fail unless `check` passes with the same arguments. A weak pass gives a warning."""
     __tracebackhide__ = True
     verdict = check(
         problem,
@@ -42,6 +43,8 @@ def assert_solves(
     )
     if not verdict.passed:
         raise AssertionError(f"{verdict}\n\n{_script(verdict)}")
+    if verdict.weak:
+        warnings.warn(verdict.summary(), stacklevel=2)
     return verdict
 
 
@@ -75,6 +78,8 @@ def _require_pass(result: Audit) -> Audit:
     __tracebackhide__ = True
     if not result.passed:
         raise AssertionError(str(result))
+    if result.partial:
+        warnings.warn(result.conclusion, stacklevel=3)
     return result
 
 
@@ -96,7 +101,7 @@ def stress_tests(
 
     def test(stress: str) -> None:
         __tracebackhide__ = True
-        only: Keywords = {**options, "stresses": stress}
+        only: Keywords = {"envelope": False, **options, "stresses": stress}
         result = audit(resolved, model, **only)
         (outcome,) = result.stresses
         if outcome.status == "expected":

@@ -35,16 +35,19 @@ def beside_the_first_breakpoint(X, y, lam):
     return np.zeros(X.shape[1]) if near else sound_lasso(X, y, lam)
 
 
-class Window(NamedTuple):
+class RareFault(NamedTuple):
     solver: object
     model: str
     stresses: tuple[str, ...]
-    """Those whose problems can fall inside it."""
+    """Those whose problems can show it."""
 
 
-PAST_A_SIZE = (zeros_past_32_columns, drops_rows_past_8192)
+PAST_A_SIZE = (
+    RareFault(zeros_past_32_columns, "ols", ("column-counts",)),
+    RareFault(drops_rows_past_8192, "ols", ("row-counts",)),
+)
 WINDOWS = (
-    Window(in_a_band_of_condition, "ols", ("conditioning", "residual")),
-    Window(at_one_remainder_of_rows, "ols", ("conditioning", "many-rows", "many-columns")),
-    Window(beside_the_first_breakpoint, "lasso", ("penalty-size", "breakpoints")),
+    RareFault(in_a_band_of_condition, "ols", ("conditioning", "residual")),
+    RareFault(at_one_remainder_of_rows, "ols", ("conditioning", "many-rows", "many-columns")),
+    RareFault(beside_the_first_breakpoint, "lasso", ("penalty-size", "breakpoints")),
 )

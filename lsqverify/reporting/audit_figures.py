@@ -1,11 +1,13 @@
 """An audit's accuracy: error against the condition number, and the map of correct digits."""
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from math import ceil, isfinite, log10
+from math import ceil, inf, isfinite, log10
 from statistics import median
 
 from lsqverify.audits import Audit, Trial
+from lsqverify.audits.envelope.sheet import SheetRow
 from lsqverify.problem.formats import FORMATS
 from lsqverify.reporting.model import (
     Axis,
@@ -23,6 +25,8 @@ _TOP = 2
 """Errors above 10² are drawn there, as are answers that are not finite."""
 _GRID = 8
 """Points to a decade. Nearer ones would hide each other, and only make the file larger."""
+_STEPS = range(0, 101, 4)
+"""Where the envelope's figure puts its marks."""
 _RESIDUALS = (-12, -8, -4, -1)
 """The logarithms at which the map's rows part."""
 
@@ -43,7 +47,7 @@ def _bands(audit: Audit) -> list[int]:
 
 
 def _band(trial: Trial, bands: Sequence[int]) -> int:
-    return sum(log10(trial.condition) >= start for start in bands[1:])
+    return bisect_right(bands[1:], log10(trial.condition))
 
 
 def growth_plot(audit: Audit) -> Plot:
@@ -73,6 +77,43 @@ def growth_plot(audit: Audit) -> Plot:
     )
 
 
+def envelope_figure(audit: Audit) -> Iterator[Block]:
+    """The axes span from 2 to 200 decades, so each is drawn over its own range."""
+    rows = [row for row in reversed(audit.data_sheet) if row.is_scale]
+    if not any(row.falls_short for row in rows):
+        return
+
+    def place(row: SheetRow, value: float | None) -> float:
+        return inf if value is None else 100 * log10(value) / log10(row.tried)
+
+    def between(start: str, end: str) -> list[tuple[float, float]]:
+        points: list[tuple[float, float]] = []
+        for height, row in enumerate(rows):
+            marks = {"easy": 0.0, "short": place(row, row.falls_short), "end": inf}
+            marks["wrong"] = place(row, row.goes_wrong)
+            points += [(x, height) for x in _STEPS if marks[start] <= x < marks[end]]
+        return points
+
+    limits = [(max(0, place(row, row.limit)), y) for y, row in enumerate(rows) if row.limit]
+    plot = Plot(
+        "",
+        Axis("% of the decades tried", (-4, 104)),
+        Axis("", (-0.7, len(rows) - 0.3), names=[row.axis for row in rows]),
+        [
+            Series("passes", between("easy", "short"), "dot"),
+            Series("short", between("short", "wrong"), "faint"),
+            Series("wrong", between("wrong", "end"), "cross"),
+            Series("limit", limits, "ring"),
+        ],
+    )
+    caption = (
+        "Each row runs from 1 to the hardest value tried, on a log scale. The mark changes where "
+        "the solver first falls short of the standard, and where it first goes wrong outright. A "
+        "ring is a limit of the envelope."
+    )
+    yield Figure([plot], caption)
+
+
 def error_growth(audits: Sequence[Audit]) -> Iterator[Block]:
     audits = [audit for audit in audits if _answered(audit)]
     if not audits:
@@ -87,7 +128,8 @@ def error_growth(audits: Sequence[Audit]) -> Iterator[Block]:
     caption = (
         "With u the unit roundoff, a stable solver's error stays near κu, and that of the normal "
         "equations near κ²u. A large residual lifts even a stable solver towards κ²u. A weak "
-        "pass is one where no digit is assured. Problems with κ above 1/u are left out, and "
+        "pass is off by over 1%, through no fault of the solver. "
+        "Problems with κ above 1/u are left out, and "
         f"errors above {10**_TOP} are drawn at {10**_TOP}."
     )
     if len(audits) == 1 and audits[0].growth is not None:
@@ -97,10 +139,15 @@ def error_growth(audits: Sequence[Audit]) -> Iterator[Block]:
     yield Figure(list(map(growth_plot, audits)), caption, Table.of(header, rows))
 
 
+def _cell(trials: Sequence[Trial], digits: float) -> str:
+    mark = "✗" if any(trial.failure for trial in trials) else ""
+    return f"{mark}{digits:.1f}" if trials else ""
+
+
 def digit_map(audit: Audit) -> Iterator[Block]:
     bands, held, cells = _bands(audit), _decades(audit), defaultdict(list)
     for trial in _answered(audit):
-        level = sum(trial.relative_residual >= 10.0**edge for edge in _RESIDUALS)
+        level = bisect_right([10.0**edge for edge in _RESIDUALS], trial.relative_residual)
         cells[level, _band(trial, bands)].append(trial)
     if not cells:
         return
@@ -112,10 +159,7 @@ def digit_map(audit: Audit) -> Iterator[Block]:
         if not any(groups):
             continue
         digits = [median(t.correct_digits for t in group) if group else 0.0 for group in groups]
-        texts = [
-            "✗" * any(t.failure for t in group) + f"{value:.1f}" * bool(group)
-            for group, value in zip(groups, digits, strict=True)
-        ]
+        texts = list(map(_cell, groups, digits))
         rows.append([labels[level], *texts])
         shades.append([0.0, *(value / held for value in digits)])
     yield Heading("Correct digits by conditioning and residual size")

@@ -1,11 +1,14 @@
 """The report of an audit, or of several side by side."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import asdict
 
-from lsqverify.audits import Audit, Comparison, Finding, Options, StressResult
+from lsqverify.audits import Audit, Comparison, Finding, StressResult
+from lsqverify.audits.envelope.sheet import HEADER
+from lsqverify.audits.results.literals import LANGUAGES
+from lsqverify.audits.results.words import envelope_sentence, typed
 from lsqverify.audits.stored.nist import EXPLANATION, NistScore
-from lsqverify.reporting.audit_figures import digit_map, error_growth
+from lsqverify.reporting.audit_figures import digit_map, envelope_figure, error_growth
 from lsqverify.reporting.coefficients import answer_blocks
 from lsqverify.reporting.model import (
     Block,
@@ -23,9 +26,10 @@ from lsqverify.reporting.model import (
     marked,
 )
 from lsqverify.reporting.provenance import Provenance, call, digest
+from lsqverify.strategies.domain import Domain
 from lsqverify.verdicts.explanation import advice
 
-_TONES: dict[str, Tone] = {"passed": "good", "failed": "bad", "expected": "warn"}
+_TONES: dict[str, Tone] = {"passed": "good", "failed": "bad", "expected": "warn", "partial": "warn"}
 _LONGEST_REPRODUCER = 6_000
 _FINDINGS_EACH = 3
 """In full, for each of several solvers."""
@@ -46,7 +50,7 @@ def build(result: Audit | Comparison, command: str | None) -> Report:
     comparison = result if isinstance(result, Comparison) else Comparison((result,))
     audits, first = comparison.audits, comparison.audits[0]
     if len(audits) == 1:
-        title, conclusion = f"Audit of {first.solver}", first.conclusion
+        title, conclusion = f"Audit of {first.solver}", f"{first.trust} {first.conclusion}"
         conclusion += "".join(f" The leading cause is {name}." for name in first.diagnosis[:1])
     else:
         passed = [audit.solver for audit in audits if audit]
@@ -62,6 +66,8 @@ def build(result: Audit | Comparison, command: str | None) -> Report:
         return Provenance(line, "the problems", digest(parts), first.seed)
 
     status = "passed" if comparison else "failed"
+    if comparison and any(audit.partial for audit in audits):
+        status = "partial"
     return Report(
         "audit",
         title,
@@ -78,16 +84,18 @@ def _call(audit: Audit) -> str:
     remark = f"  # solver: {audit.solver}"
     if audit.replayed:
         return call("lsqverify.audits.replay", "solver", "saved_file") + remark
-    options, defaults = audit.options.to_dict(), Options().to_dict()
+    options, defaults = audit.options.to_dict(), audit.defaults.to_dict()
     chosen = {k: v for k, v in options.items() if v != defaults[k] or k in ("model", "seed")}
     return call("lv.audit", "solver", **chosen, nist=bool(audit.nist) or None) + remark
 
 
 def _one(audit: Audit) -> Iterator[Section]:
     key = (
-        "A weak pass is on a problem where a stable solver may get no digit. A refusal is an "
+        "A weak pass is off by over 1%, on a problem too hard for the precision. A refusal is an "
         f"error raised where that is an honest answer. {_EVIDENCE}"
     )
+    if safe := list(_envelope(audit)):
+        yield Section("Where it is safe", safe)
     yield Section(
         "Results by stress",
         [*_causes(audit), _stress_table(audit), Paragraph([key], note=True), _standard(audit)],
@@ -96,7 +104,9 @@ def _one(audit: Audit) -> Iterator[Section]:
         yield Section("Accuracy", accuracy)
     yield from _nist([audit])
     if audit.findings:
-        yield Section("Findings", [finding(f, f is audit.findings[0]) for f in audit.findings])
+        yield Section(
+            "Findings", [_finding(audit, f, f is audit.findings[0]) for f in audit.findings]
+        )
 
 
 def _several(comparison: Comparison) -> Iterator[Section]:
@@ -108,14 +118,28 @@ def _several(comparison: Comparison) -> Iterator[Section]:
     yield from _nist(audits)
     details: list[Block] = []
     for number, audit in enumerate(audits, 1):
-        details += [Heading(f"{number}. {audit.solver}"), Paragraph([audit.conclusion])]
-        details += _causes(audit)
-        details += map(finding, audit.findings[:_FINDINGS_EACH])
+        details += [
+            Heading(f"{number}. {audit.solver}"),
+            Paragraph([f"{audit.trust} {audit.conclusion}"]),
+        ]
+        details += [*_envelope(audit, drawn=False), *_causes(audit)]
+        details += [_finding(audit, found) for found in audit.findings[:_FINDINGS_EACH]]
         if rest := [each.headline for each in audit.findings[_FINDINGS_EACH:]]:
             also = f"Also: {'; '.join(rest)}. A report on this solver alone has each in full."
             details.append(Paragraph([also], note=True))
         details.append(Fold("Standard and map of digits", [_standard(audit), *digit_map(audit)]))
     yield Section("Each solver", details)
+
+
+def _envelope(audit: Audit, drawn: bool = True) -> Iterator[Block]:
+    if audit.data_sheet:
+        yield Table.of([word.capitalize() for word in HEADER], [r.cells for r in audit.data_sheet])
+    if drawn:
+        yield from envelope_figure(audit)
+    if audit.failed_stresses and audit.limits:
+        yield Paragraph([envelope_sentence(audit)])
+        if audit.pytest_line and audit.command_line:
+            yield from (Code(audit.pytest_line, "python"), Code(audit.command_line, "sh"))
 
 
 def _causes(audit: Audit) -> Iterator[Block]:
@@ -132,12 +156,14 @@ def _standard(audit: Audit) -> Facts:
     options = audit.options
     promised = options.promised_digits
     rows = [
-        ("Solver", audit.solver + f" ({audit.version})" * bool(audit.version)),
+        ("Solver", f"{audit.solver} ({audit.version})" if audit.version else audit.solver),
         ("Task", str(options.task)),
         ("To pass", f"{promised:g} correct digits" if promised else f"{options.expect} or better"),
     ]
-    if options.domain.max_condition:
-        rows.append(("Condition numbers", f"up to {options.domain.max_condition:.2g}"))
+    limits = {k: v for k, v in asdict(options.domain).items() if v != getattr(Domain(), k)}
+    if limits:
+        rows.append(("Domain", ", ".join(f"{name}={typed(v)}" for name, v in limits.items())))
+    rows += [("Cut short", f"{s.name}: {s.cut_short}") for s in audit.stresses if s.cut_short]
     rows += [("Not tried", f"{s.name}: {s.skipped}") for s in audit.stresses if s.skipped]
     return Facts(rows)
 
@@ -150,7 +176,12 @@ def _stress_table(audit: Audit) -> Table:
     def row(stress: StressResult) -> list[Inline]:
         counts = stress.failures, stress.strong_passes, stress.weak_passes, stress.refusals
         worst = next(reversed(stress.grades), "")
-        return [stress.name, _status(stress.status), *(f"{n:,}" * bool(n) for n in counts), worst]
+        return [
+            stress.name,
+            _status(stress.status),
+            *(f"{n:,}" if n else "" for n in counts),
+            worst,
+        ]
 
     header = ("Stress", "Result", "Failed", "Passed", "Weak", "Refused", "Worst grade")
     tried = sorted((s for s in audit.stresses if s.trials), key=lambda s: s.status != "failed")
@@ -216,20 +247,28 @@ def _nist(audits: Sequence[Audit]) -> Iterator[Section]:
     yield Section("NIST's reference sets", [table, Paragraph([EXPLANATION], note=True)])
 
 
-def finding(found: Finding, opened: bool = False) -> Fold:
+def _finding(audit: Audit, found: Finding, opened: bool = False) -> Fold:
     size = f"The smallest problem found is {found.case.rows:,} × {found.case.columns:,}."
     verdict = found.verdict
     if found.kind == "wrong-answer":
-        said = [f"{size} {verdict.summary()}", *advice(verdict)]
-        blocks = [*(Paragraph([text]) for text in said), *answer_blocks(verdict)]
+        said, tables = [f"{size} {verdict.summary()}", *advice(verdict)], [*answer_blocks(verdict)]
     else:
-        blocks = [
-            Paragraph([found.message]),
-            *(Paragraph([f"{c.detail} {c.fix}"]) for c in verdict.causes),
-        ]
+        said, tables = [found.message, *(f"{c.detail} {c.fix}" for c in verdict.causes)], []
+    for cause in audit.causes:  # Each is explained once, above the findings.
+        said = [f"{cause.label}: {cause.name}." if cause.fix in text else text for text in said]
     if found.warning and found.kind != "warned":
-        blocks.append(Paragraph([f"The solver warned: {found.warning}"]))
-    script = Code(found.reproducer.rstrip(), "python")
-    if len(script.text) > _LONGEST_REPRODUCER:
-        script = replace(script, text="# Too long to print: it is in the report's .json form.")
-    return Fold(f"{'✗' if found.fails else '!'} {found.headline}", [*blocks, script], opened)
+        said.append(f"The solver warned: {found.warning}")
+    blocks = [*(Paragraph([text]) for text in said), *tables, *_reproducers(found)]
+    mark = "✗" if found.fails else "!"
+    return Fold(f"{mark} {found.severity.capitalize()} data: {found.headline}", blocks, opened)
+
+
+def _reproducers(found: Finding) -> Iterator[Block]:
+    if len(found.reproducer) > _LONGEST_REPRODUCER:
+        yield Code("# Too long to print: it is in the report's .json form.", "python")
+    elif found.request is None:
+        yield Code(found.reproducer.rstrip(), "python")
+    else:
+        yield from (Paragraph(["Pipe this into the program:"]), Code(found.request.rstrip()))
+        sources = [Code(found.literals(name).rstrip(), name) for name in LANGUAGES]
+        yield Fold("The data in R, Octave, C and JavaScript", sources)

@@ -15,7 +15,7 @@ from lsqverify.reporting.model import Plot, power_of_ten, printable
 
 # report.css finds these colours by their values, and swaps them for the reader's theme.
 INK, RULE, BLUE, RED = "#1f2328", "#d9dde3", "#1f6fb8", "#c62f22"
-_LONGEST_NAME, _LONGEST_TITLE = 16, 42
+_LONGEST_NAME, _LONGEST_TITLE = 18, 42
 _LOOKS: dict[str, dict[str, Any]] = {
     "dot": {"marker": "o", "markersize": 3.6, "markeredgewidth": 0, "color": BLUE},
     "cross": {"marker": "x", "markersize": 4.4, "markeredgewidth": 1.1, "color": RED},

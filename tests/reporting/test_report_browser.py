@@ -28,7 +28,7 @@ def browser():
 
 @pytest.mark.parametrize(
     ("kind", "plots", "formulas"),
-    [("audit", 1, False), ("comparison", 2, False), ("verdict", 2, True), ("derivation", 0, True)],
+    [("audit", 2, False), ("comparison", 2, False), ("verdict", 2, True), ("derivation", 0, True)],
 )
 def test_formulas_and_plots_render_with_no_request(browser, tmp_path, kind, plots, formulas):
     address = lv.report(results()[kind], tmp_path / "report.html").as_uri()

@@ -20,6 +20,8 @@ class SheetRow:
     """With no answer, or a coefficient that has no correct digit."""
     tried: float
     """The hardest value tried."""
+    limit: float | None = None
+    """The envelope's."""
     is_scale: bool = True
     """If not, it is a kind of problem, and the three numbers count problems."""
 
@@ -76,4 +78,5 @@ def _along(axis: Axis, seen: Sequence[Seen], box: Box, failures: Sequence[Seen])
         mildest((e.along(axis) for e in evidence if e.attempt.failure), default=None),
         mildest((e.along(axis) for e in evidence if e.attempt.is_outright), default=None),
         hardest(e.along(axis) for e in evidence),
+        box.limits.get(axis),
     )

@@ -39,9 +39,9 @@ def _holding_keywords(audit: "Audit") -> dict[str, Any]:
     return {name: v for name, v in chosen.items() if v != getattr(audit.defaults, name)}
 
 
-def _typed(value: Any) -> str:
+def typed(value: Any) -> str:
     if isinstance(value, tuple):
-        inner = ", ".join(map(_typed, value))
+        inner = ", ".join(map(typed, value))
         return f"[{inner}]" if isinstance(value[0], str) else f"({inner})"
     if isinstance(value, float) and float(short_number(value)) == value:
         return short_number(value)
@@ -49,9 +49,9 @@ def _typed(value: Any) -> str:
 
 
 def pytest_line(audit: "Audit") -> str:
-    keywords = [f"{name}={_typed(value)}" for name, value in _holding_keywords(audit).items()]
+    keywords = [f"{name}={typed(value)}" for name, value in _holding_keywords(audit).items()]
     passed = ", ".join(
-        [audit.naming.by_name or audit.naming.python, _typed(audit.options.model), *keywords]
+        [audit.naming.by_name or audit.naming.python, typed(audit.options.model), *keywords]
     )
     return f"lv.testing.assert_stable({passed})"
 
@@ -66,7 +66,7 @@ def command_line(audit: "Audit") -> str:
             words.append(f"--{flag}" if value else f"--no-{flag}")
         else:
             values = value if isinstance(value, tuple) else (value,)
-            words += [f"--{flag}", ",".join(_typed(each).strip('"') for each in values)]
+            words += [f"--{flag}", ",".join(typed(each).strip('"') for each in values)]
     return shlex.join(words)
 
 
