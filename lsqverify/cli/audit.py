@@ -228,7 +228,7 @@ def _progress() -> Iterator[Callable[[int, int], None]]:
 
         with Progress(console=Console(stderr=True), transient=True) as bar:
             line = bar.add_task("Auditing", total=None)
-            yield lambda done, total: bar.update(line, completed=done, total=total)
+            yield lambda done, total: bar.update(line, completed=min(done, total - 1), total=total)
         return
     due = time.monotonic()
 
@@ -236,7 +236,8 @@ def _progress() -> Iterator[Callable[[int, int], None]]:
         nonlocal due
         if time.monotonic() >= due:
             due = time.monotonic() + _LOG_SECONDS
-            print(f"Auditing: {done:,} of at least {total:,} problems", file=sys.stderr, flush=True)
+            stage = f" of {total:,} problems" if done <= total else " problems, examining failures"
+            print(f"Auditing: {done:,}{stage}", file=sys.stderr, flush=True)
 
     yield log
 

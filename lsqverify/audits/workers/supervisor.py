@@ -50,8 +50,8 @@ def survey(
     """Audit solvers given as text, and programs given as commands, side by side.
 
     Each call has `timeout` seconds. `replay` names a saved file, which supplies the problems and
-    the options. `progress` is told how many problems are done, and of how many: finding an
-    envelope adds to both.
+    the options. `progress` is told how many problems are done, and how many were planned. Shrinking
+    and the search for an envelope take the first past the second.
     """
     sources = _sources(solvers, commands, protocol)
     workers = _cores() if workers is None else whole_number(workers, "workers", 1)
@@ -85,7 +85,7 @@ def survey(
             for future in (future for future in futures if future.done()):
                 future.result()  # Raises what stopped it.
             if progress:
-                progress(crew.tried, max(planned, crew.tried + 1))
+                progress(crew.tried, planned)
         audits = tuple(future.result() for future in futures)
     except BaseException:
         crew.dismiss(grace=0)
