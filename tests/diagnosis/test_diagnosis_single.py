@@ -47,9 +47,7 @@ def load(path):
 
 
 def without_rows(problem):
-    return lv.Problem.from_moments(
-        problem.moments, problem.ridge, problem.lasso, problem.nonnegative
-    )
+    return lv.Problem.of(problem.moments, **vars(problem.settings))
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("tests/faults/*.json")), ids=lambda p: p.stem)
@@ -198,6 +196,16 @@ def test_descent_with_changing_steps_is_known_by_its_slowest_mode():
 HOSTILE = [0, 0, 1, 1, 2, -3, 0.1, 1e-9, 4e9, 1e200, -1e-200, 1.7e308, 5e-324]
 
 
+def hostile_model(rng, values, columns):
+    model = {"standardize": rng.random() < 0.2, "ridge": abs(rng.choice(values, columns))}
+    if rng.random() < 0.5:
+        model["bounds"] = -abs(rng.choice(values, columns)), rng.choice([np.inf, *abs(values)], columns)
+    if rng.random() < 0.5:
+        model["tikhonov"] = rng.choice(values, (rng.choice([1, columns]), columns))
+        model["prior"] = rng.choice(values, columns)
+    return model
+
+
 @settings(max_examples=150)
 @given(st.integers(0, 2**32))
 @example(3_848_980_590)  # an infinite condition number
@@ -214,6 +222,8 @@ def test_no_answer_to_any_problem_breaks_the_diagnosis(seed):
     if rng.random() < 0.4:
         options["weights"] = np.append(1, abs(rng.choice(values, rows - 1)))
     polynomial = rng.random() < 0.2
+    if not polynomial and rng.random() < 0.5:
+        options |= hostile_model(rng, values, columns)
     problem = (
         lv.Problem.polynomial(X, y, 2, **options) if polynomial else lv.Problem(X, y, **options)
     )
