@@ -12,7 +12,7 @@ from lsqverify.diagnosis.floats import LARGEST_SQUARE, FloatProblem, Restore
 from lsqverify.diagnosis.linear_algebra import norm, norms, svd
 from lsqverify.diagnosis.stand_in import rows_of, stand_in_for
 from lsqverify.errors import LsqverifyError
-from lsqverify.exact.numbers import Floats, Mask
+from lsqverify.exact.numbers import Floats, Indices, Mask
 from lsqverify.grading.measure import Measurement
 from lsqverify.problem.formats import FORMATS
 
@@ -57,12 +57,11 @@ class FailedAnswer:
         """A variance over n − 1, as a multiple of that over n."""
         self.narrow = self.problem.columns <= LARGEST_SQUARE
 
-    def undoing(self, change: Restore) -> "FailedAnswer":
-        """The answer as it was before it was reordered or rescaled on its way out."""
-        before = FailedAnswer(self.measurement, change(self.answer), self.incomplete_rows)
+    def reordered(self, places: Indices) -> "FailedAnswer":
+        before = FailedAnswer(self.measurement, self.answer[places], self.incomplete_rows)
         before.rows, before.floats, before.directions = self.rows, self.floats, self.directions
         if self.print_errors is not None:
-            before.print_errors = abs(change(self.answer + self.print_errors) - before.answer)
+            before.print_errors = self.print_errors[places]
         return before
 
     @cached_property

@@ -23,7 +23,6 @@ NOT_UNDONE = mix_up(
     "scaling-not-undone",
     "Divide each coefficient by the scale of its column, and multiply it by that of y.",
 )
-IN_STANDARD_UNITS = NOT_UNDONE.saying("The coefficients are those of the standardised columns.")
 ROUNDED = loss(
     "rounded-output", "Keep all 17 digits of each coefficient, or give the values as typed text."
 )

@@ -8,11 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from lsqverify.diagnosis.causes import Cause, mix_up
-from lsqverify.diagnosis.failure import FailedAnswer, Guess
+from lsqverify.diagnosis.failure import ENOUGH_DIGITS, FailedAnswer, Guess
 from lsqverify.diagnosis.floats import FloatProblem
 from lsqverify.diagnosis.intercept import PENALISED
 from lsqverify.diagnosis.linear_algebra import finite, norm, norms, svd
 from lsqverify.diagnosis.outcomes import RARELY, Outcomes
+from lsqverify.diagnosis.output import NOT_UNDONE
 from lsqverify.diagnosis.tolerance import ABSOLUTE_TOLERANCE, TINY
 from lsqverify.exact.numbers import Floats
 
@@ -52,9 +53,13 @@ def other_penalties(failure: FailedAnswer) -> Iterator[Guess]:
         found = SWAPPED.saying("The answer is right with the two penalties exchanged.")
         yield from failure.suppose(found, replace(floats, ridge=floats.lasso, lasso=floats.ridge))
     guesses = list(_scaled(failure, floats))
+    # A factor near zero on a penalty of any shape would imitate one that was left out.
+    explained = any(
+        not guess.fitted and failure.digits_explained(guess) >= ENOUGH_DIGITS for guess in guesses
+    )
     for found, other in _other_shapes(failure):
         guesses += failure.suppose(found, other)
-        for guess in _scaled(failure, other):
+        for guess in () if explained else _scaled(failure, other):
             if guess.cause.name == SCALED.name:
                 guesses.append(replace(guess, cause=replace(found, partner=guess.cause)))
     # The plainest account first.
@@ -85,6 +90,22 @@ def _other_shapes(failure: FailedAnswer) -> Iterator[tuple[Cause, FloatProblem]]
     for words, scales in scalings.items():
         found = STANDARDISED.saying(f"The penalty was applied to {words}.")
         yield found, _on_columns_divided_by(floats, scales)
+
+
+def left_standardised(failure: FailedAnswer) -> Iterator[Guess]:
+    """The whole fit was made in standardised columns, and returned as it was."""
+    floats = failure.floats
+    if not floats.penalised or failure.problem.standardize:
+        return
+    left = NOT_UNDONE.saying("The coefficients are those of the standardised columns.")
+    found = replace(
+        STANDARDISED.saying("The penalty was applied to standardised columns."), partner=left
+    )
+    means = np.where(floats.slopes, floats.mean(floats.design), 0)
+    for spreads in (floats.deviations(), floats.deviations() * np.sqrt(failure.bessel)):
+        for design in (floats.design - means, floats.design):
+            other = replace(floats, design=np.where(floats.slopes, design / spreads, 1))
+            yield from failure.suppose(found, other)
 
 
 def _on_columns_divided_by(floats: FloatProblem, scales: Floats) -> FloatProblem:
@@ -182,7 +203,7 @@ def nearest_round(value: float) -> float | None:
 def passes_ordinary_problems(outcomes: Outcomes) -> Iterator[Cause]:
     """A wrong convention would show on them too."""
     if outcomes.failing_ordinary <= RARELY:
-        yield from (SCALED, IGNORED)
+        yield from (SCALED, IGNORED, STANDARDISED, UNSTANDARDISED, SWAPPED)
 
 
 def hidden_ridge(failure: FailedAnswer) -> Iterator[Guess]:

@@ -55,7 +55,11 @@ class PooledCauses:
         if confirmed or self.fails_anywhere:
             # A solver that is wrong on any data gives chance likenesses on odd data.
             return with_partners(confirmed)
-        return tuple(replace(found, reproduced=False) for found in simplest(own))
+        # A solver of another problem would have shown it more than once, unless it only cuts.
+        rare = [
+            found for found in own if not found.another_problem or found.name == rank.CUTOFF.name
+        ]
+        return tuple(replace(found, reproduced=False) for found in simplest(rare))
 
     def plausible(self, measurement: Measurement) -> list[Cause]:
         """The explanations of one answer, less those that the other answers rule out."""

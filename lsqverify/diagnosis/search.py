@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -51,6 +50,7 @@ _PREDICTIONS = (
     rank.dropped_columns,
     penalties.hidden_ridge,
     output.other_units,
+    penalties.left_standardised,
     rows.fewer_rows,
     arithmetic.wrapped_integers,
     arithmetic.single_precision_data,
@@ -159,18 +159,12 @@ def _mix_ups(failure: FailedAnswer) -> list[Cause]:
 
 
 def _two_at_once(failure: FailedAnswer) -> list[Cause]:
-    """Another convention, and then a slip on the way out."""
+    """Another convention, and then another order."""
     for slip, places in output.reorderings(failure):
-        before = failure.undoing(partial(np.take, indices=np.argsort(places)))
+        before = failure.reordered(np.argsort(places))
         for found in _best(before, *_CONVENTIONS, variables.other_basis):
             if found.partner is None:
                 return [replace(found, partner=slip)]
-    spreads, slip = failure.floats.deviations(), output.IN_STANDARD_UNITS
-    frame, restore = failure.floats.frames()[-1]
-    before = failure.undoing(lambda x: restore((x / spreads)[-frame.columns :]))
-    for found in _best(before, penalties.other_penalties):
-        if found.name == penalties.STANDARDISED.name and found.partner is None:
-            return [replace(found, partner=slip)]
     return []
 
 

@@ -71,10 +71,17 @@ def fails_in_small_units(outcomes: Outcomes) -> Iterator[Pattern]:
         squarable = traits(m).least > np.sqrt(FORMATS[m.precision].smallest_normal)
         return traits(m).benign and small(m) and squarable
 
-    def fits(m: Measurement) -> bool:
-        return small(m) or 0 < to_float(m.problem.model.lasso.max()) < TINY * m.problem.rows
+    def tiny_lasso(m: Measurement) -> bool:
+        return 0 < to_float(m.problem.model.lasso.max()) < TINY * m.problem.rows
 
-    if outcomes.failing_ordinary <= RARELY and outcomes.failing(benign_and_small) >= OFTEN:
+    if not outcomes.failing_ordinary <= RARELY:
+        return
+    symptoms = ("stopped-early", "stuck-at-zero", "column-dropped")
+    if outcomes.failing(benign_and_small) >= OFTEN:
         detail = "Well-conditioned problems pass at ordinary magnitudes and fail in small units."
-        symptoms = ("stopped-early", "stuck-at-zero", "column-dropped")
-        yield Pattern(ABSOLUTE_TOLERANCE.saying(detail), fits, symptoms)
+        yield Pattern(
+            ABSOLUTE_TOLERANCE.saying(detail), lambda m: small(m) or tiny_lasso(m), symptoms
+        )
+    elif outcomes.failing(lambda m: traits(m).benign and tiny_lasso(m)) >= OFTEN:
+        detail = "Well-conditioned problems pass with an ordinary penalty and fail with a tiny one."
+        yield Pattern(ABSOLUTE_TOLERANCE.saying(detail), tiny_lasso, symptoms)

@@ -26,6 +26,11 @@ def test_a_cut_within_bounds_is_named_as_a_cut(units):
     assert lv.check(lv.Problem(A, y, nonnegative=True), answer).diagnosis == ("rank-cutoff",)
 
 
+def test_a_tiny_penalty_left_out_is_not_taken_for_two_conventions():
+    problem = lv.Problem([-0.6, 0.5], [0.1, -0.28], lasso=5e-10)
+    assert lv.check(problem, [-0.2 / 0.61]).diagnosis == ("penalty-ignored",)
+
+
 def test_a_mistake_that_gives_the_answer_is_a_cause_and_a_likeness_is_a_possible_one():
     (ridge,) = lv.check(lv.Problem(X, Y), scaled_svd(*ridged(X, Y, 0.37))).causes
     close = np.column_stack([X[:, :4], X[:, 3] + 1e-6 * X[:, 4]])
@@ -52,6 +57,6 @@ def test_two_mistakes_that_give_the_same_answer_are_both_only_possible():
 )
 def test_an_audit_names_the_fault_itself_or_nothing(name, causes):
     item = ZOO[name]
-    audit = lv.audit(item.solver, item.model, examples=200, **item.options)
+    audit = lv.audit(item.solver, item.model, examples=200, envelope=False, **item.options)
     assert not audit.passed
     assert audit.diagnosis == causes

@@ -92,7 +92,7 @@ def noisy(size):
     ids=["slight noise", "noise as large as float32's", "garbage", "zeros", "NaN"],
 )
 def test_an_audit_of_nonsense_names_no_cause(solver):
-    audit = lv.audit(solver, "ols", full_rank_only=True, examples=120)
+    audit = lv.audit(solver, "ols", full_rank_only=True, examples=120, envelope=False)
     assert not audit.passed
     assert audit.causes == ()
 
@@ -102,7 +102,9 @@ def test_an_integer_answer_is_not_blamed_on_a_tolerance(seed):
     def keeps_the_dtype(X, y):
         return householder(X, y).astype(X.dtype)
 
-    audit = lv.audit(keeps_the_dtype, stresses="integer-input", full_rank_only=True, seed=seed)
+    audit = lv.audit(
+        keeps_the_dtype, stresses="integer-input", full_rank_only=True, seed=seed, envelope=False
+    )
     assert audit.diagnosis == audit.findings[0].verdict.diagnosis == ("integer-output",)
 
 
@@ -111,5 +113,7 @@ def test_a_floor_on_the_weights_is_a_tolerance_and_not_weights_ignored():
         roots = np.sqrt(np.maximum(w, 1e-8))
         return householder(X * roots[:, None], y * roots)
 
-    audit = lv.audit(floored, "wls", stresses=["plain", "stiff-weights"], full_rank_only=True)
+    audit = lv.audit(
+        floored, "wls", stresses=["plain", "stiff-weights"], full_rank_only=True, envelope=False
+    )
     assert audit.diagnosis == ("absolute-tolerance",)

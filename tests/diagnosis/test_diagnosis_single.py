@@ -199,7 +199,10 @@ HOSTILE = [0, 0, 1, 1, 2, -3, 0.1, 1e-9, 4e9, 1e200, -1e-200, 1.7e308, 5e-324]
 def hostile_model(rng, values, columns):
     model = {"standardize": rng.random() < 0.2, "ridge": abs(rng.choice(values, columns))}
     if rng.random() < 0.5:
-        model["bounds"] = -abs(rng.choice(values, columns)), rng.choice([np.inf, *abs(values)], columns)
+        model["bounds"] = (
+            -abs(rng.choice(values, columns)),
+            rng.choice([np.inf, *abs(values)], columns),
+        )
     if rng.random() < 0.5:
         model["tikhonov"] = rng.choice(values, (rng.choice([1, columns]), columns))
         model["prior"] = rng.choice(values, columns)
