@@ -123,7 +123,7 @@ def test_precision_follows_the_dtypes():
         ({"intercept": "no"}, "intercept must be True or False"),
         ({"names": ["a"]}, "one name for each"),
         ({"y": ["1e999999999", 1]}, "limit"),
-        ({"X": scipy.sparse.coo_array((10**6, 10**5))}, "dense size of X"),
+        ({"X": scipy.sparse.coo_array((10**6, 10**5))}, "y has 2 values, but X has 1000000 rows"),
         ({"X": pd.DataFrame({"a": [1, 2]}), "y": pd.Series([1, 2])[::-1]}, "another order"),
     ],
 )
