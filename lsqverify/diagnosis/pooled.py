@@ -16,7 +16,7 @@ from lsqverify.grading.measure import Measurement
 _SAMPLE = 36  # Failures that are diagnosed one by one, which bounds the cost.
 _SHARE = 0.15  # Of the sample, what a cause must explain. Fewer may be a likeness and no more.
 _TOGETHER = 0.4  # And what all must explain. With less, the main fault is one that has no name.
-_FEW = 3  # Of the clearest failures, too few to speak against a cause.
+_FEW = 3  # Of the clearest failures, so many speak for a cause, and more against one.
 _GROSS = 1e-3  # An error that no rounding explains on a well-conditioned problem.
 _MOST, _NEARLY_ALL = 0.75, 0.9  # Shares that leave room for answers that fit two causes.
 # Where two fit a failure, the earlier gets it.
@@ -157,7 +157,13 @@ def _rank(votes: dict[Measurement, list[Cause]], pooled: PooledCauses) -> tuple[
         if name == STOPPED.name and counts[rank.CUTOFF.name] >= _MOST * count:
             # An iteration would also fail where no cut can imitate it.
             name, count = rank.CUTOFF.name, counts[rank.CUTOFF.name]
-        if count < min(total, max(2, _SHARE * total)):
+        # A rarer fault may hide behind the first, if it is beyond doubt a few times.
+        clear = [
+            m
+            for m, vote in left.items()
+            if name in vote and vote[name].reproduced and traits(m).ordinary
+        ]
+        if count < min(total, max(2, _SHARE * total)) and not (ranked and len(clear) >= _FEW):
             break
         found = _summary([vote[name] for vote in left.values() if name in vote], pooled.patterns)
         rest = {m: vote for m, vote in left.items() if name not in vote}
