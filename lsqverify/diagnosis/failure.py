@@ -67,7 +67,8 @@ class FailedAnswer:
     @cached_property
     def rows(self) -> FloatProblem | None:
         """The problem with its own rows, if it has them and their errors are independent."""
-        return rows_of(self.problem) if self.problem.has_rows else None
+        independent = self.problem.has_rows and not self.problem.is_generalised
+        return rows_of(self.problem) if independent else None
 
     @cached_property
     def floats(self) -> FloatProblem:

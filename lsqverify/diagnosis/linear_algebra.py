@@ -33,6 +33,12 @@ def svd(matrix: Floats) -> tuple[Floats, Floats, Floats]:
     return np.linalg.svd(finite(matrix), full_matrices=False)
 
 
+def solve_lower(L: Floats, rows: Floats, transposed: bool = False) -> Floats:
+    from scipy.linalg import solve_triangular  # Slow to load, and seldom reached.
+
+    return np.asarray(solve_triangular(L, finite(rows), "T" if transposed else "N", lower=True))
+
+
 def shrink(values: Floats, by: Floats, lower: Floats, upper: Floats) -> Floats:
     """Soft thresholding, then the bounds: the proximal step of every model."""
     return np.asarray(np.minimum(np.maximum(values - np.clip(values, -by, by), lower), upper))

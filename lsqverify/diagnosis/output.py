@@ -10,6 +10,7 @@ from lsqverify.diagnosis.causes import Cause, loss, mix_up
 from lsqverify.diagnosis.failure import FailedAnswer, Guess
 from lsqverify.diagnosis.linear_algebra import norm, norms
 from lsqverify.diagnosis.outcomes import FEWEST, Outcomes, Pattern
+from lsqverify.diagnosis.stand_in import values_per_number
 from lsqverify.exact.numbers import Indices
 from lsqverify.grading.measure import Measurement
 from lsqverify.problem.formats import FLOAT32
@@ -45,10 +46,7 @@ _JUST_SHORT = 1 - 1e-6  # A whole number that is computed a little short is cut 
 
 def reorderings(failure: FailedAnswer) -> list[tuple[Cause, Indices]]:
     """The usual other orders, each as the places in the model of the values given."""
-    # In the real form of a complex problem, a coefficient is two values.
-    places = np.arange(failure.problem.columns).reshape(
-        -1, 2 if failure.problem.schema.is_embedded else 1
-    )
+    places = np.arange(failure.problem.columns).reshape(-1, values_per_number(failure.problem))
     backwards = REVERSED.saying("The coefficients are in reverse order."), places[::-1].ravel()
     last = INTERCEPT_LAST.saying("The intercept comes last."), np.roll(places, -1, axis=0).ravel()
     if not failure.problem.intercept:

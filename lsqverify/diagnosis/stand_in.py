@@ -1,13 +1,14 @@
 """A few rows that stand in for a problem with very many, or with none."""
 
 from collections.abc import Callable
+from functools import partial
 from math import isqrt
 
 import numpy as np
 from flint import fmpq
 
 from lsqverify.diagnosis.floats import LARGEST_SQUARE, FloatProblem
-from lsqverify.diagnosis.linear_algebra import finite, norm
+from lsqverify.diagnosis.linear_algebra import finite, norm, solve_lower
 from lsqverify.errors import UndefinedError
 from lsqverify.exact.numbers import Floats, to_floats
 from lsqverify.problem.data import RowData
@@ -15,6 +16,11 @@ from lsqverify.problem.problem import Problem
 
 _FEW_ROWS = 2_000  # Up to here, trying every hypothesis on the rows themselves is quick.
 _BITS = 384  # Enough for the square of any condition number that floats can resolve.
+
+
+def values_per_number(problem: Problem) -> int:
+    """In the real form of a complex problem, each row and each coefficient is two."""
+    return 2 if problem.schema.is_embedded else 1
 
 
 def _table(rows: RowData | None, columns: int) -> Floats:
@@ -41,19 +47,31 @@ def rows_of(problem: Problem) -> FloatProblem:
 
 def stand_in_for(problem: Problem, rows: FloatProblem | None) -> FloatProblem:
     """A problem with the same moments, but for rounding no worse than a stable solver's."""
+    if problem.is_generalised and problem.has_rows:
+        L = problem.derived(cholesky_of_covariance)
+        return with_rows_mixed(problem, partial(solve_lower, L))
     if rows is None:
         return _from_triangle(problem, _cholesky_factor(problem))
     if problem.rows > max(_FEW_ROWS, 2 * problem.columns):
-        return with_rows_mixed(problem, lambda table: table * np.sqrt(rows.weights)[:, None])
+        roots = np.sqrt(rows.weights)[:: values_per_number(problem), None]
+        return with_rows_mixed(problem, lambda table: table * roots)
     return rows
+
+
+def cholesky_of_covariance(problem: Problem) -> Floats:
+    return np.asarray(np.linalg.cholesky(finite(np.asarray(problem.covariance))), np.float64)
 
 
 def with_rows_mixed(problem: Problem, mix: Callable[[Floats], Floats]) -> FloatProblem:
     """A stand-in for the unweighted problem whose table [1 X y] is `mix` of the given one."""
     design = problem.design()
     others = design if problem.schema.is_embedded else design[:, problem.slopes]
-    table = mix(np.column_stack([np.ones(problem.rows), others, problem.y]))
-    return _from_triangle(problem, np.asarray(np.linalg.qr(finite(table), "r")))
+    table = np.column_stack([np.ones(problem.rows), others, problem.y])
+    # The two rows that stand for a complex one are mixed alike, so they go side by side.
+    mixed = mix(table.reshape(problem.rows // values_per_number(problem), -1))
+    return _from_triangle(
+        problem, np.asarray(np.linalg.qr(finite(mixed).reshape(table.shape), "r"))
+    )
 
 
 def _from_triangle(problem: Problem, triangle: Floats) -> FloatProblem:

@@ -50,11 +50,11 @@ def tidied_coefficients(failure: FailedAnswer) -> Iterator[Guess]:
 
 def fails_on_tiny_weights(outcomes: Outcomes) -> Iterator[Pattern]:
     def ordinary(m: Measurement) -> bool:
-        w = m.problem.weights
+        w = m.problem.weights if m.problem.weighted else None
         return w is not None and w.min() > _SMALL and w.max() < 1 / _SMALL and traits(m).ordinary
 
     def tiny(m: Measurement) -> bool:
-        w = m.problem.weights
+        w = m.problem.weights if m.problem.weighted else None
         return w is not None and w.max() < TINY and m.condition_scaled < MODEST
 
     if outcomes.failing(ordinary) <= RARELY and outcomes.failing(tiny) >= OFTEN:

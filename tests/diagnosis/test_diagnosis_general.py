@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.linalg import cholesky, toeplitz
 from scipy.optimize import lsq_linear
 from zoo import with_ones
 
@@ -14,6 +15,8 @@ Y = 3 + X @ [2, -1, 0.5, 1] + RNG.normal(size=N)
 A = with_ones(X)
 L, PRIOR = np.triu(RNG.uniform(1, 3, (4, 4))), np.array([1, 2, -1, 0.5])
 LOWER, UPPER = np.array([-np.inf, -0.5, 0, 0]), np.array([1.5, np.inf, 3, 3])
+DEVIATIONS = RNG.uniform(1, 3, N)
+COVARIANCE = toeplitz(0.7 ** np.arange(N)) * np.outer(DEVIATIONS, DEVIATIONS)
 
 
 def lstsq(matrix, target):
@@ -34,6 +37,14 @@ def held_at_the_bounds(values):
     return np.array([rest[0], *values, rest[1]])
 
 
+def weighted_by(W, design=A):
+    return np.linalg.solve(design.T @ W @ design, design.T @ W @ Y)
+
+
+def whitened_by(factor):
+    return lstsq(np.linalg.solve(factor, A), np.linalg.solve(factor, Y))
+
+
 def adding_l():
     square = np.pad(L, (1, 0))
     return np.linalg.solve(A.T @ A + square, A.T @ Y + square[:, 1:] @ PRIOR)
@@ -47,6 +58,7 @@ BOUNDED = lv.Problem(X, Y, intercept=True, bounds=(LOWER, UPPER))
 TIKHONOV = lv.Problem(X, Y, intercept=True, tikhonov=L, prior=PRIOR)
 STANDARD = lv.Problem(X, Y, intercept=True, ridge=5, standardize=True)
 EACH = lv.Problem(X, Y, intercept=True, ridge=[1, 0, 7, 3])
+GLS = lv.Problem(X, Y, intercept=True, covariance=COVARIANCE)
 SPREADS = X.std(axis=0)
 
 MISTAKES = {
@@ -76,6 +88,16 @@ MISTAKES = {
         STANDARD,
         np.append(Y.mean(), ridge_on(SPREADS)[1:] * SPREADS),
         "scaling-not-undone",
+    ),
+    "no covariance": (GLS, lstsq(A, Y), "covariance-ignored"),
+    "diagonal of V": (GLS, weighted_by(np.diag(DEVIATIONS**-2)), "covariance-diagonal"),
+    "in place of its inverse": (GLS, weighted_by(COVARIANCE), "covariance-not-inverted"),
+    "transpose of the Cholesky": (GLS, whitened_by(cholesky(COVARIANCE)), "covariance-misfactored"),
+    "not its factor": (GLS, whitened_by(COVARIANCE), "covariance-misfactored"),
+    "without an intercept": (
+        GLS,
+        np.append(0, weighted_by(np.linalg.inv(COVARIANCE), X)),
+        "intercept-missing",
     ),
     "multiplied by 2": (EACH, ridge_on(np.sqrt([1, 0, 7, 3]), 2), "penalty-scaled"),
 }

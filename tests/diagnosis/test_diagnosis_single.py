@@ -227,6 +227,8 @@ def test_no_answer_to_any_problem_breaks_the_diagnosis(seed):
     polynomial = rng.random() < 0.2
     if not polynomial and rng.random() < 0.5:
         options |= hostile_model(rng, values, columns)
+        if "weights" not in options and not options["standardize"] and rng.random() < 0.4:
+            options["covariance"] = (np.eye(rows) + 0.5) * rng.choice([1, 1e-200, 1e200])
     problem = (
         lv.Problem.polynomial(X, y, 2, **options) if polynomial else lv.Problem(X, y, **options)
     )
