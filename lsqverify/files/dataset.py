@@ -7,10 +7,11 @@ from pathlib import Path
 from lsqverify.errors import InputError
 from lsqverify.files.models.assembly import Assembly, Dataset
 from lsqverify.files.models.scan import Progress, Scan, Tally
+from lsqverify.files.models.sparse_design import SparseDesign, matrix_to_keep
 from lsqverify.files.request import Request
 from lsqverify.files.source import Source, file_hash, joint_hash
 from lsqverify.files.tables.foreign import refuse_known_format
-from lsqverify.files.tables.formats import ending, open_table
+from lsqverify.files.tables.formats import as_requested, ending, open_file, open_table
 from lsqverify.files.tables.table import DataTable
 from lsqverify.files.tables.text import open_unpacked
 from lsqverify.problem.moments import Moments
@@ -42,7 +43,11 @@ def load(
             return scan.here(tables, len(paths), progress)
         return scan.on_cluster(paths, scheduler, progress)
 
-    assembly = Assembly(open_table(paths[0], request), others, request, run)
+    first, sparse = open_file(paths[0], request), None
+    if name := matrix_to_keep(first, request, alone=len(paths) == 1 and scheduler is None):
+        first, sparse = first.without_matrices(), SparseDesign.of(first, name, request.reading)
+        request = replace(request, features=(), degree=0, keep_rows=True)  # no further terms
+    assembly = Assembly(as_requested(first, request), others, request, run, sparse)
     data = assembly.dataset(may_keep_rows=scheduler is None)
     side = [*beside] if request.rhs is None else [Path(request.rhs), *beside]
     hashes = [*(assembly.hashes or map(file_hash, paths)), *map(file_hash, side)]

@@ -8,6 +8,7 @@ import scipy.io
 import scipy.sparse
 from files_support import agree, exact_fit, refusal, saved, solved, values
 
+import lsqverify as lv
 from lsqverify.files.dataset import load
 from lsqverify.files.request import Request
 from lsqverify.files.tables.formats import open_table
@@ -87,6 +88,26 @@ def test_a_sparse_matrix_past_the_limits_is_never_expanded(tmp_path, monkeypatch
     monkeypatch.delattr(ListedMatrix, "expanded")
     square = market(tmp_path, "coordinate real general", "9000 9000 1\n1 1 1.0\n")
     assert "limit of 5,000" in refusal("solve", square, "--target", "x1")
+
+
+@pytest.mark.parametrize("ending", ["mtx", "npz", "mat"])
+def test_a_large_sparse_matrix_reaches_the_problem_unexpanded(tmp_path, monkeypatch, ending):
+    monkeypatch.delattr(ListedMatrix, "expanded")
+    size, path = 20_000, tmp_path / f"A.{ending}"
+    A = scipy.sparse.vstack([0.1 * scipy.sparse.eye_array(size)] * 2).tocsc()
+    b, w = np.repeat([1.0, 4.0], size), np.repeat([2.0, 1.0], size)
+    np.save(tmp_path / "b.npy", b)
+    request = Request(rhs=str(tmp_path / "b.npy"))
+    tenth, mean = Fraction(1, 10) if ending == "mtx" else Fraction(0.1), Fraction(5, 2)
+    if ending == "mat":
+        scipy.io.savemat(path, {"A": A, "b": b, "w": w})
+        request, mean = Request(weights="w"), 2
+    else:
+        {"mtx": scipy.io.mmwrite, "npz": scipy.sparse.save_npz}[ending](path, A)
+    data = load([path], request)
+    assert data.problem.sparse and (data.rounded is data.problem) == (ending != "mtx")
+    assert agree([Fraction(lv.reference(data.problem).decimals()[-1])], [mean / tenth])
+    assert "a choice of rows" in refusal("solve", path, "--rows", "2-")
 
 
 def test_a_struct_does_not_replace_the_variables_beside_it(tmp_path):

@@ -22,6 +22,7 @@ from lsqverify.files.models.plan import Plan, Survey
 from lsqverify.files.models.rows import RowReader, Rows
 from lsqverify.files.models.scan import Scan, Tally, tally_moments, tally_powers
 from lsqverify.files.models.selection import Selection, select
+from lsqverify.files.models.sparse_design import SparseDesign
 from lsqverify.files.models.totals import refuse_unlabelled_total
 from lsqverify.files.request import Request
 from lsqverify.files.source import Source
@@ -60,7 +61,10 @@ class Assembly:
         others: Callable[[], Iterator[DataTable]],
         request: Request,
         run: Callable[[Scan, Iterator[DataTable]], Tally],
+        sparse: SparseDesign | None = None,
     ) -> None:
+        """With a `sparse` design, the table holds only the columns beside it."""
+        self._sparse = sparse
         self._header, self._others = Header(first, request.date_format), others
         self._request, self._run = request, run
         self.hashes: tuple[str, ...] = ()
@@ -120,9 +124,15 @@ class Assembly:
     def _from_rows(self, rows: Rows, seen: Survey, plan: Plan) -> Dataset:
         cells, remedy = rows.counts.used * plan.expanded_columns, "Use fewer levels or rows."
         limits.require_at_most(cells, limits.DENSE_ENTRIES, "The size of the design", remedy)
-        source, design = source_of(self._header.table, plan, rows.counts), Design(rows, seen, plan)
+        source, design = (
+            source_of(self._header.table, plan, rows.counts),
+            Design(rows, seen, plan, self._sparse),
+        )
         problem, rounded = design.problem(), None
-        if plan.fits_doubles:
+        if sparse := self._sparse:
+            readings = {sparse.name: sparse.reading, **source.readings}
+            source = replace(source, features=(sparse.name,), readings=readings)
+        if plan.fits_doubles and (sparse is None or sparse.rounded):
             rounded = design.problem(rounded=True) if design.rounding_matters else problem
         groups = {name: rows.labels[ColumnName(name)] for name in plan.selection.groups}
         codes = {n: g.places(sorted(g.seen(), key=numbers_first)) for n, g in groups.items()}

@@ -11,16 +11,16 @@ import numpy as np
 
 from lsqverify.errors import InputError
 from lsqverify.exact.matrix import ExactMatrix
-from lsqverify.exact.numbers import Floats
 from lsqverify.files.formulas.arithmetic import exact_column, products
 from lsqverify.files.formulas.coding import Coded
 from lsqverify.files.formulas.expressions import ColumnName, Computed
 from lsqverify.files.formulas.variables import Quantity
 from lsqverify.files.models.plan import Plan, Survey
 from lsqverify.files.models.rows import Rows
+from lsqverify.files.models.sparse_design import SparseDesign
 from lsqverify.files.values import decimals
 from lsqverify.files.values.parts import imaginary_name
-from lsqverify.files.values.readings import DECIMAL, SAFE_DIGITS
+from lsqverify.files.values.readings import DECIMAL
 from lsqverify.problem.formats import FORMATS, Format, common_format
 from lsqverify.problem.inputs import Argument, read_matrix
 from lsqverify.problem.moments import Moments
@@ -33,16 +33,20 @@ Inputs = Mapping[Computed, ExactMatrix]
 class Design:
     """The arrays of some rows under a plan: exact, and as a program would hold them in float64."""
 
-    def __init__(self, rows: Rows, seen: Survey, plan: Plan) -> None:
+    def __init__(
+        self, rows: Rows, seen: Survey, plan: Plan, sparse: SparseDesign | None = None
+    ) -> None:
+        self._sparse = sparse
         self._plan, self._rows, self._formula = plan, rows, plan.selection.formula
         self._rounded = {v: ExactMatrix.scaled(c.values[:, None]) for v, c in rows.numbers.items()}
         self._decimals: dict[Computed, ExactMatrix] = {}
         for name, numerals in seen.numerals.items():
             column = rows.numbers[ColumnName(name)]
-            same = numerals.recoverable and _are_small_integers(column.values)
-            if plan.readings[name] == DECIMAL and not same:
+            if plan.readings[name] == DECIMAL and not decimals.are_doubles(column, numerals):
                 self._decimals[ColumnName(name)] = decimals.exact_values(column, numerals, name)
-        self.rounding_matters = bool(self._decimals)
+        self.rounding_matters = bool(
+            self._decimals or (sparse and sparse.rounded is not sparse.exact)
+        )
 
     def _names(self) -> list[str]:
         names = []
@@ -117,15 +121,16 @@ class Design:
     def _sample(self, rounded: bool) -> Observations:
         selection, stored = self._plan.selection, self._format()
         inputs = self._rounded if rounded else self._rounded | self._decimals
-        X, names, degree = self._features(inputs)
-        rows = Observations(
-            replace(read_matrix(X, "X"), format=stored, imaginary=self._imaginary_features(inputs)),
-            replace(self._targets(inputs), format=stored),
-            selection.weights and self._column(selection.weights, inputs),
-            selection.sigma and self._column(selection.sigma, self._rounded),
-            degree,
-            names,
-        )
+        y = replace(self._targets(inputs), format=stored)
+        weights = selection.weights and self._column(selection.weights, inputs)
+        sigma = selection.sigma and self._column(selection.sigma, self._rounded)
+        if self._sparse:
+            rows = self._sparse.sample(y, weights, sigma, rounded)
+        else:
+            real, names, degree = self._features(inputs)
+            imaginary = self._imaginary_features(inputs)
+            X = replace(read_matrix(real, "X"), format=stored, imaginary=imaginary)
+            rows = Observations(X, y, weights, sigma, degree, names)
         rows.schema = replace(rows.schema, rounded=self._plan.rounded_parts)
         return rows
 
@@ -134,10 +139,6 @@ class Design:
 
     def problem(self, rounded: bool = False) -> Problem:
         return Problem.of(self._sample(rounded), intercept=self._formula.intercept)
-
-
-def _are_small_integers(values: Floats) -> bool:
-    return bool((np.rint(values) == values).all() and np.abs(values).max() < 10**SAFE_DIGITS)
 
 
 def _side_by_side(columns: list[ExactMatrix]) -> ExactMatrix:

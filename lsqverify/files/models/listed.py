@@ -27,7 +27,7 @@ def listed_model(
     features = dict.fromkeys([*chosen, *baselines])
     if both := [name for name in targets if name in features]:
         raise InputError(f"{both[0]!r} is both the target and a feature. Choose one part.")
-    if not features:
+    if not features and request.degree != 0:
         raise InputError(
             f"{table.path} has no column to fit {listed(targets)} on. Its columns are "
             f"{listed(table.names)}. If they were not told apart, give the --separator."

@@ -1,8 +1,9 @@
 """Files of arrays, from NumPy, SciPy and MATLAB. Nothing is unpickled."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from decimal import Context, Decimal
+from functools import partial
 from math import prod
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -141,13 +142,14 @@ def side_by_side(
     """Of matrices of one height."""
     (height,) = {matrix.shape[0] for matrix in matrices.values()}
     width = sum(matrix.shape[1] for matrix in matrices.values())
-    limits.require_at_most(width, limits.COLUMNS, f"The number of columns in {path}", "Use fewer.")
+    sparse = {name: m for name, m in matrices.items() if isinstance(m, ListedMatrix)}
+    most = limits.SPARSE_COLUMNS + len(matrices) if sparse else limits.COLUMNS
+    limits.require_at_most(width, most, f"The number of columns in {path}", "Use fewer.")
     groups = {
         name: [f"{name}{j + 1}" for j in range(matrix.shape[1])]
         for name, matrix in matrices.items()
         if matrix.shape[1] > 1
     }
-    sparse = {name: m for name, m in matrices.items() if isinstance(m, ListedMatrix)}
 
     def columns_where(test: Callable[[StoredMatrix], bool]) -> list[str]:
         return [c for name, m in matrices.items() if test(m) for c in groups.get(name, [name])]
@@ -156,18 +158,20 @@ def side_by_side(
     durations = [(column, pa.duration("s")) for column in waits]
     long_doubles = frozenset(columns_where(_is_long))
 
-    def chunks() -> Iterator[Chunk]:
-        for start in range(0, height, chunk_rows(width)):
-            stop = min(start + chunk_rows(width), height)
+    def chunks(wanted: Sequence[StoredMatrix]) -> Iterator[Chunk]:
+        step = chunk_rows(sum(matrix.shape[1] for matrix in wanted))
+        for start in range(0, height, step):
+            stop = min(start + step, height)
             with reading(path, "arrays"):
-                columns = [c for matrix in matrices.values() for c in _columns(matrix, start, stop)]
+                columns = [cells for matrix in wanted for cells in _columns(matrix, start, stop)]
             yield Chunk(columns, np.arange(start, stop) + 1, stop / height)
 
     return DataTable(
         path,
         kind,
         [column for name in matrices for column in groups.get(name, [name])],
-        chunks,
+        partial(chunks, list(matrices.values())),
+        vector_chunks=partial(chunks, [m for name, m in matrices.items() if name not in groups]),
         groups=groups,
         sparse=sparse,
         exact=long_doubles.union(waits),

@@ -36,8 +36,12 @@ def ending(path: Path) -> str:
 
 
 def open_table(path: Path, request: Request) -> DataTable:
+    return as_requested(open_file(path, request), request)
+
+
+def as_requested(table: DataTable, request: Request) -> DataTable:
     """The table, with its right-hand side joined, less its blank and unwanted rows."""
-    table = _without_blank_rows(_open(path, request))
+    table = _without_blank_rows(table)
     if request.rhs is not None:
         table = _with_right_side(table, Path(request.rhs), request)
     if request.first_row == 1 and request.last_row is None:
@@ -52,7 +56,7 @@ def open_table(path: Path, request: Request) -> DataTable:
     return replace(table, chunks=wanted)
 
 
-def _open(path: Path, request: Request) -> DataTable:
+def open_file(path: Path, request: Request) -> DataTable:
     require_file(path)
     if ending(path) in _READERS:
         return _READERS[ending(path)](path, request)
@@ -102,7 +106,7 @@ def _without_blank_rows(table: DataTable) -> DataTable:
 
 def read_columns(path: Path, request: Request) -> list[Cells]:
     """The whole of a small table, with decimal points and without row labels."""
-    return _whole(_open(path, request))
+    return _whole(open_file(path, request))
 
 
 def _whole(table: DataTable) -> list[Cells]:
@@ -134,7 +138,7 @@ def read_vector(path: Path, request: Request) -> Cells:
 
 
 def _with_right_side(table: DataTable, path: Path, request: Request) -> DataTable:
-    beside = _open(path, Request(encoding=request.encoding, decimal=request.decimal))
+    beside = open_file(path, Request(encoding=request.encoding, decimal=request.decimal))
     sides = _whole(beside)
     if len(sides[0]) == 1 and len({side.type for side in sides}) == 1:  # a vector, lying
         sides = [pa.concat_arrays(sides)]

@@ -1,7 +1,7 @@
 """What every format is read into: named columns, in chunks of rows."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -50,6 +50,8 @@ class DataTable:
     """The columns of each matrix in a file of several arrays."""
     sparse: Mapping[str, ListedMatrix] = field(default_factory=dict)
     """Those of its matrices that the file lists entry by entry. Only `chunks` expands them."""
+    vector_chunks: Callable[[], Iterator[Chunk]] | None = None
+    """Of the columns that are in no group."""
     exact: frozenset[str] = frozenset()
     """Columns whose numerals are exact decimals at any length."""
     long_doubles: frozenset[str] = frozenset()
@@ -63,6 +65,13 @@ class DataTable:
     intercept: bool = True
     degree: int | None = None
     notes: tuple[str, ...] = ()
+
+    def without_matrices(self) -> "DataTable":
+        assert self.vector_chunks is not None
+        grouped = {name for columns in self.groups.values() for name in columns}
+        names = [name for name in self.names if name not in grouped]
+        emptied = dict.fromkeys(self.groups, ())
+        return replace(self, names=names, chunks=self.vector_chunks, groups=emptied)
 
     @property
     def in_memory(self) -> bool:

@@ -20,6 +20,13 @@ _LAST_EXACT_POWER = 22
 _SAMPLE = 64
 
 
+def are_doubles(column: NumberColumn, seen: Numerals) -> bool:
+    """True only if each numeral equals its double, as short whole numbers do."""
+    values = column.values
+    whole = seen.recoverable and (np.rint(values) == values).all()
+    return bool(whole and np.abs(values).max(initial=0) < 10**SAFE_DIGITS)
+
+
 def exact_values(column: NumberColumn, seen: Numerals, name: str) -> ExactMatrix:
     return from_doubles(column.values) if seen.recoverable else from_numerals(column.cells, name)
 
