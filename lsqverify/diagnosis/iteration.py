@@ -20,7 +20,7 @@ STOPPED = loss(
     "promises with promised_digits.",
 )
 
-_STEPS, _COORDINATE_UPDATES, _KRYLOV_STEPS = 1000, 20_000, 200  # Each replay takes under 0.1 s.
+_STEPS, _COORDINATE_UPDATES, _KRYLOV_STEPS = 1000, 20_000, 100  # Each replay takes under 0.1 s.
 _BATCH = 25  # Steps between looks at the error.
 _NEIGHBOURS = 3  # Rounding can make an iterate a little worse than those before it.
 _SETTLED = 1e-3  # Of the largest KKT residual: so small a one is no chance.
@@ -43,20 +43,22 @@ def krylov_iterates(failure: FailedAnswer) -> Iterator[Guess]:
         answer, exact = (
             x[-frame.columns :] * across / down for x in (failure.answer, failure.exact)
         )
-        for name, steps, x in krylov_matches(A, b, answer, exact):
+        for name, steps, x in _krylov_matches(A, b, answer, exact):
             yield Guess(_stopped(name, steps), restore(x * down / across))
 
 
-def krylov_matches(
-    A: Any, b: Floats, answer: Floats, exact: Floats
+def _krylov_matches(
+    A: Floats, b: Floats, answer: Floats, exact: Floats
 ) -> Iterator[tuple[str, int, Floats]]:
     """The iterates nearest to the answer. Their error falls with each step, so bisect on it."""
     from scipy.sparse.linalg import lsmr, lsqr  # Slow to load, and seldom reached.
 
     def nearest(method: Any, limit: str) -> tuple[int, Floats]:
         after = cache(lambda k: method(A, b, atol=0, btol=0, conlim=0, **{limit: k})[0])
-        counts = range(1, min(2 * A.shape[1], _KRYLOV_STEPS) + 1)
-        reached = bisect(counts, -norm(answer - exact), key=lambda k: -norm(after(k) - exact))
+        counts, error = range(1, min(2 * A.shape[1], _KRYLOV_STEPS) + 1), norm(answer - exact)
+        if norm(after(counts[-1]) - exact) > 2 * error:  # It never comes near.
+            return counts[-1], after(counts[-1])
+        reached = bisect(counts, -error, key=lambda k: -norm(after(k) - exact))
         nearby = counts[max(reached - _NEIGHBOURS, 0) : reached + _NEIGHBOURS]
         steps = min(nearby, key=lambda k: float(norm(after(k) - answer)))
         return steps, after(steps)

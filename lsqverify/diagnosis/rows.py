@@ -31,7 +31,7 @@ _BLOCK_SIZES = (4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 65_536,
 
 
 def fewer_rows(failure: FailedAnswer) -> Iterator[Guess]:
-    if (rows := failure.rows) is None or (n := len(rows.y)) < 2:
+    if (rows := failure.rows) is None or (n := len(rows.y)) < 2 or failure.solves_normal_equations:
         return
     kept = {(1, n): "the first row", (0, n - 1): "the last row"}
     for size in _BLOCK_SIZES:
