@@ -2,7 +2,7 @@
 
     python benchmarks/false_alarms.py [--solver householder-qr] [--count 100000]
 
-These are whole audits, so the search steers towards the solver's largest errors.
+These are whole audits.
 """
 
 import argparse

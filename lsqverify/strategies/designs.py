@@ -231,7 +231,10 @@ def column_counts(draw: Draw) -> Draft:
 def with_whole_response(draw: Draw, draft: Draft) -> Draft:
     rows = len(draft.X)
     weights = draw.rng.integers(1, 4, rows).astype(float)
-    return replace(draft, y=draw.integers(3, rows), weights=weights, penalty="whole")
+    y = draw.integers(3, rows)
+    if np.ptp(y) == 0:  # A constant y is for `residual` to try, so that `skip` can keep it out.
+        y[0] += 1
+    return replace(draft, y=y, weights=weights, penalty="whole")
 
 
 def ties(draw: Draw) -> Draft:

@@ -63,7 +63,9 @@ def audit_all() -> dict[str, list[Audit]]:
             inside = [name for name in names if name not in _PROGRAMS]
             outside = [name for name in names if name in _PROGRAMS]
             commands = [_PROGRAMS[name] for name in outside]
-            audits = survey(inside, model, commands=commands, examples=EXAMPLES, timeout=60).audits
+            # A regression has a constant, and scikit-learn's estimators fit one by default.
+            options = {"intercept": model != "nnls", "examples": EXAMPLES, "envelope": False}
+            audits = survey(inside, model, commands=commands, timeout=60, **options).audits
             league[model] = [
                 replace(audit, solver=name, version=versions.get(name, audit.version))
                 for name, audit in zip(inside + outside, audits, strict=True)

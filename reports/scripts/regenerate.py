@@ -31,15 +31,16 @@ _OPENING = f"""\
 # League table of real solvers
 
 Each library, with its default settings, on about {entrants.EXAMPLES} hard problems in float64.
+Every model but the non-negative one has an intercept. A library that can fit one does so itself,
+and the others get a column of ones.
 
 ![Relative error against the condition number, for three solvers](error-growth.svg)
 
 - **A failure need not be a bug.** The standard is the accuracy that the data allow once the
   columns are scaled to a like size. A library may promise less: accuracy relative to the largest
   column, or a rank cut-off. [faults.md](faults.md) keeps bugs apart from documented behaviour.
-- **The counts do not rank the libraries.** The problems are chosen to be hard, the search steers
-  towards each solver's weak points, and a failure counts even when the solver warned. Where R
-  gives a coefficient as NA, it is taken as 0.
+- **The counts do not rank the libraries.** The problems are chosen to be hard, and a failure
+  counts even when the solver warned. Where R gives a coefficient as NA, it is taken as 0.
 - `recommended` is lsqverify's own specimen, written to this standard. It shows that the standard
   can be met. R, Octave and Eigen run through the programs in [examples/](../examples).
 - A cause is inferred from the answers, and is no proof.
@@ -84,7 +85,7 @@ def _counterexamples(league: dict[str, list[Audit]]) -> str:
     parts = [
         "# Counterexamples\n\nFor each solver in [the league table](README.md), one shrunk problem "
         "for each kind of failure and cause. None is called a bug here: see "
-        "[faults.md](faults.md). Each block needs `import numpy as np`."
+        "[faults.md](faults.md)."
     ]
     for model, audits in league.items():
         parts.append(f"## {_TITLES[model]}")
@@ -96,7 +97,7 @@ def _counterexamples(league: dict[str, list[Audit]]) -> str:
             for (_, *cause), found in shown.items():
                 said = found.verdict.summary() if found.kind == "wrong-answer" else found.message
                 named = "".join(f" Cause: {name}." for name in cause)
-                script = found.reproducer.removeprefix("import numpy as np").strip()
+                script = found.reproducer.strip()
                 blocks += [Paragraph([f"{found.headline}. {said}{named}"]), Code(script, "python")]
             parts.append(markdown.blocks([Fold(f"{audit.solver} ({audit.version})", blocks)]))
     return "\n\n".join(parts) + "\n"

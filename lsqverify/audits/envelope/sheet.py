@@ -7,7 +7,7 @@ from math import isfinite
 from lsqverify.audits.envelope.box import Box, Seen
 from lsqverify.strategies.axes import COLUMNS, ROWS, SCALES, Axis
 
-HEADER = ("axis", "falls short from", "wrong outright from", "tried up to")
+HEADER = ("axis", "short from", "wrong from", "tried to")
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class SheetRow:
             short, wrong = (
                 f"on {n:g}" if n else "never" for n in (self.falls_short, self.goes_wrong)
             )
-            return self.axis, short, wrong, f"{self.tried:g} problems"
+            return self.axis, short, wrong, f"{self.tried:g} cases"
         short, wrong, tried = (
             self._text(n) for n in (self.falls_short, self.goes_wrong, self.tried)
         )
