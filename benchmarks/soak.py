@@ -13,7 +13,7 @@ import traceback
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
-from itertools import count, cycle, islice, product
+from itertools import count, cycle, islice
 from pathlib import Path
 
 import numpy as np
@@ -25,7 +25,7 @@ from lsqverify.audits.trials.attempt import judge
 from lsqverify.audits.trials.examiner import Examiner
 from lsqverify.audits.trials.jobs import Explore
 from lsqverify.solvers.specimens import SPECIMENS
-from lsqverify.solvers.task import MODELS, PRECISIONS, Task
+from lsqverify.solvers.task import usual_tasks
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 import oracle
@@ -119,8 +119,12 @@ def main():
     parser.add_argument("--count", type=int, default=1_000_000, help="problems, at least")
     parser.add_argument("--seed", type=int, default=0, help="of the first batch")
     args = parser.parse_args()
-    forms = product(MODELS, (False, True), (False, True), PRECISIONS)
-    tasks, seeds, total = cycle(dict.fromkeys(Task(*f) for f in forms)), count(args.seed), Counter()
+    classic = ("weights", "polynomial", "ridge", "lasso", "nonnegative")
+    tasks, seeds, total = (
+        cycle(t for t in usual_tasks() if t.is_within(classic)),
+        count(args.seed),
+        Counter(),
+    )
     with ProcessPoolExecutor() as pool:
         while (missing := args.count - total["problems"]) > 0:
             batches = math.ceil(missing / BATCH)

@@ -59,6 +59,10 @@ AUDIT_EXAMPLES = 100_000
 """Problems in one audit, which keeps them all."""
 AUDIT_ENTRIES = 2_000_000
 """Rows times coefficients of one problem in an audit."""
+AUDIT_OUTPUTS = 20
+"""Columns of y in an audit."""
+AUDIT_COVARIANCE_ROWS = 130
+"""Rows of a generated problem that has a covariance, which is a dense square of that size."""
 AUDIT_COLUMNS = 300
 """Columns of a generated problem."""
 SAVED_ENTRIES = 4_000_000

@@ -52,7 +52,9 @@ def _script(verdict: Verdict) -> str:
     problem = verdict.measurement.problem
     if not problem.has_rows or problem.X.size > _PRINTED_ENTRIES:
         return f"The data are not printed. The exact answer is {verdict.measurement.exact!r}."
-    return data_script(arguments(Case(Task.of(problem), problem), "1"), verdict.measurement)
+    task = Task.of(problem)
+    case = Case(task, problem, task.values(problem))
+    return data_script(arguments(case, "1"), verdict.measurement)
 
 
 def assert_stable(

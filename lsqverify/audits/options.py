@@ -11,11 +11,19 @@ from lsqverify.errors import InputError
 from lsqverify.grading.grades import require_expectation
 from lsqverify.limits import AUDIT_EXAMPLES, DIGITS, require_at_most
 from lsqverify.solvers.solver import LAYOUTS, Solver
-from lsqverify.solvers.task import Task, TaskKeywords
+from lsqverify.solvers.task import UNUSUAL_PRECISIONS, Task, TaskKeywords
 from lsqverify.strategies.domain import Domain, DomainKeywords
 from lsqverify.strategies.stresses import STRESSES, Stress
 
-PENALTY_SCALES = ("1", "2", "n", "2n")
+PENALTY_SCALES = ("1", "2", "n", "2n", "glmnet")
+_NOT_SCALED = {
+    "1": set(),
+    "2": {"tikhonov"},
+    "n": {"tikhonov", "covariance"},
+    "2n": {"tikhonov", "covariance"},
+    "glmnet": {"tikhonov", "covariance", "complex", "outputs"},
+}
+"""The switches beside which a convention has no one meaning."""
 OWN = "own"
 SUMMARIES = {**{name: stress.summary for name, stress in STRESSES.items()}, OWN: "your problems"}
 """Every name under which an audit reports results."""
@@ -67,6 +75,14 @@ class Options:
     lasso: bool = False
     nonnegative: bool = False
     through_origin: bool = False
+    covariance: bool = False
+    tikhonov: bool = False
+    prior: bool = False
+    standardize: bool = False
+    bounds: bool = False
+    equalities: bool = False
+    per_coefficient: bool = False
+    outputs: int = 1
     max_unit_ratio: float | None = None
     max_offset: float | None = None
     max_weight_ratio: float | None = None
@@ -100,9 +116,18 @@ class Options:
             settled["time_budget"] = positive_number(self.time_budget, "time_budget")
         settled |= asdict(Domain(**{field.name: settled[field.name] for field in fields(Domain)}))
         self.domain.sizes(self.task)  # Each checks its own keywords.
-        if self.std_errors and not self.task.is_within(("weights", "polynomial")):
+        self.task.require_a_problem()
+        settled["outputs"] = self.task.outputs
+        if self.task.switches & _NOT_SCALED[self.penalty_scale]:
+            raise InputError(
+                f"penalty_scale={self.penalty_scale!r} is not supported for {self.task}. "
+                "Leave it out, and scale the penalty in your function."
+            )
+        if self.std_errors and not self.task.is_within(
+            ("weights", "polynomial", *UNUSUAL_PRECISIONS)
+        ):
             raise InputError(f"Standard errors are not defined for {self.task}. Leave them out.")
-        if self.minimum_norm and self.task.has_inequalities:
+        if self.minimum_norm and (self.task.has_inequalities or self.task.equalities):
             raise InputError(f"minimum_norm is not supported for {self.task}. Leave it out.")
 
     @classmethod

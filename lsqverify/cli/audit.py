@@ -42,7 +42,11 @@ _EITHER: dict[str, Any] = {"action": argparse.BooleanOptionalAction}
 _RATIO: dict[str, Any] = {"type": float, "metavar": "K"}
 _COUNTS: dict[str, Any] = {"type": _pair(_count), "metavar": "LEAST,MOST"}
 _KEYWORDS: dict[str, tuple[str, dict[str, Any]]] = {
-    "model": ("ols (default), wls, ridge, polynomial, lasso, elastic-net or nnls", {}),
+    "model": (
+        "ols (default), wls, gls, ridge, tikhonov, polynomial, lasso, elastic-net, nnls, "
+        "bounded or equality",
+        {},
+    ),
     "weights": ("the solver takes w after y", _SWITCH),
     "intercept": ("the solver fits a constant, and returns it first", _EITHER),
     "polynomial": ("add this to the model: the solver takes x and a degree", _SWITCH),
@@ -50,8 +54,19 @@ _KEYWORDS: dict[str, tuple[str, dict[str, Any]]] = {
     "ridge": ("add a ridge penalty to the model", _SWITCH),
     "lasso": ("add a lasso penalty to the model", _SWITCH),
     "nonnegative": ("add this to the model: no slope may be negative", _SWITCH),
-    "precision": ("float64 (default) or float32", {}),
-    "penalty_scale": ("what the solver divides the squared error by: 1, 2, n or 2n", {}),
+    "covariance": ("add a covariance to the model: the solver takes V after y", _SWITCH),
+    "tikhonov": ("add a Tikhonov penalty to the model: the solver takes L", _SWITCH),
+    "prior": ("the solver takes a prior after L", _SWITCH),
+    "standardize": ("the solver penalises each slope times its column's deviation", _SWITCH),
+    "bounds": ("add bounds to the model: the solver takes lower and upper", _SWITCH),
+    "equalities": ("add equalities to the model: the solver takes C and d", _SWITCH),
+    "per_coefficient": ("each penalty is a vector, with an entry for each slope", _SWITCH),
+    "outputs": ("the columns of y and of the answer (default 1)", {"type": int, "metavar": "K"}),
+    "precision": (
+        "float64 (default), float32, float16, bfloat16, longdouble, complex128 or complex64",
+        {},
+    ),
+    "penalty_scale": ("what the solver divides the squared error by: 1, 2, n or 2n; or glmnet", {}),
     "seed": ("the same seed gives the same audit (default 0)", {"type": int}),
     "examples": ("problems for each solver (default 1000)", {"type": int, "metavar": "N"}),
     "expect": ("the lowest grade that passes (default forward-stable)", {"metavar": "GRADE"}),

@@ -8,7 +8,6 @@ from statistics import median
 
 from lsqverify.audits import Audit, Trial
 from lsqverify.audits.envelope.sheet import SheetRow
-from lsqverify.problem.formats import FORMATS
 from lsqverify.reporting.model import (
     Axis,
     Block,
@@ -32,7 +31,7 @@ _RESIDUALS = (-12, -8, -4, -1)
 
 
 def _decades(audit: Audit) -> float:
-    return FORMATS[audit.options.precision].digits
+    return audit.options.task.format.digits
 
 
 def _answered(audit: Audit) -> list[Trial]:

@@ -10,8 +10,6 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from lsqverify.arguments import positive_number, whole_number
 from lsqverify.errors import InputError, LsqverifyError
 from lsqverify.solvers.process import LineProcess
@@ -107,8 +105,8 @@ class _Conversation:
             warnings.warn(caution.text, RuntimeWarning, stacklevel=2)
         if last.kind == "refuse":
             raise SolverRefused(last.text or "The program gave no reason.")
-        coef = np.array(read_numbers(last.text))
-        errors = [np.array(read_numbers(line.text)) for line in earlier if line.kind == "errors"]
+        coef = read_numbers(last.text, self._task)
+        errors = [read_numbers(line.text, self._task) for line in earlier if line.kind == "errors"]
         return (coef, errors[-1]) if errors else coef
 
     def close(self) -> None:

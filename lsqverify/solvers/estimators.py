@@ -11,9 +11,9 @@ import numpy as np
 from lsqverify.errors import InputError
 from lsqverify.solvers.families import Values
 from lsqverify.solvers.solver import DENSE_LAYOUTS, LAYOUTS, Array, Naming, Solver
-from lsqverify.solvers.task import Task
+from lsqverify.solvers.task import UNUSUAL_PRECISIONS, Task
 
-_GENERAL_PARTS = ("weights", "polynomial", "nonnegative")
+_GENERAL_PARTS = ("weights", "polynomial", "nonnegative", "outputs")
 _PENALTIES = {
     "LinearRegression": (),
     "Ridge": ("ridge",),
@@ -82,7 +82,9 @@ def build_estimator(estimator: Any, task: Task) -> Callable[..., Array]:
     if known:
         task.require(name, _GENERAL_PARTS, needs=_PENALTIES[known])
     else:
-        task.require(name, (*_GENERAL_PARTS, "ridge", "lasso"))
+        task.require(
+            name, (*_GENERAL_PARTS, *UNUSUAL_PRECISIONS, "complex", "standardize", "ridge", "lasso")
+        )
     parameters = inspect.signature(estimator.fit).parameters.values()
     if task.weights and not any(
         item.name == "sample_weight" or item.kind is item.VAR_KEYWORD for item in parameters
@@ -147,13 +149,15 @@ def _fit(template: Any, task: Task, *arguments: Any) -> Array:
         X = X.toarray()  # The settings, such as positive=True, took that form of input away.
     if task.polynomial:
         # An estimator needs a column. A zero one leaves the constant to fit, as degree 0 asks.
-        powers = np.arange(1, given["degree"] + 1, dtype=task.precision)
-        X = np.asarray(X, task.precision)[:, None] ** powers if powers.size else 0 * X[:, None]
+        powers = np.arange(1, given["degree"] + 1, dtype=task.format.dtype)
+        X = np.asarray(X, task.format.dtype)[:, None] ** powers if powers.size else 0 * X[:, None]
     estimator.fit(X, y, **({"sample_weight": given["w"]} if task.weights else {}))
-    slopes = _flat(estimator.coef_)[: given.get("degree")]
-    if not task.intercept:
-        return slopes
-    return np.append(_flat(getattr(estimator, "intercept_", [])), slopes)
+    # coef_ has a row for each output, and the answer a column.
+    answer = _flat(estimator.coef_).reshape(task.outputs, -1).T[: given.get("degree")]
+    if task.intercept:
+        intercepts = _flat(getattr(estimator, "intercept_", [])).reshape(-1, task.outputs)
+        answer = np.vstack([intercepts, answer])
+    return answer if task.outputs > 1 else answer[:, 0]
 
 
 def _flat(values: Any) -> Array:

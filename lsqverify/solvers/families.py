@@ -3,7 +3,6 @@
 Calls, the protocol, exports, saved problems, reproducers and shrinking all read this table.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -15,20 +14,34 @@ from lsqverify.problem.problem import Problem
 Values = dict[str, Any]
 """The numbers of one problem, by the name of their Argument. X is always a matrix."""
 
+COMPLEX_FORMATS = {"complex128": FORMATS["float64"], "complex64": FORMATS["float32"]}
+"""The format of the real and of the imaginary part."""
+PRECISION_FORMATS = FORMATS | COMPLEX_FORMATS
+
 
 @dataclass(frozen=True)
 class Argument:
     name: str
-    axes: tuple[Literal["rows", "slopes", "other"], ...] = ()
+    axes: tuple[Literal["rows", "slopes", "outputs", "penalties", "equalities"], ...] = ()
     """What each axis of the array runs over. A single number has none."""
-    kind: Literal["data", "penalty", "count"] = "data"
-    """A penalty is divided by the audit's `penalty_scale`. A count is a whole number."""
+    kind: Literal["data", "real", "bound", "penalty", "count"] = "data"
+    """Only data are complex in a complex problem. A bound may be infinite, a penalty is divided
+    by the audit's `penalty_scale`, and a count is a whole number."""
+
+    def is_complex(self, precision: str) -> bool:
+        return self.kind == "data" and precision in COMPLEX_FORMATS
 
     def cast(self, value: Any, precision: str) -> Any:
         """The value as a solver receives it."""
+        format = PRECISION_FORMATS[precision]
+        if self.kind == "count":
+            return int(value)
         if not self.axes:
-            return int(value) if self.kind == "count" else float(value)
-        array = FORMATS[precision].round(np.asarray(value)).view()
+            return np.longdouble(value) if precision == "longdouble" else float(value)
+        array = format.round(np.real(value))
+        if self.is_complex(precision):
+            array = array.astype(precision)
+            array.imag = format.round(np.imag(value))
         array.flags.writeable = False
         return array
 
@@ -43,7 +56,12 @@ class Part:
     """Of Problem. It takes True, the one argument, or a tuple of the arguments."""
     arguments: tuple[Argument, ...]
     words: str
-    is_in: Callable[[Problem], bool]
+
+    def is_in(self, problem: Problem) -> bool:
+        if self.keyword == "weights":  # Under a covariance, asking for them is an error.
+            return problem.weighted
+        held = getattr(problem, self.keyword)
+        return held is not None if self.keyword == "degree" else _is_given(held)
 
     def read(self, problem: Problem) -> tuple[Any, ...]:
         if not self.arguments:
@@ -56,31 +74,37 @@ class Part:
         return given[0] if len(given) == 1 else given or True
 
 
-DATA = (Argument("X", ("rows", "slopes")), Argument("y", ("rows",)))
+def _is_given(held: Any) -> bool:
+    return isinstance(held, np.ndarray) or bool(held)
+
+
+def _part(keyword: str, words: str, *arguments: Argument) -> Part:
+    return Part(keyword, keyword, arguments, words)
+
+
+X, Y = Argument("X", ("rows", "slopes")), Argument("y", ("rows",))
 PARTS = (
-    Part("weights", "weights", (Argument("w", ("rows",)),), "weights", lambda p: p.weighted),
-    Part(
-        "polynomial",
-        "degree",
-        (Argument("degree", kind="count"),),
-        "the powers of one x",
-        lambda p: p.degree is not None,
+    _part("weights", "weights", Argument("w", ("rows",), "real")),
+    _part("covariance", "a covariance", Argument("V", ("rows", "rows"), "real")),
+    Part("polynomial", "degree", (Argument("degree", kind="count"),), "the powers of one x"),
+    _part("ridge", "a ridge penalty", Argument("ridge", kind="penalty")),
+    _part("lasso", "a lasso penalty", Argument("lasso", kind="penalty")),
+    _part("tikhonov", "a Tikhonov matrix", Argument("L", ("penalties", "slopes"))),
+    _part("prior", "a prior", Argument("prior", ("slopes",))),
+    _part("standardize", "standardised penalties"),
+    _part("nonnegative", "non-negative slopes"),
+    _part(
+        "bounds",
+        "bounds",
+        Argument("lower", ("slopes",), "bound"),
+        Argument("upper", ("slopes",), "bound"),
     ),
-    Part(
-        "ridge",
-        "ridge",
-        (Argument("ridge", kind="penalty"),),
-        "a ridge penalty",
-        lambda p: bool(p.ridge),
+    _part(
+        "equalities",
+        "equalities",
+        Argument("C", ("equalities", "slopes")),
+        Argument("d", ("equalities",)),
     ),
-    Part(
-        "lasso",
-        "lasso",
-        (Argument("lasso", kind="penalty"),),
-        "a lasso penalty",
-        lambda p: bool(p.lasso),
-    ),
-    Part("nonnegative", "nonnegative", (), "non-negative slopes", lambda p: p.nonnegative),
 )
 """A solver takes X, y and then the arguments of its task's parts, in this order."""
 
@@ -91,6 +115,10 @@ FAMILIES = {
     "lasso": ("lasso",),
     "ridge": ("ridge",),
     "nnls": ("nonnegative",),
+    "tikhonov": ("tikhonov",),
+    "bounded": ("bounds",),
+    "equality": ("equalities",),
+    "gls": ("covariance",),
     "wls": ("weights",),
 }
 """The switches that each model's name stands for. A mixture is named for the first that it has."""

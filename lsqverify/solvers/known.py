@@ -4,6 +4,7 @@ A library is imported only when one of its solvers is built.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from importlib import import_module
 from importlib.metadata import version
@@ -13,6 +14,8 @@ from typing import Any
 import numpy as np
 
 from lsqverify.errors import InputError
+from lsqverify.solvers import lapack
+from lsqverify.solvers.constrained import Constraints
 from lsqverify.solvers.estimators import build_estimator, elastic_net_terms
 from lsqverify.solvers.forms import QUADRATIC_PARTS, design_of, solve_by, stacked
 from lsqverify.solvers.solver import DENSE_LAYOUTS, LAYOUTS, Array, Solver, known_as
@@ -22,6 +25,8 @@ Adapter = Callable[..., Any]
 """Takes the library's module, the task and then the task's arguments."""
 
 _UNPENALISED = ("weights", "polynomial")
+_ANY_ROWS = (*QUADRATIC_PARTS, "complex")
+_DAMPED = ("weights", "covariance", "polynomial", "outputs", "complex")
 _PLAIN_CALLS = {
     "numpy.lstsq": "numpy.linalg.lstsq(X, y)[0]",
     "numpy.pinv": "numpy.linalg.pinv(X) @ y",
@@ -57,7 +62,7 @@ def _function(
     name: str,
     module: str,
     adapter: Adapter,
-    takes: tuple[str, ...] = QUADRATIC_PARTS,
+    takes: tuple[str, ...] = _ANY_ROWS,
     needs: tuple[str, ...] = (),
     sparse: bool = False,
 ) -> Solver:
@@ -76,6 +81,29 @@ def _function(
         penalty_scale="1",
         naming=known_as(name, module, _PLAIN_CALLS.get(name)),
     )
+
+
+def _drivers(
+    routine: str,
+    module: str,
+    adapter: Adapter,
+    takes: tuple[str, ...] = _ANY_ROWS,
+    needs: tuple[str, ...] = (),
+    full_rank_only: bool = True,
+) -> list[Solver]:
+    """One solver for each of LAPACK's first letters, which fixes its precision."""
+
+    def driver(prefix: str, precision: str) -> Solver:
+        general = _function(f"lapack.{prefix}{routine}", module, adapter, takes, needs)
+
+        def build(task: Task) -> Callable[..., Any]:
+            if task.precision != precision:
+                raise InputError(f"{general.name} works in {precision}. Set the precision to that.")
+            return general.build(task)
+
+        return replace(general, build=build, full_rank_only=full_rank_only)
+
+    return [driver(*pair) for pair in lapack.PREFIXES.items()]
 
 
 def _estimator(kind: str, sparse: bool = True, **settings: str) -> Solver:
@@ -98,11 +126,12 @@ def _estimator(kind: str, sparse: bool = True, **settings: str) -> Solver:
 
 
 def _lstsq(linalg: Any, task: Task, *arguments: Any, **options: str) -> Array:
-    return solve_by(lambda A, b: linalg.lstsq(A, b, **options)[0], task, *arguments)
+    return np.asarray(linalg.lstsq(*stacked(task, task.named(arguments)), **options)[0])
 
 
 def _pinv(linalg: Any, task: Task, *arguments: Any) -> Array:
-    return solve_by(lambda A, b: linalg.pinv(A) @ b, task, *arguments)
+    A, b = stacked(task, task.named(arguments))
+    return np.asarray(linalg.pinv(A) @ b)
 
 
 def _polyfit(numpy: Any, task: Task, x: Array, y: Array, *rest: Any) -> Any:
@@ -126,7 +155,7 @@ def _polynomial_fit(polynomial: Any, task: Task, x: Array, y: Array, *rest: Any)
 def _krylov(linalg: Any, task: Task, X: Any, *rest: Any, method: str) -> Array:
     stored = type(X) if hasattr(X, "toarray") else np.asarray
     damp = 0.0
-    if task.ridge and not task.intercept:
+    if task.is_within(_DAMPED, needs=("ridge",)) and not task.intercept:
         # damp would penalise an intercept too, so with one the ridge goes in as rows.
         damp, rest = np.sqrt(rest[-1]), (*rest[:-1], 0.0)
     return solve_by(
@@ -138,7 +167,7 @@ def _krylov(linalg: Any, task: Task, X: Any, *rest: Any, method: str) -> Array:
 
 
 def _nnls(optimize: Any, task: Task, *arguments: Any) -> Array:
-    def solve(A: Array, b: Array, *_: Array) -> Any:
+    def solve(A: Array, b: Array, _: Constraints) -> Any:
         if not task.intercept:
             return optimize.nnls(A, b)[0]
         # Every coefficient is bounded, so the free intercept is projected out first.
@@ -146,6 +175,13 @@ def _nnls(optimize: Any, task: Task, *arguments: Any) -> Array:
         means, level = ones @ X / (ones @ ones), ones @ b / (ones @ ones)
         slopes = optimize.nnls(X - np.outer(ones, means), b - ones * level)[0]
         return np.append(level - means @ slopes, slopes)
+
+    return solve_by(solve, task, *arguments)
+
+
+def _lsq_linear(optimize: Any, task: Task, *arguments: Any, method: str) -> Array:
+    def solve(A: Array, b: Array, given: Constraints) -> Any:
+        return optimize.lsq_linear(A, b, (given.lower, given.upper), method=method).x
 
     return solve_by(solve, task, *arguments)
 
@@ -171,6 +207,7 @@ def _fit_regularized(models: Any, task: Task, *arguments: Any) -> Any:
 
 
 _POLYNOMIAL = ("weights",), ("polynomial",)
+_CYTHON_LAPACK = "scipy.linalg.cython_lapack"
 _STATSMODELS = "statsmodels.regression.linear_model"
 _ALL = (
     _function("numpy.lstsq", "numpy.linalg", _lstsq),
@@ -193,7 +230,21 @@ _ALL = (
         )
         for name in ("lsqr", "lsmr")
     ),
-    _function("scipy.nnls", "scipy.optimize", _nnls, needs=("nonnegative",)),
+    _function("scipy.nnls", "scipy.optimize", _nnls, QUADRATIC_PARTS, ("nonnegative",)),
+    *(
+        _function(
+            f"scipy.lsq_linear{suffix}",
+            "scipy.optimize",
+            partial(_lsq_linear, method=method),
+            QUADRATIC_PARTS,
+            ("bounds", "nonnegative"),
+        )
+        for suffix, method in (("", "trf"), (".bvls", "bvls"))
+    ),
+    *_drivers("gels", "scipy.linalg", lapack.gels),
+    *_drivers("gelsd", "scipy.linalg", lapack.gelsd, full_rank_only=False),
+    *_drivers("gglse", "scipy.linalg", lapack.gglse, needs=("equalities",)),
+    *_drivers("ggglm", _CYTHON_LAPACK, lapack.ggglm, ("polynomial", "complex"), ("covariance",)),
     _estimator("LinearRegression"),
     _estimator("Ridge"),
     *(_estimator("Ridge", sparse=False, solver=name) for name in ("cholesky", "svd", "saga")),

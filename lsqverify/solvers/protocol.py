@@ -1,13 +1,16 @@
 """The text of the line protocol, which docs/protocol.md describes."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass
+from math import ceil
+from typing import Any
 
 import numpy as np
 
 from lsqverify.errors import LsqverifyError
+from lsqverify.problem.formats import LONGDOUBLE
 from lsqverify.solvers.families import FAMILIES, Values
+from lsqverify.solvers.solver import Array
 from lsqverify.solvers.task import Task
 
 _DECIMAL = re.compile(r"[+-]?((\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?|inf(inity)?|nan)", re.I | re.A)
@@ -30,7 +33,6 @@ def fits_version_1(task: Task) -> bool:
     return (
         task.model in ("ols", "ridge", "lasso", "elastic-net", "nnls", "polynomial")
         and task.switches <= {"weights", *FAMILIES[task.model]}
-        and task.precision in ("float64", "float32")
         and not task.through_origin
     )
 
@@ -45,7 +47,7 @@ def _fixed_lines(task: Task, given: Values) -> list[str]:
     shape = [rows, np.size(given["X"]) // rows, int(task.intercept), int(task.weights)]
     numbers = [given.get(name, 0) for name in ("degree", "ridge", "lasso")]
     arrays = given["X"], given["y"], given.get("w", np.ones(rows))
-    return [_written(shape + numbers), *(_written(np.ravel(each).tolist()) for each in arrays)]
+    return [_written(shape + numbers), *map(_written, arrays)]
 
 
 def _named_lines(task: Task, given: Values) -> list[str]:
@@ -54,14 +56,24 @@ def _named_lines(task: Task, given: Values) -> list[str]:
     lines = []
     for name, value in {**given, "intercept": int(task.intercept), **flags}.items():
         rows, columns = (*np.shape(value), 1, 1)[:2]
-        lines.append(f"{name} {_written([rows, columns, *np.ravel(value).tolist()])}")
+        lines.append(f"{name} {rows} {columns} {_written(value)}".rstrip())
     return [str(len(lines)), *lines]
 
 
-def _written(values: Iterable[float]) -> str:
+def in_real_numbers(values: Any) -> Array:
+    """Row by row, with the real and then the imaginary part of each complex number."""
+    flat = np.ravel(values)
+    return np.column_stack([flat.real, flat.imag]).ravel() if np.iscomplexobj(flat) else flat
+
+
+def _written(values: Any) -> str:
+    numbers = in_real_numbers(values)
+    if numbers.dtype.type is np.longdouble:
+        places = ceil(LONGDOUBLE.digits)
+        return " ".join(np.format_float_scientific(v, places, unique=False) for v in numbers)
     # The shortest form that round-trips can lie next to a tie, where a parser that is not
     # correctly rounded, such as R's, picks the wrong neighbour. Seventeen digits leave a margin.
-    return " ".join(f"{value:.17g}" for value in values)
+    return " ".join(f"{value:.17g}" for value in numbers.tolist())
 
 
 def read_reply(tag: str, line: str) -> ReplyLine | None:
@@ -71,11 +83,24 @@ def read_reply(tag: str, line: str) -> ReplyLine | None:
     return ReplyLine(found[1], found[2].strip()) if found else None
 
 
-def read_numbers(text: str) -> list[float]:
-    return [_number(word) for word in text.split()]
+def read_numbers(text: str, task: Task) -> Array:
+    """In the shape of the task's answer, if there are as many as that can have."""
+    is_long = task.precision == "longdouble"
+    numbers = np.array([_number(word, is_long) for word in text.split()])
+    if task.is_complex:
+        if len(numbers) % 2:
+            raise ProtocolError(
+                f"The program's coef line holds {len(numbers)} numbers. Give the real and then the "
+                "imaginary part of each coefficient."
+            )
+        numbers = numbers.view(complex)
+    is_table = task.outputs > 1 and not len(numbers) % task.outputs
+    return numbers.reshape(-1, task.outputs) if is_table else numbers
 
 
-def _number(word: str) -> float:
+def _number(word: str, is_long: bool) -> Any:
+    if is_long and (_DECIMAL.fullmatch(word) or _HEXADECIMAL.fullmatch(word)):
+        return np.longdouble(word)
     if _DECIMAL.fullmatch(word):
         return float(word)
     if _HEXADECIMAL.fullmatch(word):

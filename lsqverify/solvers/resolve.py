@@ -25,7 +25,7 @@ _PACKAGES = {"np": "numpy", "scikit_learn": "sklearn", "sm": "statsmodels"}
 # These return a tuple or a model and not the coefficients, so they cannot be called as they are.
 _NEED_ADAPTING = {
     "numpy.lstsq",
-    *(f"scipy.{name}" for name in ("lstsq", "lsqr", "lsmr", "nnls")),
+    *(f"scipy.{name}" for name in ("lstsq", "lsqr", "lsmr", "nnls", "lsq_linear")),
     *(f"statsmodels.{name}" for name in ("OLS", "WLS")),
 }
 
@@ -36,6 +36,7 @@ def known_names() -> list[str]:
 
 def _key(name: str) -> str:
     """The same for `numpy.lstsq` and `np.linalg.lstsq`."""
+    name = name.removeprefix("scipy.linalg.") if ".lapack." in name else name
     package, *parts = name.lower().replace("-", "_").split(".")
     return ".".join([_PACKAGES.get(package, package), *(p for p in parts if p not in _SUBMODULES)])
 

@@ -37,6 +37,7 @@ def problems(
     given: dict[str, Any] = {choice(k, "keyword", _KEYWORDS): v for k, v in keywords.items()}
     domain = Domain(**{f.name: given.pop(f.name) for f in fields(Domain) if f.name in given})
     task = Task(model, **given)
+    task.require_a_problem()
     if max_rows is not None:
         domain = replace(domain, rows=(1, whole_number(max_rows, "max_rows", 1)))
     if max_columns is not None:

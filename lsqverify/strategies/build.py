@@ -1,20 +1,25 @@
 """From a recipe to a problem: the stress drafts a design, and the rest is filled in here."""
 
 from dataclasses import dataclass, replace
-from fractions import Fraction
 from math import ceil, floor, log2
 
 import numpy as np
 
-from lsqverify.problem.problem import Problem
-from lsqverify.references.path import lambda_max, lasso_path
+from lsqverify.solvers.factors import power_of_two_scales
 from lsqverify.solvers.families import Values
-from lsqverify.solvers.forms import stacked
-from lsqverify.solvers.quadratic import power_of_two_scales
 from lsqverify.solvers.solver import Array
-from lsqverify.strategies.case import Case, rounded
+from lsqverify.strategies import constraints, covariances, penalties
+from lsqverify.strategies.case import Case
+from lsqverify.strategies.guide import Guide, PartMaker, in_doubles
 from lsqverify.strategies.recipe import Draft, Draw
 from lsqverify.strategies.traits import Traits, magnitudes_of
+
+_GUIDED: dict[str, PartMaker] = {
+    "prior": penalties.ordinary_prior,
+    "equalities": constraints.ordinary_equalities,
+    "bounds": constraints.ordinary_bounds,
+}
+"""The parts that take their size from a rough answer, in the order in which they are made."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +35,11 @@ class Sketch:
         """The truth is that of these floats. The coefficients used to make y are forgotten."""
         case = Case.of(self.draw.task, self.values, self.draft.layout)
         if case.task.lasso:
-            case = case.changed({"lasso": _lasso(self.draw, self.draft.penalty, case.problem)})
+            draw, style = self.draw, self.draft.penalty
+            lasso = penalties.lasso(draw, style, case)
+            case = case.changed(
+                {"lasso": penalties.for_each_slope(draw, style, lasso, case.slopes)}
+            )
         vars(case)["traits"] = self.traits  # Saves measuring them again.
         return case
 
@@ -38,23 +47,63 @@ class Sketch:
 def sketch(
     draw: Draw, draft: Draft, magnitudes: tuple[float, float] | None = None, reshape: bool = True
 ) -> Sketch:
+    """Raises OverflowError, or LinAlgError for a covariance, if the format cannot hold it."""
     task = draw.task
     with np.errstate(all="ignore"):
         draft = _reshaped(draw, draft) if reshape else draft
-        X = task.format.round(_within(draft.X, magnitudes, draft))
+        X = task.cast({"X": _within(draft.X, magnitudes, draft)})["X"]
         weights = np.ones(len(X))
         if task.weights:
             weights = _ordinary_weights(draw, len(X)) if draft.weights is None else draft.weights
-        y = _response(draw, draft, X.astype(float), weights) if draft.y is None else draft.y
+        _require_range({"X": X})
+        y = _outputs(draw, draft, in_doubles(X), weights)
         y = _within(y, magnitudes, replace(draft, degree=None))
-        values: Values = {"X": X, "y": task.format.round(y), "degree": draft.degree, "lasso": 0}
-        if task.weights:
-            values["w"] = task.format.round(weights)
-        if task.ridge:
-            design = stacked(task, values)[0].astype(float)
-            slopes = design[:, draw.constants :] if draft.degree != 0 else design
-            values["ridge"] = _ridge(draw, draft.penalty, slopes)
+        values = task.cast({"X": X, "y": y, "w": weights, "degree": draft.degree})
+        _add_parts(draw, draft, values)
     return Sketch(draw, draft, values, Traits.of(task, values))
+
+
+def _require_range(values: Values) -> None:
+    for name, value in values.items():
+        if (np.isnan(value) if name in ("lower", "upper") else ~np.isfinite(value)).any():
+            raise OverflowError(f"{name} is beyond the range of the format.")
+
+
+def _add_parts(draw: Draw, draft: Draft, values: Values) -> None:
+    task, style = draw.task, draft.penalty
+    rows, slopes = len(draft.X), draft.X.shape[1] if draft.degree is None else draft.degree
+
+    def add(made: Values) -> None:
+        values.update(task.cast(made))
+        _require_range(values)
+
+    add({"lasso": penalties.for_each_slope(draw, style, 0, slopes)})
+    if task.covariance:
+        add({"V": draft.makers.get("covariance", covariances.ordinary)(draw, rows)})
+    if task.ridge:
+        ridge = penalties.ridge(draw, style, values)
+        add({"ridge": penalties.for_each_slope(draw, style, ridge, slopes)})
+    if task.tikhonov:
+        add({"L": penalties.tikhonov(draw, style, values, slopes)})
+    if guided := [switch for switch in _GUIDED if switch in task.switches]:
+        guide = Guide.of(draw, values)
+        for switch in guided:
+            add(draft.makers.get(switch, _GUIDED[switch])(draw, guide, values))
+
+
+def _outputs(draw: Draw, draft: Draft, X: Array, weights: Array) -> Array:
+    """Where the stress gives one y itself, the others are its values in other orders."""
+    count = draw.task.outputs
+    if draft.y is None:
+        columns = [_response(draw, draft, X, weights) for _ in range(count)]
+    elif draft.y.ndim == 1:
+        columns = [draft.y, *(draw.rng.permutation(draft.y) for _ in range(count - 1))]
+    else:
+        return draft.y
+    if count == 1:
+        return columns[0]
+    units = draft.makers["outputs"](draw) if "outputs" in draft.makers else 1
+    return np.asarray(np.column_stack(columns) * units)
 
 
 def _reshaped(draw: Draw, draft: Draft) -> Draft:
@@ -80,7 +129,7 @@ def _within(data: Array, magnitudes: tuple[float, float] | None, draft: Draft) -
     low, high = map(log2, magnitudes)
     low, high = max(low, low / (draft.degree or 1)), min(high, high / (draft.degree or 1))
     shift = min(max(0, ceil(low - log2(sizes.min()))), floor(high - log2(sizes.max())))
-    moved = np.ldexp(data, shift)
+    moved = data * 2.0 ** (shift // 2) * 2.0 ** (shift - shift // 2)  # 2^shift may overflow.
     return np.asarray(np.trunc(moved) if draft.layout == "integer" else moved)
 
 
@@ -97,60 +146,14 @@ def _response(draw: Draw, draft: Draft, X: Array, weights: Array) -> Array:
     elif draw.task.intercept:
         design = np.column_stack([np.ones(len(X)), design])
     design = design / power_of_two_scales(design) * np.sqrt(len(X))
-    coefficients = draw.rng.standard_normal(design.shape[1])
+    coefficients = draw.normal(design.shape[1])
     if draw.task.nonnegative:
         coefficients += 0.6
-    noise = draw.rng.standard_normal(len(X))
+    noise = draw.normal(len(X))
     if draft.orthogonal:
         roots = np.sqrt(weights)
         basis = np.linalg.qr(design * roots[:, None])[0]
-        noise = (noise - basis @ (basis.T @ noise)) / roots
+        noise = (noise - basis @ (basis.conj().T @ noise)) / roots
     size = 10 ** (-draw.digits * (1 - draw.residual) ** 2) if draft.noise is None else draft.noise
     y = design @ coefficients + size * noise + draft.y_offset
     return np.asarray((y if draft.decimals is None else np.round(y, draft.decimals)) * draft.y_unit)
-
-
-def _storable(draw: Draw, value: Fraction, digits: int = 2) -> float:
-    """A short number of the task's dtype, with room to divide it by twice the sum of weights."""
-    largest = Fraction(10) ** int(0.8 * draw.decades)
-    clipped = min(max(value, 1 / largest), largest) if value else 0
-    return float(draw.task.format.round(rounded(float(clipped), digits)))
-
-
-def _factor(draw: Draw, low: float, high: float) -> Fraction:
-    return Fraction(10 ** draw.rng.uniform(low, high))
-
-
-def _ridge(draw: Draw, style: str, weighted: Array) -> float:
-    if style == "whole":
-        return float(draw.rng.integers(1, 5))
-    values = np.linalg.svd(weighted, compute_uv=False)
-    values = values[values >= values[0] * 1e-14]
-    # Near the smallest singular value, the penalty leaves the conditioning as it was.
-    if style == "varied":
-        value, factor = draw.choice(values[-1], draw.choice(*values)), _factor(draw, -3, 0.5)
-    elif style == "extreme":
-        reach = draw.severity * 1.25 * draw.digits
-        value, factor = values[0], _factor(draw, -reach, reach) * draw.choice(0, *[1] * 9)
-    else:
-        value, factor = draw.choice(*values), _factor(draw, -2, 0.3)
-    return _storable(draw, Fraction(value) ** 2 * factor)
-
-
-def _lasso(draw: Draw, style: str, problem: Problem) -> float:
-    if style == "whole":
-        return float(draw.rng.integers(1, 13))
-    largest = lambda_max(problem)
-    if style == "breakpoint":
-        path = lasso_path(problem)
-        points = [point.lasso for point in path.breakpoints if point.lasso] or [largest]
-        beside = draw.choice(-1, 0, 1) * _factor(draw, -draw.digits, -2)
-        return _storable(draw, draw.choice(*points) * (1 + beside), digits=17)
-    if style == "varied":
-        factor = _factor(draw, -2 - 2 * draw.severity * draw.digits * draw.choice(0, 1, 1), -0.1)
-    elif style == "extreme":
-        tiny = _factor(draw, -2 - draw.severity * 1.25 * draw.digits, -2)
-        factor = draw.choice(Fraction(0), _factor(draw, 0, 6), _factor(draw, -0.3, 0), tiny, tiny)
-    else:
-        factor = _factor(draw, -2.5, -0.3)
-    return _storable(draw, largest * factor)

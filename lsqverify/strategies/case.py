@@ -1,8 +1,10 @@
 """A problem, with the form in which a solver receives it."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from flint import fmpq_mat
 
 from lsqverify.caching import cached_property
 from lsqverify.errors import InputError
@@ -18,16 +20,22 @@ class Case:
     task: Task
     problem: Problem
     """Every number in it is a float of the task's precision."""
+    values: Values
+    """The same numbers, as the solver receives them."""
     layout: str = "c"
 
     @classmethod
     def of(cls, task: Task, values: Values, layout: str = "c") -> "Case":
-        cast = {each.name: each.cast(values[each.name], task.precision) for each in task.arguments}
-        return cls(task, task.problem(cast), layout)
+        cast = task.cast(values)
+        return cls(task, task.problem(cast), cast, layout)
 
     @cached_property
-    def values(self) -> Values:
-        return self.task.values(self.problem)
+    def has_redundant_equalities(self) -> bool:
+        if not self.task.equalities:
+            return False
+        equalities = self.problem.parts[0].model.equalities
+        rows = equalities.design.rationals().tolist() if equalities else []
+        return bool(fmpq_mat(rows).rank() < len(rows))
 
     @cached_property
     def traits(self) -> Traits:
@@ -59,8 +67,15 @@ class Case:
     def changed(self, values: Values) -> "Case":
         return Case.of(self.task, self.values | values, self.layout)
 
+    def varied(self, values: Values) -> "Case | None":
+        """Like `changed`, but None if the values are no problem: every weight zero, say."""
+        try:
+            return self.changed(values)
+        except InputError:
+            return None
+
     def keeping(self, axis: str, kept: Array) -> "Case | None":
-        """With only these "rows" or "slopes", if that leaves a problem to solve.
+        """With only these entries along one of `Argument.axes`, if that leaves a problem to solve.
 
         A polynomial keeps as many of its lowest powers.
         """
@@ -72,12 +87,12 @@ class Case:
                 continue
             for position in (k for k, name in enumerate(argument.axes) if name == axis):
                 values[argument.name] = np.take(values[argument.name], kept, position)
-        try:
-            return self.changed(values)
-        except InputError:  # Every weight that is left is zero, say.
-            return None
+        return self.varied(values)
 
 
-def rounded(value: float, digits: int) -> float:
-    """The nearest number that has so many significant decimal digits."""
-    return float(f"{value:.{digits - 1}e}")
+def rounded(values: Any, digits: int) -> Array:
+    """The nearest numbers that have so many significant decimal digits, in each part."""
+    if np.iscomplexobj(values):
+        return np.asarray(rounded(np.real(values), digits) + 1j * rounded(np.imag(values), digits))
+    texts = [f"{value:.{digits - 1}e}" for value in np.ravel(values).tolist()]
+    return np.reshape(list(map(float, texts)), np.shape(values))

@@ -9,7 +9,14 @@ from lsqverify.arguments import positive_number, switch, whole_number
 from lsqverify.caching import cached_property
 from lsqverify.errors import InputError
 from lsqverify.grading.measure import measure
-from lsqverify.limits import AUDIT_COLUMNS, AUDIT_ENTRIES, DEGREE, require_at_most
+from lsqverify.limits import (
+    AUDIT_COLUMNS,
+    AUDIT_COVARIANCE_ROWS,
+    AUDIT_ENTRIES,
+    AUDIT_OUTPUTS,
+    DEGREE,
+    require_at_most,
+)
 from lsqverify.references.sensitivity import scaled_solution_of
 from lsqverify.solvers.task import Task
 from lsqverify.strategies.axes import COUNTS, SCALES, Axis
@@ -25,7 +32,10 @@ _USUAL_DEGREE = 30
 _TRUSTED_CONDITION = 1e12
 """Below this, a κ computed in floats shows that the columns are independent."""
 _HEADROOM = 2**10
-"""A solver may need values this much larger than its answer."""
+"""A solver may need values this much larger than its answer. float16 has room only for less."""
+_NEED_A_SLOPE = ("per_coefficient", "tikhonov", "bounds", "equalities")
+MAY_CONFLICT = ("covariance", "bounds", "equalities")
+"""Rounding can leave these with no problem to solve: infeasible, or not positive definite."""
 
 
 class DomainKeywords(TypedDict, total=False):
@@ -75,8 +85,13 @@ class Domain:
 
     def sizes(self, task: Task) -> Sizes:
         rows = self.rows or (1, _MOST_ROWS)
-        fewest, most = self.columns or (0 if task.intercept else 1, AUDIT_COLUMNS)
+        may_have_none = task.intercept and task.switches.isdisjoint(_NEED_A_SLOPE)
+        fewest, most = self.columns or (0 if may_have_none else 1, AUDIT_COLUMNS)
         remedy = "Lower it, and give larger problems of your own."
+        require_at_most(task.outputs, AUDIT_OUTPUTS, "outputs", "Lower it.")
+        if task.covariance:
+            require_at_most(rows[0], AUDIT_COVARIANCE_ROWS, "The least number of rows", remedy)
+            rows = rows[0], min(rows[1], AUDIT_COVARIANCE_ROWS)
         largest = DEGREE if task.polynomial else AUDIT_COLUMNS
         require_at_most(fewest, largest, "The least number of columns", remedy)
         require_at_most(rows[0] * (fewest + 1), AUDIT_ENTRIES, "The least size", remedy)
@@ -85,7 +100,7 @@ class Domain:
 
     def needs_full_rank(self, task: Task) -> bool:
         """Without a ridge penalty, dependent columns have an infinite condition number."""
-        return self.full_rank_only or (self.max_condition is not None and not task.ridge)
+        return self.full_rank_only or (self.max_condition is not None and not task.is_penalised)
 
     def reason_to_skip(self, task: Task, stress: Stress) -> str | None:
         if stress.rank_deficient and self.needs_full_rank(task):
@@ -98,7 +113,7 @@ class Domain:
 
     def holds(self, task: Task, traits: Traits) -> bool:
         """All that floats can tell. `admits` has the last word."""
-        if traits.wide and not self.wide:
+        if (traits.wide and not self.wide) or traits.smallest < task.format.smallest_normal:
             return False
         if self.full_rank_only and traits.condition * task.format.roundoff >= 1:
             return False
@@ -107,18 +122,29 @@ class Domain:
     def admits(self, case: Case) -> bool:
         if not self.holds(case.task, case.traits):
             return False
-        if self.needs_full_rank(case.task) and (
-            case.task.ridge or case.traits.condition > _TRUSTED_CONDITION
-        ):
-            facts = measure(
-                case.problem.replace(lasso=0, nonnegative=False), None, case.task.precision
-            )
-            if facts.may_refuse or facts.rank < case.columns:
-                return False
+        try:
+            exact = np.concatenate([scaled_solution_of(p).rounded for p in case.problem.parts])
+        except InputError:
+            if case.task.switches.isdisjoint(MAY_CONFLICT):
+                raise
+            return False
+        if self.needs_full_rank(case.task) and _is_deficient(case):
+            return False
         # No solver can be blamed for an answer that its format cannot hold to full precision.
-        exact, held = scaled_solution_of(case.problem).rounded, case.task.format
-        sizes = np.abs(exact[exact != 0])
-        return bool(np.all((sizes >= held.smallest_normal) & (sizes <= held.largest / _HEADROOM)))
+        held, sizes = case.task.format, np.abs(exact[exact != 0])
+        largest = held.largest / min(_HEADROOM, held.largest**0.25)
+        return bool(np.all((sizes >= held.smallest_normal) & (sizes <= largest)))
+
+
+def _is_deficient(case: Case) -> bool:
+    task = case.task
+    if not task.is_penalised and case.traits.condition <= _TRUSTED_CONDITION:
+        return False
+    smooth = case.problem.replace(lasso=0, nonnegative=False, bounds=None)
+    facts = measure(smooth, None, task.format.name)
+    if facts.may_refuse or case.has_redundant_equalities:
+        return True
+    return facts.rank < case.columns and not task.equalities
 
 
 def _ratio(value: Any, name: str) -> float:

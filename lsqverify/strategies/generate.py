@@ -2,10 +2,13 @@
 
 from functools import lru_cache
 
+from numpy.linalg import LinAlgError
+
+from lsqverify.errors import InputError
 from lsqverify.solvers.task import Task
 from lsqverify.strategies.build import Sketch, sketch
 from lsqverify.strategies.case import Case
-from lsqverify.strategies.domain import Domain
+from lsqverify.strategies.domain import MAY_CONFLICT, Domain
 from lsqverify.strategies.recipe import Draw, Recipe, Seed, drawn, sweep
 from lsqverify.strategies.stresses import Stress
 
@@ -20,9 +23,18 @@ def case_for(task: Task, domain: Domain, stress: Stress, recipe: Recipe, seed: S
     """The recipe's problem or a milder one, unless the domain admits none of those tried."""
     for number, strength in enumerate(_STRENGTHS):
         found = _strongest(task, domain, stress, recipe, (*seed, number), strength)
-        if found and domain.admits(case := found.finished()):
+        if found and (case := _finished(found)) and domain.admits(case):
             return case
     return None
+
+
+def _finished(found: Sketch) -> Case | None:
+    try:
+        return found.finished()
+    except InputError:
+        if found.draw.task.switches.isdisjoint(MAY_CONFLICT):
+            raise
+        return None
 
 
 def _strongest(
@@ -30,7 +42,10 @@ def _strongest(
 ) -> Sketch | None:
     def inside(share: float) -> Sketch | None:
         draw = Draw(task, domain.sizes(task), stress.name, recipe, seed, share)
-        made = sketch(draw, stress.draft(draw), domain.magnitudes)
+        try:
+            made = sketch(draw, stress.draft(draw), domain.magnitudes)
+        except (OverflowError, LinAlgError):
+            return None
         return made if domain.holds(task, made.traits) else None
 
     if best := inside(strength):

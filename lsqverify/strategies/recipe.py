@@ -1,11 +1,11 @@
 """What Hypothesis draws: a few dials. NumPy builds the matrices, at a tenth of the cost."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import hypothesis
 import numpy as np
@@ -137,8 +137,15 @@ class Draw:
     def choice(self, *options: T) -> T:
         return options[self.rng.integers(len(options))]
 
+    def _in_the_field(self, make: Callable[[], Array]) -> Array:
+        """For a complex task every random number is complex, so each stress keeps its meaning."""
+        return np.asarray(make() + 1j * make() if self.task.is_complex else make())
+
+    def normal(self, shape: int | Sequence[int]) -> Array:
+        return self._in_the_field(lambda: self.rng.standard_normal(shape))
+
     def gaussian(self, rows: int | None = None, columns: int | None = None) -> Array:
-        return self.rng.standard_normal((rows or self.rows, columns or self.columns))
+        return self.normal((rows or self.rows, columns or self.columns))
 
     def short(self, rows: int | None = None, columns: int | None = None) -> Array:
         """Ordinary data with two decimals, whose columns do not have mean zero."""
@@ -146,7 +153,8 @@ class Draw:
         return np.asarray(np.round(2 * values + self.rng.uniform(-2, 2, values.shape[1]), 2))
 
     def integers(self, largest: float, shape: int | Sequence[int]) -> Array:
-        return np.round(self.rng.uniform(-largest - 0.49, largest + 0.49, shape)) + 0.0
+        reach = largest + 0.49
+        return self._in_the_field(lambda: np.round(self.rng.uniform(-reach, reach, shape)) + 0.0)
 
 
 @dataclass
@@ -166,5 +174,7 @@ class Draft:
     decimals: int | None = None
     """To round y to."""
     penalty: str = "varied"
-    """ "ordinary", "varied", "whole", "extreme" or "breakpoint"."""
+    """ "ordinary", "varied", "whole", "extreme", "uneven" or "breakpoint"."""
+    makers: dict[str, Callable[..., Any]] = field(default_factory=dict)
+    """By a part's switch, what makes it in place of the ordinary maker."""
     layout: str = "c"

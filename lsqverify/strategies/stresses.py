@@ -1,11 +1,18 @@
 """The named stresses, and the tasks that each applies to."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 from lsqverify.solvers.task import Task
-from lsqverify.strategies import abscissae, designs
+from lsqverify.strategies import (
+    abscissae,
+    constraints,
+    covariances,
+    designs,
+    number_types,
+    penalties,
+)
 from lsqverify.strategies.recipe import Draft, Draw, Sizes
 
 Maker = Callable[[Draw], Draft]
@@ -19,6 +26,8 @@ class Stress:
     polynomial: Maker | None = None
     needs: tuple[str, ...] = ()
     """It applies only to a task with one of these switches, if any are listed."""
+    excludes: tuple[str, ...] = ()
+    """It does not apply to a task with any of these."""
     rank_deficient: bool = False
     layouts: tuple[str, ...] = ()
     """The forms of input that it tries, if not the usual one."""
@@ -29,7 +38,7 @@ class Stress:
     shape: Literal["wide", "square", "single"] | None = None
 
     def applies_to(self, task: Task) -> bool:
-        if task.polynomial and self.polynomial is None:
+        if (task.polynomial and self.polynomial is None) or task.switches & {*self.excludes}:
             return False
         return not self.needs or not task.switches.isdisjoint(self.needs)
 
@@ -47,6 +56,27 @@ class Stress:
         if draw.task.polynomial and self.polynomial is not None:
             return self.polynomial(draw)
         return self.design(draw)
+
+
+def _of_part(
+    switch: str,
+    name: str,
+    summary: str,
+    maker: Callable[..., Any],
+    data: tuple[Maker, Maker] = (designs.plain, abscissae.plain),
+    rank_deficient: bool = False,
+) -> Stress:
+    """Only this part of the problem is hard. `data` makes the rest, for X and for a polynomial."""
+
+    def draft(draw: Draw) -> Draft:
+        return replace(data[1 if draw.task.polynomial else 0](draw), makers={switch: maker})
+
+    return Stress(name, summary, draft, draft, needs=(switch,), rank_deficient=rank_deficient)
+
+
+def _uneven_penalties(draw: Draw) -> Draft:
+    plain = abscissae.plain if draw.task.polynomial else designs.plain
+    return replace(plain(draw), penalty="uneven")
 
 
 _ALL = (
@@ -154,13 +184,13 @@ _ALL = (
         "penalties from zero to overwhelming",
         designs.penalty_size,
         abscissae.penalty_size,
-        needs=("ridge", "lasso"),
+        needs=("ridge", "lasso", "tikhonov"),
     ),
     Stress(
         "correlated",
         "correlated columns that enter and leave the support",
         designs.correlated,
-        needs=("lasso", "nonnegative"),
+        needs=("lasso", "nonnegative", "bounds"),
         share=3,
     ),
     Stress(
@@ -169,7 +199,86 @@ _ALL = (
         designs.breakpoints,
         abscissae.breakpoints,
         needs=("lasso",),
+        excludes=penalties.OFF_THE_PATH,
         share=1,
+    ),
+    Stress(
+        "uneven-penalties",
+        "penalties that differ by many decades from slope to slope",
+        _uneven_penalties,
+        _uneven_penalties,
+        needs=("per_coefficient",),
+    ),
+    _of_part("prior", "distant-prior", "a prior far from the fit", penalties.distant_prior),
+    _of_part("bounds", "tight-bounds", "narrow boxes, mostly active", constraints.tight_bounds),
+    _of_part(
+        "bounds",
+        "degenerate-bounds",
+        "bounds at or beside the answer without them",
+        constraints.degenerate_bounds,
+    ),
+    _of_part(
+        "bounds", "distant-bounds", "huge numbers in place of ±inf", constraints.distant_bounds
+    ),
+    _of_part("bounds", "fixed-coefficients", "lower = upper", constraints.fixed_coefficients),
+    _of_part(
+        "equalities",
+        "special-equalities",
+        "a sum, a fixed slope, a tie, or one for each slope",
+        constraints.special_equalities,
+    ),
+    _of_part(
+        "equalities",
+        "close-equalities",
+        "nearly dependent equalities",
+        constraints.close_equalities,
+    ),
+    _of_part(
+        "equalities",
+        "equality-units",
+        "equalities of very different sizes",
+        constraints.equality_units,
+    ),
+    _of_part(
+        "equalities",
+        "redundant-equalities",
+        "equalities that follow from the others",
+        constraints.redundant_equalities,
+        rank_deficient=True,
+    ),
+    _of_part(
+        "equalities",
+        "identifying-equalities",
+        "dependent columns that the equalities settle",
+        constraints.identifying_equalities,
+        (designs.dependent, abscissae.dependent),
+    ),
+    _of_part(
+        "covariance",
+        "covariance-conditioning",
+        "correlations so strong that V is nearly singular",
+        covariances.ill_conditioned,
+    ),
+    _of_part(
+        "covariance", "covariance-units", "variances over many decades", covariances.badly_scaled
+    ),
+    _of_part(
+        "outputs",
+        "output-sizes",
+        "outputs of very different sizes, or zero",
+        number_types.output_units,
+    ),
+    Stress(
+        "phases",
+        "waves, imaginary columns, faint imaginary parts, and a real X",
+        number_types.phases,
+        needs=("complex",),
+    ),
+    Stress(
+        "last-bits",
+        "long doubles that float64 cannot hold",
+        number_types.last_bits,
+        needs=("longdouble",),
     ),
     Stress(
         "memory-layout",
@@ -184,9 +293,17 @@ _ALL = (
         "int64 arrays, some with products that overflow",
         designs.integer_input,
         abscissae.integer_input,
+        excludes=("complex",),
         layouts=("integer",),
         share=1,
     ),
-    Stress("sparse-input", "SciPy CSR arrays", designs.sparse_input, layouts=("sparse",), share=1),
+    Stress(
+        "sparse-input",
+        "SciPy CSR arrays",
+        designs.sparse_input,
+        excludes=("float16",),
+        layouts=("sparse",),
+        share=1,
+    ),
 )
 STRESSES = {stress.name: stress for stress in _ALL}

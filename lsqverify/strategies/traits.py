@@ -5,10 +5,12 @@ from math import inf
 
 import numpy as np
 
+from lsqverify.solvers.factors import power_of_two_scales
 from lsqverify.solvers.families import Values
-from lsqverify.solvers.forms import design_of, stacked
+from lsqverify.solvers.forms import constraints_of, design_of, stacked
 from lsqverify.solvers.solver import Array
 from lsqverify.solvers.task import Task
+from lsqverify.strategies.guide import in_doubles
 
 
 @dataclass(frozen=True)
@@ -18,7 +20,10 @@ class Traits:
     """The columns of X, or the degree of a polynomial."""
     wide: bool
     condition: float
-    """κ of the whole design, weighted, with any ridge, and with its columns scaled to unit norm."""
+    """κ of the whole design, weighted, with any ridge, and with its columns scaled to unit norm.
+
+    Equalities count as rows of it. Their own κ, or that of a covariance, counts if it is larger.
+    """
     unit_ratio: float
     """The largest norm of a column over the smallest. A column of ones counts; of zeros, not."""
     offset: float
@@ -27,22 +32,26 @@ class Traits:
     largest: float
     """A column's magnitude is that of its largest entry. y counts, and the intercept does not."""
     weight_ratio: float
-    """The largest weight over the smallest positive one, with 1 counted among them."""
+    """The largest weight over the smallest positive one, with 1 counted among them.
+
+    A covariance's weights are the reciprocals of its diagonal.
+    """
 
     @classmethod
     def of(cls, task: Task, values: Values) -> "Traits":
         with np.errstate(all="ignore"):
-            design = design_of(task, values).astype(float)
+            design = in_doubles(design_of(task, values))
             slopes = design[:, 1:] if task.intercept else design
             sizes = magnitudes_of(np.column_stack([slopes, values["y"]]))
-            weights = np.append(values.get("w", []), 1.0)
+            given = 1 / in_doubles(np.diag(values["V"])) if task.covariance else values.get("w", [])
+            weights = np.append(given, 1.0)
             return cls(
                 rows=len(design),
                 slopes=slopes.shape[1],
                 wide=len(design) < design.shape[1],
-                condition=_condition(stacked(task, values)[0].astype(float)),
+                condition=_worst_condition(task, values),
                 unit_ratio=_unit_ratio(design),
-                offset=_offset(np.column_stack([values["X"], values["y"]]).astype(float)),
+                offset=_offset(in_doubles(np.column_stack([values["X"], values["y"]]))),
                 smallest=float(sizes.min(initial=inf)),
                 largest=float(sizes.max(initial=0)),
                 weight_ratio=float(weights.max() / weights[weights > 0].min()),
@@ -67,6 +76,23 @@ def _condition(matrix: Array) -> float:
         return inf
     values = np.linalg.svd(shapes / np.linalg.norm(shapes, axis=0), compute_uv=False)
     return float(values[0] / values[-1])
+
+
+def _worst_condition(task: Task, values: Values) -> float:
+    try:
+        design, others = in_doubles(stacked(task, values)[0]), []
+    except np.linalg.LinAlgError:  # The covariance is singular to working precision.
+        return inf
+    if task.covariance:
+        deviations = np.sqrt(in_doubles(np.diag(values["V"])))
+        others.append(_condition(in_doubles(values["V"]) / deviations / deviations[:, None]))
+    if task.equalities:
+        scales = power_of_two_scales(design)
+        rows = in_doubles(constraints_of(task, values).C) / scales
+        rows = rows / power_of_two_scales(rows.T)[:, None]
+        design = np.vstack([design / scales, rows])
+        others.append(_condition(rows.T))
+    return max([_condition(design), *others])
 
 
 def _unit_ratio(design: Array) -> float:

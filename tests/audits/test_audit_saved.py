@@ -90,7 +90,10 @@ def test_a_damaged_file_is_refused_clearly_or_is_still_valid(saved, data):
         (lambda text: "[" * 10**5, "not valid JSON"),
         (lambda text: text.replace('"version": 2', '"version": 3'), "version 3"),
         (lambda text: text.replace('"y": [', '"y": [1, '), "in problem 1"),
-        (lambda text: text.replace('"y": [', '"y": ["1", '), 'In "y": Expected `float`, got `str`'),
+        (
+            lambda text: text.replace('"y": [', '"y": ["one", '),
+            '"y" has a value that is not a number',
+        ),
         (lambda text: text.replace('"y": [', '"y": [1e39, '), "not a finite float32"),
     ],
 )

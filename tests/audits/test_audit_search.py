@@ -154,7 +154,7 @@ def test_an_iterative_solver_is_held_to_its_promise():
         ({"penalty_scale": "3n"}, "penalty_scale='3n'"),
         ({"skip": ["plane"]}, "skip='plane'"),
         ({"stresses": "zero-weights"}, "No stress is left"),
-        ({"precision": "float16"}, "precision='float16'"),
+        ({"precision": "float8"}, "precision='float8'"),
         ({"intercpt": True}, "intercpt"),
     ],
 )

@@ -1,6 +1,5 @@
 """Every known name, in every form that it offers, against an oracle that uses none of them."""
 
-import itertools
 import subprocess
 import sys
 
@@ -11,7 +10,7 @@ from scipy import sparse
 from lsqverify import InputError
 from lsqverify.solvers.known import LIBRARY_SOLVERS
 from lsqverify.solvers.resolve import resolve
-from lsqverify.solvers.task import MODELS, Task
+from lsqverify.solvers.task import Task, usual_tasks
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -20,14 +19,16 @@ rng = np.random.default_rng(5)
 X = rng.normal(size=(40, 3)) + 0.2
 Y = 2 + X @ [1.5, -2, 0.7] + 0.5 * rng.normal(size=40)
 W = rng.integers(1, 7, 40).astype(float)
-TASKS = sorted(
-    {Task(*form) for form in itertools.product(MODELS, (False, True), (False, True))}, key=str
-)
+V = 0.6 ** abs(np.subtract.outer(range(40), range(40))) * np.sqrt(np.outer(W, W))
+L, C, D = np.array([[3.0, -4, 0], [0, 5, 1]]), np.array([[1.0, 2, -1]]), np.array([0.5])
+LOWER, UPPER = np.array([-np.inf, -1, 0]), np.array([1, np.inf, 2])
+TASKS = usual_tasks(["float64"])
 
 
 def arguments(task, stored=np.array):
     values = {"X": stored(X), "y": Y, "w": W, "degree": 2, "ridge": RIDGE, "lasso": LASSO}
     values |= {"x": X[:, 0], "lam": RIDGE if task.model == "ridge" else LASSO}
+    values |= {"V": V, "L": L, "C": C, "d": D, "lower": LOWER, "upper": UPPER}
     return [values[name] for name in task.parameter_names]
 
 
@@ -35,15 +36,22 @@ def expected(task):
     """Proximal gradient steps on the stated objective, which is well conditioned here."""
     A = X[:, :1] ** np.arange(1, 3) if task.model == "polynomial" else X
     A = np.column_stack([np.ones(40), A]) if task.intercept else A
-    w, penalised = W if task.weights else 1, np.arange(A.shape[1]) >= task.intercept
+    w = np.linalg.inv(V) if task.covariance else np.diag(W if task.weights else np.ones(40))
+    penalised = np.arange(A.shape[1]) >= task.intercept
     ridge = RIDGE * penalised * (task.model in ("ridge", "elastic-net"))
     lasso = LASSO * penalised * (task.model in ("lasso", "elastic-net"))
-    gram, pull, x = A.T * w @ A + np.diag(ridge), A.T * w @ Y, np.zeros(A.shape[1])
+    gram, pull, x = A.T @ w @ A + np.diag(ridge), A.T @ w @ Y, np.zeros(A.shape[1])
+    if task.tikhonov:
+        gram[-3:, -3:] += L.T @ L
     step = 1 / np.trace(gram)
     for _ in range(400):
         x = x + step * (pull - gram @ x)
         x = np.sign(x) * np.maximum(abs(x) - step * lasso / 2, 0)
         x = np.where(penalised & (x < 0) & (task.model == "nnls"), 0, x)
+        if task.bounds:
+            x[-3:] = np.clip(x[-3:], LOWER, UPPER)
+        if task.equalities:
+            x[-3:] += C[0] * (D - C @ x[-3:]) / np.sum(C**2)
     return x
 
 
@@ -58,9 +66,15 @@ def forms(solver):
             continue
 
 
-@pytest.mark.parametrize("name", LIBRARY_SOLVERS)
+# test_general_audits.py has LAPACK's other precisions.
+NAMES = [
+    name for name in LIBRARY_SOLVERS if not name.startswith(("lapack.s", "lapack.c", "lapack.z"))
+]
+
+
+@pytest.mark.parametrize("name", NAMES)
 def test_a_known_name_minimises_our_objective(name):
-    pytest.importorskip(name.partition(".")[0])
+    pytest.importorskip(name.partition(".")[0].replace("lapack", "scipy"))
     solver = resolve(name)
     built = list(forms(solver))
     assert len(built) >= 2

@@ -62,8 +62,8 @@ def test_numbers_survive_a_request_and_both_forms_of_reply(values):
         return struct.pack(f"{len(values)}d", *numbers)
 
     line = write_request("lsq1", Task(), {"X": values, "y": values}).splitlines()[2]
-    assert bits(read_numbers(line)) == bits(values)
-    assert bits(read_numbers(" ".join(value.hex() for value in values))) == bits(values)
+    assert bits(read_numbers(line, Task())) == bits(values)
+    assert bits(read_numbers(" ".join(value.hex() for value in values), Task())) == bits(values)
 
 
 FRAGMENTS = ["lsq1", "lsq12", " coef ", "warn", "refuse", "0x", "1", ".", "e", "p", "-", "9" * 400]
@@ -76,7 +76,7 @@ def test_any_line_is_chatter_a_reply_or_a_clear_error(pieces):
     assert read_reply("lsq1", text) is None or "lsq1" in text
     reply = read_reply("lsq1", f"lsq1 coef {text}")
     try:
-        numbers = read_numbers(reply.text)
+        numbers = read_numbers(reply.text, Task())
     except ProtocolError as error:
         assert "not a number" in str(error)
     else:
@@ -86,7 +86,7 @@ def test_any_line_is_chatter_a_reply_or_a_clear_error(pieces):
 @pytest.mark.parametrize("word", ["1,5", "1_000", "NA", "١", "1e", "0x", "[1]", "1.5f", "abc"])
 def test_what_is_nearly_a_number_is_not_guessed_at(word):
     with pytest.raises(ProtocolError, match="not a number"):
-        read_numbers(f"1 {word}")
+        read_numbers(f"1 {word}", Task())
 
 
 @pytest.mark.parametrize(

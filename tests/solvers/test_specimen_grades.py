@@ -1,14 +1,12 @@
 """Each specimen against the mpmath reference, with bounds worked out here and not by `check`."""
 
-from itertools import product
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
 
 import lsqverify as lv
 from lsqverify.solvers.specimens import SPECIMENS, specimens_for
-from lsqverify.solvers.task import MODELS, PRECISIONS, Task
+from lsqverify.solvers.task import Task, usual_tasks
 from lsqverify.strategies import problems
 
 U = 2.0**-53
@@ -58,7 +56,7 @@ def test_an_unscaled_cut_off_loses_columns_in_small_units():
     assert {name for name in worst if worst[name] > 1e-9} == {"svd", "pseudoinverse", "lstsq"}
 
 
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", ["ols", "polynomial", "elastic-net", "lasso", "ridge", "nnls"])
 def test_every_form_solves_its_own_objective(model):
     options = {"weights": True, "intercept": True, "max_condition": 30, "max_columns": 4}
 
@@ -80,8 +78,9 @@ def test_every_form_solves_its_own_objective(model):
     solves()
 
 
-FORMS = product(MODELS, (False, True), (False, True), PRECISIONS)
-TASKS = list(dict.fromkeys(Task(*form) for form in FORMS))
+# test_general_audits.py has the other models.
+CLASSIC = ("weights", "polynomial", "ridge", "lasso", "nonnegative")
+TASKS = [task for task in usual_tasks() if task.is_within(CLASSIC)]
 
 
 @pytest.mark.parametrize("task", TASKS, ids=str)

@@ -72,17 +72,18 @@ def test_integer_powers_reach_past_int64():
 
 @pytest.mark.parametrize("model", MODELS)
 def test_problems_follow_their_options(model):
-    options = {"weights": True, "intercept": True, "precision": "float32"}
+    options = {"weights": model != "gls", "intercept": True, "precision": "float32"}
 
     @settings(max_examples=15)
     @given(problems(model, max_rows=9, max_columns=3, full_rank_only=True, **options))
     def follows(problem):
         assert problem.rows <= 9 and problem.columns <= 4
-        assert problem.weighted and problem.intercept and problem.precision == "float32"
+        assert problem.weighted != problem.is_generalised == (model == "gls")
+        assert problem.intercept and problem.precision == "float32"
         assert problem.nonnegative == (model == "nnls")
         assert (problem.degree is not None) == (model == "polynomial")
         assert not problem.lasso or model in ("lasso", "elastic-net")
-        assert lv.reference(problem).rank == problem.columns
+        assert lv.reference(problem).rank == problem.columns or model == "equality"
 
     follows()
 

@@ -103,7 +103,7 @@ class Audit(Displayed):
     @property
     def typical_condition(self) -> float:
         """The κ at which `digits_lost` is quoted: its square still leaves some digits."""
-        return 1e6 if self.options.precision == "float64" else 1e3
+        return 10.0 ** min(6, int(self.options.task.format.digits / 2))
 
     @property
     def digits_lost(self) -> float | None:

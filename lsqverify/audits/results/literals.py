@@ -1,7 +1,7 @@
 """A problem's numbers as source code in other languages, to paste into a bug report."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,10 +9,38 @@ from lsqverify.arguments import choice
 from lsqverify.solvers.solver import Array
 
 
-def _joined(values: Any) -> str:
+class _Spelling(NamedTuple):
+    infinity: str = "Inf"
+    complex: str = "{} + {}i"
+    long_double: str = "{}"
+
+
+_IN_R_AND_OCTAVE = _Spelling()
+_IN_C = _Spelling("INFINITY", "CMPLX({}, {})", "{}L")
+_IN_JAVASCRIPT = _Spelling("Infinity", "[{}, {}]")
+_C_TYPES = {
+    np.float16: "_Float16",
+    np.float32: "float",
+    np.float64: "double",
+    np.longdouble: "long double",
+    np.complex64: "float complex",
+    np.complex128: "double complex",
+}
+
+
+def _number(value: Any, spelling: _Spelling) -> str:
+    if isinstance(value, complex):
+        return spelling.complex.format(_number(value.real, spelling), _number(value.imag, spelling))
+    if np.isinf(value):
+        return str(value).replace("inf", spelling.infinity)
+    if isinstance(value, np.longdouble):
+        return spelling.long_double.format(str(value))
     # Seventeen digits where the shortest form is long: R's parser is not correctly rounded.
-    numbers = np.ravel(values).tolist()
-    return ", ".join(f"{v:.17g}" if len(repr(v)) > 12 else repr(v) for v in numbers)
+    return f"{value:.17g}" if len(repr(value)) > 12 else repr(value)
+
+
+def _joined(values: Any, spelling: _Spelling = _IN_R_AND_OCTAVE) -> str:
+    return ", ".join(_number(value, spelling) for value in np.ravel(values).tolist())
 
 
 def _r(name: str, value: Array) -> str:
@@ -23,24 +51,24 @@ def _r(name: str, value: Array) -> str:
 
 def _octave(name: str, value: Array) -> str:
     text = f"[{'; '.join(map(_joined, value))}]" if value.ndim else _joined(value)
-    return f"{name} = {f'single({text})' if value.dtype == np.float32 else text};"
+    return f"{name} = {f'single({text})' if value.real.dtype == np.float32 else text};"
 
 
-def _nested(value: Array, brackets: str) -> str:
+def _nested(value: Array, brackets: str, spelling: _Spelling) -> str:
     if not value.ndim:
-        return _joined(value)
-    inner = _joined(value) if value.ndim == 1 else ", ".join(_nested(r, brackets) for r in value)
+        return _joined(value, spelling)
+    inner = ", ".join(_nested(np.asarray(each), brackets, spelling) for each in value)
     return f"{brackets[0]}{inner}{brackets[1]}"
 
 
 def _c(name: str, value: Array) -> str:
-    kind = {"float32": "float", "float64": "double"}.get(value.dtype.name, "int")
+    kind = _C_TYPES.get(value.dtype.type, "int")
     shape = "".join(f"[{size}]" for size in value.shape)
-    return f"const {kind} {name}{shape} = {_nested(value, '{}')};"
+    return f"const {kind} {name}{shape} = {_nested(value, '{}', _IN_C)};"
 
 
 def _javascript(name: str, value: Array) -> str:
-    return f"const {name} = {_nested(value, '[]')};"
+    return f"const {name} = {_nested(value, '[]', _IN_JAVASCRIPT)};"
 
 
 LANGUAGES: dict[str, Callable[[str, Array], str]] = {

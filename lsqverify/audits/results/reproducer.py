@@ -24,7 +24,12 @@ _AS_PASSED = {
 _LINE = 100
 
 
-def _number(value: np.floating[Any]) -> str:
+def _number(value: Any) -> str:
+    if isinstance(value, np.longdouble):
+        return f'"{value!s}"'  # Python would read a bare number as a float64.
+    if np.iscomplexobj(value):
+        parts = _number(value.real), _number(value.imag)
+        return str(value).strip("()") if np.isfinite(value) else f"complex({', '.join(parts)})"
     if not np.isfinite(value):
         return str(value).replace("inf", "np.inf").replace("nan", "np.nan")
     return str(value)  # The shortest decimal that reads back as the same float.
@@ -33,7 +38,7 @@ def _number(value: np.floating[Any]) -> str:
 def _literal(values: Any) -> str:
     if not isinstance(values, np.ndarray):
         return repr(values)
-    dtype = "" if values.dtype == np.float64 else f", dtype=np.{values.dtype.type.__name__}"
+    dtype = "" if values.dtype.type is np.float64 else f", dtype=np.{values.dtype.type.__name__}"
     rows = [f"[{', '.join(map(_number, row))}]" for row in np.atleast_2d(values)]
     if values.ndim == 1:
         return f"np.array({rows[0]}{dtype})"
@@ -77,7 +82,11 @@ def _call(subject: Subject) -> tuple[list[str], str]:
     passed = ", ".join(task.parameter_names)
     if naming.is_callable:
         return [*naming.imports], f"{naming.python}({passed})"
-    if naming.plain_call and not (task.weights or task.intercept or task.ridge):
+    if (
+        naming.plain_call
+        and not task.intercept
+        and task.is_within(("nonnegative", "complex", "outputs"))
+    ):
         return [*naming.imports], naming.plain_call
     words = naming.python, repr(task.model), _keywords(vars(task), vars(Task(task.model)))
     imports = ["import lsqverify as lv", *(() if naming.plain_call else naming.imports)]
@@ -93,14 +102,20 @@ def _assertion(attempt: Attempt, kind: str, subject: Subject) -> list[str]:
     if kind == "not-minimum-norm":
         return ["assert np.linalg.norm(got) <= np.linalg.norm(exact) * (1 + 1e-6)"]
     if kind not in ("wrong-answer", "wrong-std-errors"):
-        return ["assert np.size(got) == len(exact) and np.isfinite(got).all()"]
-    if kind == "wrong-answer" and options.expect == FORWARD_STABLE:
+        return ["assert np.size(got) == exact.size and np.isfinite(got).all()"]
+    # `exact` is held in float64, which is too coarse to judge a long double by.
+    if (
+        kind == "wrong-answer"
+        and options.expect == FORWARD_STABLE
+        and options.precision != "longdouble"
+    ):
         allowed = _allowed_errors(facts, options.promised_digits)
         # NumPy alone is enough if some coefficient is off by more than any pass allows.
-        if facts.coef is not None and np.any(np.abs(facts.coef - facts.exact) > allowed):
+        if facts.coef is not None and np.any(np.abs(facts.coef - facts.exact).ravel() > allowed):
             limits = ", ".join(f"{value:.1e}".replace("inf", "np.inf") for value in allowed)
-            return [f"assert np.all(abs(np.ravel(got) - exact) <= [{limits}]), got"]
-    standard = {"precision": options.precision, "expect": options.expect}
+            exact = "exact" if facts.exact.ndim == 1 else "exact.ravel()"
+            return [f"assert np.all(abs(np.ravel(got) - {exact}) <= [{limits}]), got"]
+    standard = {"precision": options.task.format.name, "expect": options.expect}
     standard_text = _keywords(
         {**standard, "promised_digits": options.promised_digits}, {"expect": FORWARD_STABLE}
     )
@@ -116,9 +131,9 @@ def _allowed_errors(facts: Measurement, promised_digits: float | None) -> Array:
     """Twice what the standard allows each coefficient, or infinity where that is not known."""
     digits = np.array(facts.attainable)
     relative = np.maximum(facts.limit * 10.0**-digits, 10.0 ** -(promised_digits or np.inf))
-    known = (digits > 0) & (facts.exact != 0) & facts.unique
+    known = (digits > 0) & (facts.exact.ravel() != 0) & facts.unique
     with np.errstate(over="ignore"):
-        return np.where(known, 2 * relative * np.abs(facts.exact), np.inf)
+        return np.where(known, 2 * relative * np.abs(facts.exact.ravel()), np.inf)
 
 
 def _problem_text(attempt: Attempt) -> str:
@@ -127,7 +142,8 @@ def _problem_text(attempt: Attempt) -> str:
     words = ["x" if task.polynomial else "X", "y"]
     for part in task.parts:
         texts = [
-            a.name if a.kind == "data" else _literal(case.values[a.name]) for a in part.arguments
+            _literal(case.values[a.name]) if a.kind in ("penalty", "count") else a.name
+            for a in part.arguments
         ]
         words.append(f"{part.keyword}={texts[0] if len(texts) == 1 else _tuple_or_true(texts)}")
     make = "lv.Problem.polynomial" if task.polynomial else "lv.Problem"

@@ -21,6 +21,9 @@ from lsqverify.audits.trials.calling import Reply, arguments
 from lsqverify.audits.trials.jobs import Explore
 from lsqverify.errors import InputError
 from lsqverify.saving import PathLike, write_whole
+from lsqverify.solvers.protocol import in_real_numbers
+from lsqverify.solvers.solver import Array
+from lsqverify.solvers.task import Task
 from lsqverify.strategies.case import Case
 
 MANIFEST = "problems.json"
@@ -62,18 +65,29 @@ def export(folder: PathLike, model: str = "ols", **keywords: Unpack[Keywords]) -
 
 def _write_arrays(path: Path, case: Case, penalty_scale: str) -> dict[str, object]:
     """The data go in one table, and any other array beside it. Returns the single numbers."""
-    table = {f"x{j + 1}": column for j, column in enumerate(case.X.T)}
+    table = _columns("x", case.X)
     numbers = {}
     _, *others = zip(case.task.arguments, arguments(case, penalty_scale).items(), strict=True)
     for argument, (name, value) in others:
         if not argument.axes:
             numbers[name] = value
-        elif argument.axes == ("rows",):
-            table[name] = value
+        elif argument.axes in (("rows",), ("rows", "outputs")):
+            table |= _columns(name, value)
         else:
-            _write_csv(path.with_stem(f"{path.stem}-{name}"), np.column_stack([value]).tolist())
+            rows = in_real_numbers(value).reshape(len(value), -1)
+            _write_csv(path.with_stem(f"{path.stem}-{name}"), rows.tolist())
     _write_csv(path, [list(table), *np.column_stack(list(table.values())).tolist()])
     return numbers
+
+
+def _columns(name: str, values: Array) -> dict[str, Array]:
+    """A matrix's columns are numbered, and a complex column becomes two."""
+    if values.ndim == 2:
+        named = (_columns(f"{name}{j + 1}", column) for j, column in enumerate(values.T))
+        return {name: column for each in named for name, column in each.items()}
+    if np.iscomplexobj(values):
+        return {f"{name}_re": values.real, f"{name}_im": values.imag}
+    return {name: values}
 
 
 def _write_csv(path: Path, rows: Iterable[Sequence[object]]) -> None:
@@ -90,7 +104,7 @@ def grade(folder: PathLike) -> Audit:
     for number, item in enumerate(problems, 1):
         path = root / "answers" / f"{number:04}.txt"
         try:
-            attempts[item.case] = judge(item.case, _read_answer(path), options)
+            attempts[item.case] = judge(item.case, _read_answer(path, options.task), options)
         except InputError as error:
             raise InputError(f"{path} cannot be graded. {error}") from None
     logs = [
@@ -100,7 +114,7 @@ def grade(folder: PathLike) -> Audit:
     return conclude(Subject(f"the answers in {root}", "", options), logs)
 
 
-def _read_answer(path: Path) -> Reply:
+def _read_answer(path: Path, task: Task) -> Reply:
     try:
         with path.open(encoding="utf-8-sig") as file:
             text = file.read(_LONGEST_ANSWER)
@@ -110,4 +124,12 @@ def _read_answer(path: Path) -> Reply:
         raise InputError(f"It cannot be read as UTF-8 text: {error}.") from None
     if _REFUSAL.match(text.strip()):
         return Reply(failure="raised", detail=text.strip()[:300])
-    return Reply(text.replace(",", " ").split())
+    words = text.replace(",", " ").split()
+    if task.is_complex:
+        if len(words) % 2:
+            raise InputError("Give the real and then the imaginary part of each coefficient.")
+        pairs = zip(words[::2], words[1::2], strict=True)
+        words = [f"{re}{'' if im[0] in '+-' else '+'}{im}j" for re, im in pairs]
+    if task.outputs > 1 and not len(words) % task.outputs:
+        return Reply(np.reshape(words, (-1, task.outputs)).tolist())
+    return Reply(words)

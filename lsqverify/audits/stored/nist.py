@@ -60,7 +60,7 @@ class NistTest:
             self.data.name,
             reply.failure or facts.grade,
             None if facts.coef is None else digits(facts.coef),
-            digits(facts.exact.astype(facts.precision)),
+            digits(facts.format.round(facts.exact)),
         )
 
 

@@ -1,6 +1,7 @@
 """The user's own problems, as cases of an audit."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -42,16 +43,24 @@ def _case(given: object, task: Task, seed: tuple[int, ...]) -> Case:
     require_at_most(problem.X.size, AUDIT_ENTRIES, "Its size", "Use check for it.")
     if task.polynomial and problem.X.shape[1] != 1:
         raise InputError("The solver of a polynomial takes one column x.")
+    stated = Task.of(problem)
+    if stated.outputs != task.outputs or (stated.is_complex and not task.is_complex):
+        raise InputError(f"It is {stated}, and the audit is of {task}.")
     if is_pair:
         # What the task needs besides is chosen as for a plain problem.
         draw = Draw(task, Domain().sizes(task), OWN, Recipe(0, 0, 0, 0), seed)
         degree = _DEGREE if task.polynomial else None
-        Case.of(Task(precision=task.precision), {"X": problem.X, "y": problem.y})  # Checks range.
+        bare = Task(precision=task.precision, outputs=task.outputs)
+        Case.of(bare, {"X": problem.X, "y": problem.y})  # Checks the range.
         draft = Draft(np.array(problem.X), degree, np.array(problem.y), penalty="ordinary")
-        return sketch(draw, draft, reshape=False).finished()
-    stated = Task.of(problem)
+        try:
+            return sketch(draw, draft, reshape=False).finished()
+        except OverflowError as error:
+            raise InputError(str(error)) from None
+    stated = replace(stated, precision=task.precision)
     # A penalty of zero is a value like any other.
     optional = {p.switch for p in task.parts if [a for a in p.arguments if a.kind == "penalty"]}
+    optional.add("per_coefficient")
     if stated.intercept != task.intercept or not (
         task.switches - optional <= stated.switches <= task.switches
     ):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from math import isfinite
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,6 @@ from lsqverify.audits.stored.baseline import Before, Stored
 from lsqverify.audits.trials.attempt import FAILURES
 from lsqverify.errors import InputError
 from lsqverify.limits import SAVED_ENTRIES, require_at_most
-from lsqverify.problem.formats import FORMATS
 from lsqverify.saving import PathLike, damage_in, load_json, save_json, validated
 from lsqverify.solvers.families import Argument
 from lsqverify.solvers.solver import LAYOUTS
@@ -20,7 +20,7 @@ from lsqverify.solvers.task import Task
 from lsqverify.strategies.case import Case
 
 KIND, VERSION = "problems", 2
-_BY_DIMENSIONS = (float, list[float], list[list[float]])
+_BY_DIMENSIONS: tuple[Any, ...] = (float | str, list[float | str], list[list[float | str]])
 
 
 @dataclass
@@ -38,7 +38,15 @@ class _File:
 
 
 def values_as_json(case: Case) -> dict[str, Any]:
-    return {name: np.asarray(value).tolist() for name, value in case.values.items()}
+    return {name: _as_json(np.asarray(value).tolist()) for name, value in case.values.items()}
+
+
+def _as_json(value: Any) -> Any:
+    """JSON has no complex numbers, long doubles or infinities, so those are saved as text."""
+    if isinstance(value, list):
+        return list(map(_as_json, value))
+    is_plain = isinstance(value, int | float) and isfinite(value)
+    return value if is_plain else str(value).strip("()")
 
 
 def save_problems(path: PathLike, options: Options, problems: Iterable[Stored]) -> None:
@@ -72,14 +80,23 @@ def _from_version_1(entry: dict[str, Any], task: Task) -> dict[str, Any]:
     return {**entry, "values": {each.name: held.get(each.name) for each in task.arguments}}
 
 
-def _value(argument: Argument, saved: object, precision: str) -> Any:
+def _value(argument: Argument, saved: object, task: Task) -> Any:
     kind = int if argument.kind == "count" else _BY_DIMENSIONS[len(argument.axes)]
     numbers: Any = validated(saved, kind, argument.name)
     if len(argument.axes) == 2 and len({len(row) for row in numbers}) != 1:
         raise InputError(f'"{argument.name}" must be a list of rows of equal length.')
-    if not np.all(np.abs(numbers) <= FORMATS[precision].largest):
-        raise InputError(f'"{argument.name}" has a value that is not a finite {precision}.')
-    return numbers
+    if argument.kind == "count":
+        return numbers
+    real = np.result_type(float, task.format.dtype)
+    dtype = task.wide_type if argument.is_complex(task.precision) else real
+    try:
+        values: Any = np.array(numbers, dtype=object).astype(dtype)
+    except ValueError:
+        raise InputError(f'"{argument.name}" has a value that is not a number.') from None
+    finite = values[~np.isinf(values)] if argument.kind == "bound" else values
+    if not np.all(np.abs([finite.real, finite.imag]) <= task.format.largest):
+        raise InputError(f'"{argument.name}" has a value that is not a finite {task.precision}.')
+    return values
 
 
 def _stored(entry: _Entry, task: Task) -> Stored:
@@ -90,8 +107,10 @@ def _stored(entry: _Entry, task: Task) -> Stored:
     names = [argument.name for argument in task.arguments]
     if set(entry.values) != set(names):
         raise InputError(f'For {task}, "values" must hold {", ".join(names)} and nothing else.')
-    values = {a.name: _value(a, entry.values[a.name], task.precision) for a in task.arguments}
+    values = {a.name: _value(a, entry.values[a.name], task) for a in task.arguments}
     case = Case.of(task, values, entry.layout)
+    if Task.of(case.problem).outputs != task.outputs:
+        raise InputError(f'For {task}, "y" must have {task.outputs} columns.')
     if task.polynomial and (case.X.shape[1] != 1 or case.layout in ("fortran", "sparse")):
         raise InputError('A polynomial has one dense column in "X".')
     require_at_most(case.rows * case.columns, SAVED_ENTRIES, "Its size", "Use check for it.")

@@ -8,6 +8,7 @@ from lsqverify.caching import cached_property
 from lsqverify.errors import InputError
 from lsqverify.grading.measure import Measurement, measure
 from lsqverify.problem.problem import Problem
+from lsqverify.solvers.forms import design_of
 from lsqverify.strategies.axes import CONDITION, severity_of
 from lsqverify.strategies.case import Case
 from lsqverify.strategies.traits import Traits
@@ -59,9 +60,11 @@ class Attempt:
 
     @cached_property
     def is_dependent(self) -> bool:
-        """Whether the columns are exactly dependent."""
+        """Whether the columns, or the equalities, are exactly dependent."""
+        if self.case.has_redundant_equalities:
+            return True
         traits = self.case.traits
-        suspect = self.case.task.ridge or traits.condition > CONDITION.realistic
+        suspect = self.case.task.is_penalised or traits.condition > CONDITION.realistic
         return traits.wide or (suspect and self.measurement.rank < self.case.columns)
 
     @cached_property
@@ -78,11 +81,14 @@ class Attempt:
 
 
 def judge(case: Case, reply: Reply, options: Options) -> Attempt:
-    measurement = measure(case.problem, reply.coef, options.precision)
+    measurement = measure(case.problem, reply.coef, options.task.format.name)
     faults, refused = {}, False
     no_errors_exist = options.std_errors and not _has_std_errors(case)
     if reply.failure == "raised" and (
-        measurement.may_refuse or no_errors_exist or case.layout in _OPTIONAL_LAYOUTS
+        measurement.may_refuse
+        or case.has_redundant_equalities
+        or no_errors_exist
+        or case.layout in _OPTIONAL_LAYOUTS
     ):
         refused = True
     elif reply.failure == "raised":
@@ -114,9 +120,12 @@ def _exceeds_least_norm(case: Case, facts: Measurement) -> bool:
     # `minimum_norm` asks for half the digits, and past this κ they cannot be promised.
     if facts.limit * facts.condition_raw**2 > facts.unit_roundoff**-0.5:
         return False
-    if not case.task.intercept or case.task.switches - {"weights", "polynomial"}:
+    task = case.task
+    if not task.intercept or task.is_penalised:
         return True
-    flat = Problem(case.problem.design(), case.y, weights=case.problem.weights)
+    weighting = {"covariance": case.values["V"]} if task.covariance else {}
+    design = case.problem.design() if task.polynomial else design_of(task, case.values)
+    flat = Problem(design, case.y, case.values.get("w"), **weighting)
     # Rounded powers are another problem, whose columns need not be dependent.
     again = measure(flat, facts.coef, facts.precision)
     return again.minimum_norm is False
@@ -133,7 +142,7 @@ def _fault_in_std_errors(case: Case, reply: Reply, facts: Measurement, options: 
         graded = check(
             case.problem,
             reply.coef,
-            precision=options.precision,
+            precision=options.task.format.name,
             expect=options.expect,
             promised_digits=options.promised_digits,
             std_errors=reply.std_errors,

@@ -14,7 +14,9 @@ from scipy import sparse
 
 from lsqverify.audits.options import Options
 from lsqverify.limits import COLUMNS
+from lsqverify.solvers.conventions import in_convention
 from lsqverify.solvers.solver import Array, SolverDied, SolverHung
+from lsqverify.solvers.task import Task
 from lsqverify.strategies.case import Case
 
 # Warning filters and sys.stdout belong to the process, so two audits must not swap them at once.
@@ -50,13 +52,10 @@ class Reply:
 
 def arguments(case: Case, penalty_scale: str) -> dict[str, Any]:
     """By the names that users know, what the solver is called with, before it is laid out."""
-    task, total = case.task, float(case.problem.total_weight) if "n" in penalty_scale else 1
-    divisor = {"1": 1, "2": 2, "n": total, "2n": 2 * total}[penalty_scale]
-    values = case.values | ({"X": case.X[:, 0]} if task.polynomial else {})
-    return {
-        name: values[each.name] / divisor if each.kind == "penalty" else values[each.name]
-        for name, each in zip(task.parameter_names, task.arguments, strict=True)
-    }
+    task, values = case.task, in_convention(case.task, case.values, penalty_scale)
+    values = values | ({"X": case.X[:, 0]} if task.polynomial else {})
+    pairs = zip(task.parameter_names, task.arguments, strict=True)
+    return {name: values[each.name] for name, each in pairs}
 
 
 def _laid_out(name: str, value: Any, layout: str) -> Any:
@@ -78,9 +77,9 @@ def _intact(passed: Any, original: Any) -> bool:
     return bool(np.array_equal(passed.toarray() if sparse.issparse(passed) else passed, original))
 
 
-def _coefficients(result: Any) -> Array:
+def _coefficients(result: Any, task: Task) -> Array:
     # `tolist` is common to NumPy, torch and JAX, whatever the device, dtype or gradient.
-    values = np.array(result.tolist() if hasattr(result, "tolist") else result, dtype=np.float64)
+    values = np.array(result.tolist() if hasattr(result, "tolist") else result, task.wide_type)
     return values.ravel() if values.ndim == 0 or values.shape[1:] == (1,) else values
 
 
@@ -88,7 +87,8 @@ def _describe(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}"[:_EXCERPT].removesuffix(": ")
 
 
-def _outcome(function: Callable[..., Any], given: list[Any], std_errors: bool) -> Reply:
+def _outcome(function: Callable[..., Any], given: list[Any], options: Options) -> Reply:
+    task, std_errors = options.task, options.std_errors
     try:
         result = function(*given)
     except SolverHung as error:
@@ -102,10 +102,13 @@ def _outcome(function: Callable[..., Any], given: list[Any], std_errors: bool) -
     wanted = 2 if std_errors else 1
     parts = result if std_errors and isinstance(result, tuple | list) else [result]
     with suppress(Exception):  # Conversion runs the result's own code, which may raise anything.
-        arrays = [_coefficients(part) for part in parts if part is not None]
+        arrays = [_coefficients(part, task) for part in parts if part is not None]
         if len(arrays) == wanted and all(array.size <= COLUMNS for array in arrays):
             return Reply(arrays[0], std_errors=arrays[1] if std_errors else None)
-    form = "a pair: coefficients and standard errors" if std_errors else "real coefficients alone"
+    kind = "complex" if task.is_complex else "real"
+    form = (
+        "a pair: coefficients and standard errors" if std_errors else f"{kind} coefficients alone"
+    )
     detail = f"The solver must return {form}, not this {type(result).__name__}."
     return Reply(failure="unusable", detail=detail)
 
@@ -123,7 +126,7 @@ def call(function: Callable[..., Any], case: Case, options: Options) -> Reply:
         redirect_stderr(output),
     ):
         started = time.perf_counter()
-        reply = _outcome(function, list(given.values()), options.std_errors)
+        reply = _outcome(function, list(given.values()), options)
         seconds = time.perf_counter() - started
     cautions = [
         f"{item.category.__name__}: {item.message}"[:_EXCERPT]

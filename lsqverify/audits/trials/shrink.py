@@ -95,7 +95,7 @@ def shrink(
     if best.case.layout != "c" and first([replace(best.case, layout="c")], CALLS):
         yield best
     # Calls are held back for the later steps: the rounding matters most to a reader.
-    while any(first(step(best.case), 0.55 * CALLS) for step in (_narrower, _shorter)):
+    while any(first(step(best.case), 0.55 * CALLS) for step in (_narrower, _shorter, _fewer)):
         yield best
     while best.severity != "plain" and first(_nearer_one(best.case), 0.75 * CALLS):
         yield best
@@ -131,6 +131,12 @@ def _shorter(case: Case) -> Iterator[Case | None]:
     yield from (case.keeping("rows", kept) for kept in _subsets(case.rows) if len(kept) >= least)
 
 
+def _fewer(case: Case) -> Iterator[Case | None]:
+    """Fewer equalities, or fewer rows of a Tikhonov matrix."""
+    for axis, name in (("equalities", "C"), ("penalties", "L")):
+        yield from (case.keeping(axis, kept) for kept in _subsets(len(case.values.get(name, ()))))
+
+
 def _subsets(count: int) -> Iterator[Array]:
     """The indices with a half left out, then a quarter, and so on down to one."""
     size = count // 2
@@ -140,31 +146,31 @@ def _subsets(count: int) -> Iterator[Array]:
         size //= 2
 
 
-def _nearer_one(case: Case) -> Iterator[Case]:
+def _nearer_one(case: Case) -> Iterator[Case | None]:
     """Each column of X and y in a unit that brings it all the way to 1, or part of the way."""
     if case.layout == "integer":
         return
-    data = np.column_stack([case.X, case.y]).astype(float)
+    data = np.column_stack([case.X, case.y]).astype(case.task.wide_type)
     sizes = np.abs(data).max(axis=0)
     decades = np.log10(np.where(sizes > 0, sizes, 1))
     for share in (1, 1 / 2, 1 / 5, 1 / 15):
         if (shifts := np.trunc(share * decades)).any():
-            moved = data / 10.0**shifts
-            yield case.changed({"X": moved[:, :-1], "y": moved[:, -1]})
+            X, y = np.hsplit(data / 10.0**shifts, [case.X.shape[1]])
+            yield case.varied({"X": X, "y": y.reshape(case.y.shape)})
 
 
-def _rounder(case: Case, parts: Sequence[int | str]) -> Iterator[Case]:
+def _rounder(case: Case, parts: Sequence[int | str]) -> Iterator[Case | None]:
     """The case with these columns and values cut to ever more digits, while that changes them."""
     if case.X.size > _ENTRIES_PER_CALL:  # Nobody will read it.
         return
     for digits in _DIGITS:
-        cut = np.vectorize(lambda value, digits=digits: rounded(value, digits), [case.X.dtype])
         values: dict[str, Any] = {"X": case.X.copy()}
         for part in parts:
             if isinstance(part, int):
-                values["X"][:, part] = cut(case.X[:, part])
+                values["X"][:, part] = rounded(case.X[:, part], digits)
             else:
-                values[part] = cut(case.values[part])
+                values[part] = rounded(case.values[part], digits)
+        values = case.task.cast(values)
         if all(np.array_equal(new, case.values[name]) for name, new in values.items()):
             return
-        yield case.changed(values)
+        yield case.varied(values)
