@@ -26,6 +26,7 @@ from lsqverify.diagnosis import (
 )
 from lsqverify.diagnosis.causes import Cause
 from lsqverify.diagnosis.failure import ENOUGH_AS_PRINTED, ENOUGH_DIGITS, FailedAnswer, Guess
+from lsqverify.diagnosis.sparse import sparse_causes
 from lsqverify.errors import LsqverifyError
 from lsqverify.exact.numbers import Floats
 from lsqverify.grading.measure import Measurement
@@ -128,6 +129,8 @@ def explanations(measurement: Measurement, incomplete_rows: Floats | None = None
     if measurement.answer is None:
         return []
     problem, x = measurement.problem, np.asarray(measurement.answer, np.float64)
+    if problem.sparse and problem.is_quadratic and not problem.model.tikhonov:
+        return sparse_causes(measurement)
     if incomplete_rows is not None and incomplete_rows.shape[1] != len(problem.slopes) + 1:
         incomplete_rows = None  # The answer left out some columns.
     failure = FailedAnswer(measurement, x, incomplete_rows)

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from lsqverify.diagnosis.causes import mix_up
+from lsqverify.diagnosis.causes import Cause, mix_up
 from lsqverify.diagnosis.failure import FailedAnswer, Guess
+from lsqverify.exact.numbers import Floats
 
 _WEIGH = "Multiply each row of X and of y by √w, once."
 IGNORED = mix_up("weights-ignored", f"Pass the weights on. {_WEIGH}")
@@ -25,22 +26,30 @@ UNWEIGHTED = mix_up(
 )
 
 
-def other_weights(failure: FailedAnswer) -> Iterator[Guess]:
-    if (rows := failure.rows) is None or not failure.problem.weighted:
-        return
-    w, plain = rows.weights, replace(rows, weights=np.ones_like(rows.weights))
-    inverse = np.where(w > 0, 1 / w, 0)
+def _inverse(w: Floats) -> Floats:
+    return np.where(w > 0, 1 / w, 0)
+
+
+def misreadings(w: Floats) -> Iterator[tuple[Cause, Floats]]:
+    inverse = _inverse(w)
     for cause, words, weights in (
-        (IGNORED, "equal weights", plain.weights),
+        (IGNORED, "equal weights", np.ones_like(w)),
         (SQUARED, "the weights w²", w**2),
         (ROOTED, "the weights √w", np.sqrt(w)),
         (INVERTED, "the weights 1/w", inverse),
         (INVERTED, "the weights 1/w², as if w held standard deviations", inverse**2),
     ):
-        found = cause.saying(f"The answer is right for {words}.")
+        yield cause.saying(f"The answer is right for {words}."), weights
+
+
+def other_weights(failure: FailedAnswer) -> Iterator[Guess]:
+    if (rows := failure.rows) is None or not failure.problem.weighted:
+        return
+    w, plain = rows.weights, replace(rows, weights=np.ones_like(rows.weights))
+    for found, weights in misreadings(w):
         yield from failure.suppose(found, replace(rows, weights=weights))
     found = ONE_SIDED.saying("The answer comes from weighting X but not y.")
-    yield from failure.suppose(found, replace(rows, y=rows.y * np.sqrt(inverse)))
+    yield from failure.suppose(found, replace(rows, y=rows.y * np.sqrt(_inverse(w))))
     found = ONE_SIDED.saying("The answer comes from weighting y but not X.")
     yield from failure.suppose(found, replace(plain, y=rows.weighted_y))
     if rows.intercept and rows.slopes.any():

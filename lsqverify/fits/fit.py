@@ -6,6 +6,8 @@ from fractions import Fraction
 from math import log10
 from typing import Any
 
+import numpy as np
+
 from lsqverify import saving
 from lsqverify.caching import cached_property
 from lsqverify.errors import InputError, UndefinedError
@@ -213,13 +215,17 @@ def _surviving_digits(
     error = max(_worst_error(*pair) for pair in zip(ref.parts, rounded.parts, strict=True))
     digits = round(log10(1 / error), 1)
     note = f"{digits:.1f} digits of the worst coefficient survive rounding the data to float64."
-    if rounded.rank != ref.rank:
+    if rounded.reported_rank != ref.reported_rank:
         note += f" Rounding changes the rank from {ref.rank} to {rounded.rank}."
     return digits, note
 
 
 def _worst_error(ref: Reference, other: Reference) -> float:
     """Relative, from float64's own rounding up to 1. A zero is held to the largest coefficient."""
+    if ref.problem.sparse:  # floats resolve 15 digits, and need no object for each coefficient
+        ours, theirs = ref.to_numpy(), other.to_numpy()
+        sizes = np.where(ours, abs(ours), abs(ours).max() or 1)
+        return float(np.clip((abs(theirs - ours) / sizes).max(), FORMATS["float64"].roundoff, 1))
     largest = max(map(abs, ref.coef)) or 1
     errors = (abs(b - a) / (abs(a) or largest) for a, b in zip(ref.coef, other.coef, strict=True))
     return min(max(float(max(errors)), FORMATS["float64"].roundoff), 1.0)

@@ -53,7 +53,7 @@ class Errors:
     def __init__(self, truth: ScaledSolution, coef: Rationals, format: Format) -> None:
         self.truth, self.coef, self.format = truth, coef, format
         self.u, self.spread = format.roundoff, spread_of(truth.problem)
-        self.tolerance = grades.limit_for(truth.problem.counted_rows) * self.u
+        self.tolerance = grades.limit_for(truth.problem.longest_sum) * self.u
         self.difference = self.coef - truth.coef
         self.gradient = truth.objective.gradient(self.coef)
         self.smooth_value = truth.objective.value(self.coef, self.gradient)
@@ -143,7 +143,8 @@ class Errors:
             and self.score * self.u > self.tolerance
         ):
             return self.error
-        if bounds.condition < 1e6:  # Hδ is exact, so the null part leaves no rounding behind
+        if bounds.condition < 1e6 and bounds.spectrum.is_complete:
+            # Hδ is exact, so the null part leaves no rounding behind.
             values, vectors = bounds.spectrum.values, bounds.spectrum.vectors
             along = truth.scaled_gradient(truth.gradient - self.gradient) @ vectors
             projected = vectors @ (along / values**2)

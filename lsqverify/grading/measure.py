@@ -84,7 +84,7 @@ class Accuracy:
 
     @property
     def limit(self) -> float:
-        return grades.limit_for(self.problem.counted_rows)
+        return grades.limit_for(self.problem.longest_sum)
 
     @property
     def correct_digits(self) -> float:
@@ -97,6 +97,11 @@ class Accuracy:
     @property
     def rank(self) -> int:
         return solution_of(self.problem).rank
+
+    @property
+    def reported_rank(self) -> int | None:
+        """None under a ridge on a large sparse X, where the rank needs its own proof."""
+        return solution_of(self.problem).reported_rank if self.problem.sparse else self.rank
 
     @property
     def condition_raw(self) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 from lsqverify import limits
 from lsqverify.caching import cached_property
 from lsqverify.exact.enclosures import Balls, Bits, Interval, settle
-from lsqverify.exact.numbers import Floats
+from lsqverify.exact.numbers import Floats, Rationals, objects
 from lsqverify.exact.rounding import Certified, round_certified, round_floats
 from lsqverify.kernel.conflicts import require_feasible
 from lsqverify.kernel.faces import Minimiser, face_of
@@ -126,6 +126,10 @@ class Solution:
                 lambda at: round_certified(enclose(at).bounds(), bits), bits
             )
         return self._rounded[bits]
+
+    def approximation(self, bits: int) -> Rationals:
+        """To grade answers against. An entry is zero only if the coefficient is."""
+        return objects([entry.rational() for entry in self.rounded(bits)])
 
     def floats(self) -> Floats:
         """The minimiser, correctly rounded."""

@@ -186,6 +186,13 @@ class Problem:
         return self._source.counted_rows
 
     @property
+    def longest_sum(self) -> int:
+        """The most terms in a sum down a column: fewer than the rows only in a large sparse X."""
+        if self.sparse and not self.intercept:
+            return min(self.sparse.longest_column, self.counted_rows)
+        return self.counted_rows
+
+    @property
     def columns(self) -> int:
         """The number of coefficients for each output, the intercept included."""
         return len(self.names)

@@ -7,14 +7,14 @@ import numpy as np
 
 from lsqverify.caching import cached_property
 from lsqverify.errors import UndefinedError
-from lsqverify.exact.numbers import decimal_string, log2, power_of_two, rational
+from lsqverify.exact.numbers import Indices, decimal_string, log2, power_of_two, rational
 from lsqverify.exact.rounding import Mpf, from_mpf, to_mpf
 from lsqverify.exact.scaled import ScaledMatrix
 from lsqverify.problem.objective import objective_of
 from lsqverify.problem.problem import Problem
 from lsqverify.references.decompose import matrix_spectrum, problem_spectrum, whole_hessian
 from lsqverify.references.sensitivity import coefficient_conditions
-from lsqverify.references.solution import solution_of
+from lsqverify.references.solution import solution_of, sparse_solution_of
 from lsqverify.references.spectrum import FULL_DIGITS, Spectrum
 
 NEARLY_DEPENDENT = 1e3
@@ -34,7 +34,7 @@ class Conditioning:
     """
 
     def __init__(self, problem: Problem) -> None:
-        self.problem = problem
+        self.problem, self._is_sparse = problem, sparse_solution_of(problem) is not None
 
     @cached_property
     def _raw(self) -> Spectrum:
@@ -88,7 +88,7 @@ class Conditioning:
     def _centred(self) -> Spectrum | None:
         solution = solution_of(self.problem)
         one_intercept = len(self.problem.slopes) == self.problem.columns - 1
-        if not one_intercept or self.problem.columns < 2 or solution.row_space:
+        if not one_intercept or self.problem.columns < 2 or solution.row_space or self._is_sparse:
             return None
         gram = self.problem.derived(whole_hessian)
         first, units = gram.integers[0], gram.row_units[1:]
@@ -112,6 +112,8 @@ class Conditioning:
     def dependent(self) -> tuple[tuple[str, ...], ...]:
         """Minimal sets of columns that are exactly dependent, one for each missing rank."""
         solution = solution_of(self.problem)
+        if sparse := sparse_solution_of(self.problem):
+            return tuple(map(self._names_at, sparse.dependences()))
         if solution.rank == self.problem.columns:
             return ()
         if solution.row_space:
@@ -131,8 +133,11 @@ class Conditioning:
         return tuple(dict.fromkeys(self._names(size >= 0.01 * size.max()) for size in sizes))
 
     def _names(self, chosen: np.ndarray) -> tuple[str, ...]:
+        return self._names_at(np.flatnonzero(chosen))
+
+    def _names_at(self, columns: Indices) -> tuple[str, ...]:
         names = self.problem.names
-        return tuple(names[j] for j in np.flatnonzero(chosen))
+        return tuple(names[j] for j in columns.tolist())
 
     def _gain(self, before: Mpf, after: Mpf | None) -> float:
         return 0.0 if after is None else log2(from_mpf(before) / from_mpf(after)) * math.log10(2)
@@ -148,7 +153,8 @@ class Conditioning:
         return self._gain(self.scaled, self.centred)
 
     def to_dict(self) -> dict[str, Any]:
-        wide = solution_of(self.problem).row_space is not None
+        solution = solution_of(self.problem)
+        unlisted = solution.row_space is not None or solution.reported_rank is None
         return {
             "raw": self._short(self.raw, 6),
             "scaled": self._short(self.scaled, 6),
@@ -157,7 +163,7 @@ class Conditioning:
             "scaled_singular_values": [
                 self._short(value, 6) for value in self.scaled_singular_values
             ],
-            "dependent": None if wide else list(map(list, self.dependent)),
+            "dependent": None if unlisted else list(map(list, self.dependent)),
             "nearly_dependent": list(map(list, self.nearly_dependent)),
         }
 
@@ -167,10 +173,13 @@ class Conditioning:
             "with the columns scaled to unit norm"
             + ("." if self.centred is None else f", {self._short(self.centred)} if also centred.")
         ]
+        if self._is_sparse:
+            lines[0] += " These are estimates."
         if not all(self.singular_values):
             lines[0] += " Zero singular values are left out."
         try:
-            lines += _listed("Exactly dependent", self.dependent)
+            if solution_of(self.problem).reported_rank is not None:
+                lines += _listed("Exactly dependent", self.dependent)
         except UndefinedError as reason:
             lines.append(str(reason))
         lines += _listed("Nearly dependent", self.nearly_dependent[:2])

@@ -27,7 +27,8 @@ from lsqverify.exact.scaled import ScaledMatrix
 from lsqverify.problem.objective import objective_of
 from lsqverify.problem.problem import Problem
 from lsqverify.propose.floats import unit_gram, unit_rows
-from lsqverify.references.solution import solution_of
+from lsqverify.references.solution import solution_of, sparse_solution_of
+from lsqverify.references.sparse_spectrum import SparseSpectrum
 from lsqverify.references.spectrum import Spectrum, WideRidgeSpectrum
 
 _DENSE_RIDGE_COLUMNS = 400
@@ -59,6 +60,8 @@ def _no_spectra(problem: Problem) -> dict[tuple[bool, int], Spectrum]:
 
 
 def _problem_spectrum(problem: Problem, scaled: bool, digits: int) -> Spectrum:
+    if sparse := sparse_solution_of(problem):
+        return SparseSpectrum(sparse.sparse, scaled)
     objective, solution = objective_of(problem), solution_of(problem)
     rank = solution.penalised_rank
     if not rank:

@@ -27,7 +27,7 @@ from lsqverify.kernel.quadratic import NormalEquations
 from lsqverify.problem.objective import objective_of
 from lsqverify.problem.problem import Problem
 from lsqverify.references.decompose import matrix_spectrum, problem_spectrum
-from lsqverify.references.solution import solution_of
+from lsqverify.references.solution import solution_of, sparse_solution_of
 from lsqverify.references.spectrum import Spectrum
 
 _SPECTRUM_DIGITS = 4
@@ -56,7 +56,7 @@ class ScaledSolution:
         self._bounds: dict[bytes, Bounds] = {}
 
     def _reference(self, bits: int) -> Rationals:
-        return objects([entry.rational() for entry in solution_of(self.problem).rounded(bits)])
+        return solution_of(self.problem).approximation(bits)
 
     def scaled_gradient(self, gradient: Rationals) -> Floats:
         return to_floats(gradient / (np.where(self.present, self.scales, ONE) * self.y_square))
@@ -116,7 +116,7 @@ class Bounds:
 
     def in_range(self, vector: Floats) -> Floats:
         """The part of a vector that changes the fit."""
-        return self.spectrum.vectors @ (vector @ self.spectrum.vectors)
+        return self.spectrum.in_range(vector)
 
     @cached_property
     def aliased(self) -> Mask:
@@ -125,6 +125,8 @@ class Bounds:
         marks = np.zeros(self._solution.objective.size, dtype=bool)
         if self.independent:
             return marks
+        if sparse := sparse_solution_of(self._solution.problem):
+            return sparse.sparse.equations.aliased
         if self.equations is None and solution.row_space:
             marks[self.columns] = True
         else:

@@ -35,6 +35,10 @@ class Spectrum:
         values: Floats = np.exp2(np.maximum(self.log_values, _SMALLEST_EXPONENT))
         return values
 
+    def in_range(self, vector: Floats) -> Floats:
+        """The part of a vector that changes the fit."""
+        return self.vectors @ (vector @ self.vectors)
+
     def inverse_rows(self) -> tuple[Floats, Floats]:
         """Each √Cⱼⱼ, and each ‖Cⱼ‖."""
         spread = (self.vectors / self.values) ** 2

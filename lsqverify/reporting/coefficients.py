@@ -1,11 +1,14 @@
 """An answer beside its reference, with the wrong digits marked."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
 from math import ceil
 
+import numpy as np
+
 from lsqverify.exact.numbers import Rational, decimal_string, rational
 from lsqverify.grading import grades
+from lsqverify.lazy import LazySequence
 from lsqverify.problem.formats import FLOAT64
 from lsqverify.references.sensitivity import scaled_solution_of
 from lsqverify.reporting import terminal
@@ -28,6 +31,16 @@ from lsqverify.verdicts.verdict import Verdict
 
 SHOWN = 25
 """Rows of a table of coefficients. With more, the whole table is folded away."""
+LISTED = 10_000
+"""With more than this, it is left out: no page could show it."""
+_PLOTTED = 1_000
+
+Row = Sequence[Inline | Line]
+
+
+def lazy_rows(count: int, row: Callable[[int], Row]) -> Sequence[Row]:
+    rows = LazySequence(count, lambda chosen: list(map(row, chosen.tolist())))
+    return rows if count > LISTED else list(rows)
 
 
 def split_at_error(numeral: str, error: Decimal) -> tuple[str, str, str]:
@@ -74,26 +87,31 @@ def _given(verdict: Verdict, j: int, numeral: str, true: Rational) -> Line:
 
 
 def abridged(
-    header: Sequence[str], rows: Sequence[Sequence[Inline | Line]], first: Sequence[int], which: str
+    header: Sequence[str], rows: Sequence[Row], first: Sequence[int], which: str
 ) -> Iterator[Block]:
     """The whole table if it is short, and otherwise the rows `first` ahead of it."""
-    whole = Table.of(header, rows, left=3, stacks=True)
     if len(rows) <= SHOWN:
-        yield whole
+        yield Table.of(header, rows, left=3, stacks=True)
+        return
+    yield Paragraph([f"The {which} {SHOWN} of {len(rows):,} coefficients:"])
+    yield Table.of(header, [rows[j] for j in first[:SHOWN]], left=3, stacks=True)
+    if len(rows) <= LISTED:
+        yield Fold(f"All {len(rows):,} coefficients", [Table.of(header, rows, left=3, stacks=True)])
     else:
-        yield Paragraph([f"The {which} {SHOWN} of {len(rows):,} coefficients:"])
-        yield Table.of(header, [rows[j] for j in first[:SHOWN]], left=3, stacks=True)
-        yield Fold(f"All {len(rows):,} coefficients", [whole])
+        yield Paragraph(["The JSON form lists them all."], note=True)
 
 
 def answer_blocks(verdict: Verdict) -> Iterator[Block]:
     if verdict.coef is None:
         return
-    rows: list[list[Inline | Line]] = []
-    for j, name in enumerate(verdict.problem.names):
+
+    def row(j: int) -> Row:
         given, exact, true = _numerals(verdict, j)
         digits = f"{verdict.digits[j]:.1f}", f"{verdict.attainable[j]:.1f}"
-        rows.append([name, _given(verdict, j, given, true), Span(exact, "code"), *digits])
+        name = verdict.problem.names[j]
+        return [name, _given(verdict, j, given, true), Span(exact, "code"), *digits]
+
+    rows = lazy_rows(verdict.problem.columns, row)
     worst = sorted(range(len(rows)), key=verdict.digits.__getitem__)
     yield from abridged(
         ("Name", "Given", "Reference", "Digits", "Attainable"), rows, worst, "worst"
@@ -113,9 +131,10 @@ def verdict_text(verdict: Verdict) -> str:
 def digits_figure(verdict: Verdict) -> Figure:
     names = verdict.problem.names
     digits = Axis("correct digits", (-0.4, ceil(verdict.format.digits) + 0.4))
+    runs = np.array_split(np.arange(len(names)), min(len(names), _PLOTTED))
+    plotted = [min(run.tolist(), key=verdict.digits.__getitem__) for run in runs]
     got, attainable = (
-        [(value, float(j)) for j, value in enumerate(values)]
-        for values in (verdict.digits, verdict.attainable)
+        [(values[j], float(j)) for j in plotted] for values in (verdict.digits, verdict.attainable)
     )
     if len(names) <= SHOWN:
         axes = digits, Axis("", (len(names) - 0.4, -0.6), names=names)
@@ -124,4 +143,6 @@ def digits_figure(verdict: Verdict) -> Figure:
         got, attainable = ([(j + 1, value) for value, j in each] for each in (got, attainable))
     series = [Series("attainable", attainable, "ring"), Series("got", got, "dot")]
     caption = "A stable solver gets about as many digits as are attainable, or more."
+    if len(plotted) < len(names):
+        caption += f" Each point is the worst of about {len(runs[0]):,} neighbours."
     return Figure([Plot("Digits got and digits attainable", *axes, series)], caption)

@@ -1,10 +1,11 @@
 """The report of a fit: the command line's Fit, a Verdict or a Reference."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from itertools import zip_longest
 from math import ceil, floor
 
+import numpy as np
 from mpmath import mp
 
 from lsqverify.exact.numbers import decimal_string, rational
@@ -16,7 +17,15 @@ from lsqverify.references.conditioning import conditioning_of
 from lsqverify.references.inference.entries import Entry, Undefined
 from lsqverify.references.path import LassoPath
 from lsqverify.reporting import terminal
-from lsqverify.reporting.coefficients import SHOWN, abridged, answer_blocks, digits_figure
+from lsqverify.reporting.coefficients import (
+    LISTED,
+    SHOWN,
+    Row,
+    abridged,
+    answer_blocks,
+    digits_figure,
+    lazy_rows,
+)
 from lsqverify.reporting.model import (
     Axis,
     Block,
@@ -72,7 +81,7 @@ def build(result: Fit | Verdict | Reference, command: str | None) -> Report:
             for output, part in solved.parts.items():
                 yield from _solution(part, "" if output is None else f" for {output}")
         solved_by = result.reference if isinstance(result, Fit) else result
-        yield Section("Model and data", [_model(problem, solved_by.rank, fit)])
+        yield Section("Model and data", [_model(problem, solved_by.reported_rank, fit)])
         yield Section("Conditioning", [*_condition_notes(problem), *_spectrum(problem)])
         if fit and fit.path is not None:
             yield Section("Lasso path", [_path(fit.path)])
@@ -82,6 +91,11 @@ def build(result: Fit | Verdict | Reference, command: str | None) -> Report:
         line = command or _call(verdict, ref)
         if fit:
             return Provenance(line, "the data files", fit.source.sha256)
+        if problem.sparse:
+            design = problem.sparse_design()
+            stored = design.indptr.astype(np.int64), design.indices.astype(np.int64), design.data
+            data = digest((*stored, problem.y, problem.weights))
+            return Provenance(line, "the sparse data as float64", data)
         is_huge = problem.is_generalised or problem.columns > problem.rows  # as exact moments
         if problem.has_rows and is_huge:
             weighting = problem.covariance if problem.is_generalised else problem.weights
@@ -104,17 +118,20 @@ def build(result: Fit | Verdict | Reference, command: str | None) -> Report:
 def fit_text(fit: Fit, digits: int) -> str:
     """For the terminal, with this many digits of each coefficient and statistic."""
     ref = fit.reference
-    model = terminal.render([_model(fit.problem, ref.rank, fit)])
+    model = terminal.render([_model(fit.problem, ref.reported_rank, fit)])
     if fit.verdict is not None:
         return f"{model}\n\n{fit.verdict}"
     shown = f" {digits} digits are shown." if digits < ref.digits else ""
     groups: list[list[Block]] = []
     for output, part in fit.parts.items():
         heading = [] if output is None else [Paragraph([f"Target {output!r}"])]
-        table = Table.of(_WITH_ERRORS, _rows_with_errors(part, digits), left=3)
+        rows = _rows_with_errors(part, digits)
+        table: list[Block] = [Table.of(_WITH_ERRORS, rows[:LISTED], left=3)]
+        if len(rows) > LISTED:
+            table = [*abridged(_WITH_ERRORS, rows, range(SHOWN), "first")]
         summary = Paragraph([part.reference.summary() + shown])
         groups += [
-            [*heading, table, *_undefined_errors(part), summary],
+            [*heading, *table, *_undefined_errors(part), summary],
             [_statistics(part, digits)],
         ]
     groups += [
@@ -124,8 +141,10 @@ def fit_text(fit: Fit, digits: int) -> str:
     return f"{model}\n\n{terminal.render(*groups)}"
 
 
-def _model(problem: Problem, rank: int, fit: Fit | None) -> Facts:
-    facts = [("Model", problem.describe()), ("Rank", f"{rank:,} of {problem.columns:,}")]
+def _model(problem: Problem, rank: int | None, fit: Fit | None) -> Facts:
+    columns = f"{problem.columns:,}"
+    size = ("Columns", columns) if rank is None else ("Rank", f"{rank:,} of {columns}")
+    facts = [("Model", problem.describe()), size]
     if fit is None:
         return Facts([*facts, ("Rows", f"{problem.rows:,}")])
     return Facts([*facts, *fit.source.facts(), ("Rounding", fit.float64_note)])
@@ -148,8 +167,8 @@ def _short(entry: Entry | str, digits: int) -> str:
 def _solution(fit: Fit, subject: str) -> Iterator[Section]:
     ref, header = fit.reference, _WITH_ERRORS[:2]
     digits, order = min(_DIGITS, ref.digits), range(len(ref.names))
-    pairs = zip(ref.names, ref.decimals(), strict=True)
-    rows: list[list[Inline]] = [[name, Span(value, "code")] for name, value in pairs]
+    values = ref.decimals()
+    rows = lazy_rows(len(values), lambda j: [ref.names[j], Span(values[j], "code")])
 
     def with_errors() -> list[Block]:
         table = abridged(_WITH_ERRORS, _rows_with_errors(fit, digits), order, "first")
@@ -167,17 +186,14 @@ def _solution(fit: Fit, subject: str) -> Iterator[Section]:
         yield Section(f"Statistics{subject}", [_statistics(fit, digits)])
 
 
-def _rows_with_errors(fit: Fit, digits: int) -> list[list[Inline]]:
-    ref = fit.reference
-    columns = zip(ref.names, ref.decimals(), fit.std_errors, fit.t_statistics, strict=True)
-    return [
-        [
-            name,
-            *(Span(_short(v, digits), "code") for v in (value, error)),
-            _short(t, min(5, digits)),
-        ]
-        for name, value, error, t in columns
-    ]
+def _rows_with_errors(fit: Fit, digits: int) -> Sequence[Row]:
+    names, values = fit.reference.names, fit.reference.decimals()
+
+    def row(j: int) -> Row:
+        numbers = (Span(_short(v, digits), "code") for v in (values[j], fit.std_errors[j]))
+        return [names[j], *numbers, _short(fit.t_statistics[j], min(5, digits))]
+
+    return lazy_rows(len(names), row)
 
 
 def _undefined_errors(fit: Fit) -> Iterator[Block]:

@@ -42,7 +42,6 @@ _REPORTED = [
     "condition_raw",
     "condition_scaled",
     "condition_problem",
-    "rank",
     "unique",
     "minimum_norm",
     "defect",
@@ -192,6 +191,7 @@ class Verdict(Accuracy, Displayed):
         errors = self.std_errors
         return {
             **{name: _finite(getattr(self, name)) for name in _REPORTED},
+            "rank": self.reported_rank,
             "summary": self.summary(),
             "checked": list(self.checked),
             "not_checked": list(self.not_checked),

@@ -53,7 +53,7 @@ class SparseEquations:
         self.system = DefiniteSystem(block, split.factorise)
         self.null_vectors: Long | None = None
         """With the zero columns, a basis of the null space."""
-        self.aliased = self.is_zero.copy()
+        self.aliased: Mask = self.is_zero.copy()
         """The coefficients that differ from one solution to another."""
         if len(dependent := np.flatnonzero(~is_independent & ~self.is_zero)):
             self.null_vectors = self._checked(split.null_vectors(self.system), dependent)

@@ -32,7 +32,8 @@ class SparseMinimiser:
         self, data: SparseData, in_norm: Mask, names: Sequence[str], proposer: SparseProposer
     ) -> None:
         self.data, self._names = data, names
-        self.equations = equations = SparseEquations(data.gram, proposer)
+        equations = SparseEquations(data.gram, proposer)
+        self.equations: SparseEquations = equations
         self._particular, self._least_norm = equations.particular(data.rhs), None
         if equations.null_vectors:
             metric = Long.of(in_norm.astype(float), 2 * data.shifts)

@@ -1,15 +1,17 @@
 """A `Solution` that never forms a dense matrix for the minimiser, the rank or the residuals."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from lsqverify.caching import cached_property
-from lsqverify.errors import UndefinedError
+from lsqverify.errors import LimitError, UndefinedError
 from lsqverify.exact.enclosures import GUARD_BITS, Bits, Interval
 from lsqverify.exact.long import Long
-from lsqverify.exact.numbers import Floats, Rational, power_of_two
+from lsqverify.exact.numbers import Floats, Indices, Rational, Rationals, power_of_two
 from lsqverify.exact.rounding import Certified, round_certified
 from lsqverify.kernel.faces import Minimiser
 from lsqverify.kernel.quadratic import NormalEquations
@@ -43,7 +45,9 @@ class SparseSolution(Solution):
         self.data, self._sparse_proposer = data, sparse_proposer
         self._has_ridge = model.has_quadratic_penalty
         penalised = data.with_ridge(model.ridge) if self._has_ridge else data
-        self.sparse = SparseMinimiser(penalised, model.is_slope, names, sparse_proposer)
+        self.sparse: SparseMinimiser = SparseMinimiser(
+            penalised, model.is_slope, names, sparse_proposer
+        )
         self.sparse.within(self.sparse.top - _TRIAL_BITS)  # if refinement stalls, it does so here
 
     def _normal_equations(self, data: Data) -> NormalEquations:
@@ -52,12 +56,30 @@ class SparseSolution(Solution):
         return super()._normal_equations(data)
 
     @cached_property
-    def rank(self) -> int:
+    def _without_ridge(self) -> SparseEquations | None:
+        """None where the dense kernel must take over."""
         if not self._has_ridge:
-            return self.penalised_rank
-        if self.data.fits_dense:
-            return super().rank
-        return SparseEquations(self.data.gram, self._sparse_proposer).rank
+            return self.sparse.equations
+        try:
+            return SparseEquations(self.data.gram, self._sparse_proposer)
+        except LimitError as refusal:
+            if self.data.fits_dense:
+                return None
+            raise LimitError(f"The rank of X without its ridge is not known. {refusal}") from None
+
+    @property
+    def rank(self) -> int:
+        return (self._without_ridge or self.unpenalised).rank
+
+    def dependences(self) -> list[Indices]:
+        """The columns of each null vector of the weighted design."""
+        if not (equations := self._without_ridge):
+            return list(map(np.flatnonzero, self.unpenalised.null_vectors.T))
+        groups = list(np.flatnonzero(equations.is_zero)[:, None])
+        if equations.null_vectors:
+            members = equations.null_vectors.nonzero().tocsc()
+            groups += np.split(members.indices, members.indptr[1:-1])
+        return groups
 
     @property
     def reported_rank(self) -> int | None:
@@ -75,6 +97,14 @@ class SparseSolution(Solution):
         self.sparse.separated(bits + GUARD_BITS[0])
         rounding = partial(round_certified, bits=bits)
         return LazySequence(self.data.size, lambda at: self.sparse.settled(at, bits, rounding))
+
+    def approximation(self, bits: int) -> Rationals:
+        """A coefficient that cannot be told from zero is taken to be tiny, and is no obstacle."""
+        minimiser = self.sparse
+        with suppress(LimitError):
+            minimiser.separated(bits)
+        balls = minimiser.balls(self.data.everything, *minimiser.within(minimiser.top - bits))
+        return replace(balls, mid=np.where(balls.mid, balls.mid, balls.radius)).centres()
 
     def floats(self) -> Floats:
         return self.sparse.floats.copy()

@@ -1,0 +1,117 @@
+"""Estimate what the error bounds need of a sparse matrix, from the factor that its proof made.
+
+Nothing that is certified depends on these estimates.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import splu
+
+from lsqverify.caching import cached_property
+from lsqverify.exact.numbers import Floats, log2
+from lsqverify.kernel.sparse.minimiser import SparseMinimiser
+from lsqverify.kernel.sparse.system import balanced
+from lsqverify.propose.sparse.factors import Decomposition
+from lsqverify.references.spectrum import Spectrum
+
+_POWER_STEPS = 12
+_SAMPLES = 16
+"""Of each random estimate. Of a million, the worst is then within a factor of 4."""
+_WIDEST_UNITS = 400
+"""In bits. Columns that are smaller still count as this small, so that squares stay finite."""
+
+
+class SparseSpectrum(Spectrum):
+    """Holds the largest and the least nonzero value only, each to about one digit."""
+
+    is_complete = False
+
+    def __init__(self, minimiser: SparseMinimiser, scaled: bool) -> None:
+        data, self._equations = minimiser.data, minimiser.equations
+        self._matrix, exponents = balanced(data.gram)
+        self._used = used = ~self._equations.is_zero
+        # The Gram matrix is 4^offset·K·matrix·K, where K holds the factors.
+        if scaled:
+            self._factors, offset = np.where(used, self._matrix.diagonal(), 1) ** -0.5, 0.0
+        else:
+            sizes = exponents - data.shifts
+            self._factors = np.exp2((sizes - sizes[used].max()).clip(-_WIDEST_UNITS, 0))
+            offset = sizes[used].max() + log2(data.scale) / 2
+        self._null = None
+        if vectors := self._equations.null_vectors:
+            unchanged = np.zeros(vectors.shape[1], dtype=np.int64)
+            null = vectors.scaled_floats(exponents - exponents.max(), unchanged)
+            null = sparse.diags_array(1 / self._factors) @ null
+            self._null = null @ sparse.diags_array(1 / abs(null).max(axis=0).toarray().ravel())
+        self._random = np.random.default_rng(0)
+        (large, top), (inverse, bottom) = map(self._dominant, (self._times, self._inverse_times))
+        logs = np.log2([large, min(1 / inverse, large)]) / 2 + offset
+        super().__init__(logs, np.column_stack([top, bottom]), 2)
+
+    @property
+    def rank(self) -> int:
+        return self._equations.rank
+
+    def _dominant(self, times: Callable[[Floats], Floats]) -> tuple[float, Floats]:
+        vector = self._random.normal(size=len(self._used))
+        for _ in range(_POWER_STEPS):
+            vector = times(vector)
+            size = np.hypot.reduce(vector)
+            vector /= size
+        return float(size), vector
+
+    def _times(self, vector: Floats) -> Floats:
+        product: Floats = self._factors * (self._matrix @ (self._factors * vector))
+        return product
+
+    def _solved(self, rhs: Floats) -> Floats:
+        """For a right-hand side on the independent columns, in the factor's own scaling."""
+        solution = np.zeros(len(self._used))
+        solution[self._equations.independent] = self._equations.system.factor.solve(rhs)
+        return self.in_range(solution / self._factors)
+
+    def _inverse_times(self, vector: Floats) -> Floats:
+        return self._solved((self.in_range(vector) / self._factors)[self._equations.independent])
+
+    @cached_property
+    def _null_gram(self) -> Any:
+        assert self._null is not None
+        gram = self._null.T @ self._null
+        return splu((gram + sparse.diags_array(1e-14 * gram.diagonal())).tocsc())
+
+    def in_range(self, vector: Floats) -> Floats:
+        vector = np.where(self._used, vector, 0.0)
+        if self._null is not None:
+            for _ in range(2):  # the second round removes what rounding left of the first
+                vector = vector - self._null @ self._null_gram.solve(self._null.T @ vector)
+        return vector
+
+    def inverse_rows(self) -> tuple[Floats, Floats]:
+        """For normal noise ω, C·Lω has the variances Cⱼⱼ, and Cω the variances ‖Cⱼ‖²."""
+        factor = self._equations.system.factor
+        diagonal, norms = np.zeros((2, len(self._used)))
+        rhs = np.empty(self.rank)
+        for _ in range(_SAMPLES):
+            rhs[factor.order] = factor.lower @ self._random.normal(size=self.rank)
+            diagonal += self._solved(rhs) ** 2 / _SAMPLES
+            norms += self._inverse_times(self._random.normal(size=len(norms))) ** 2 / _SAMPLES
+        # With unit columns, Cⱼⱼ ≥ 1 unless column j takes part in a dependence, and ‖Cⱼ‖ ≥ Cⱼⱼ.
+        diagonal = np.maximum(diagonal, np.where(self._equations.aliased, 0, 1))
+        return np.sqrt(diagonal), np.maximum(np.sqrt(norms), diagonal)
+
+    def shifted_norm(self, vector: Floats, factor: float, shift: float) -> float:
+        size, equations = abs(vector).max(), self._equations
+        if not size:
+            return 0.0
+        unit, ratio = vector / size, np.square(np.float64(shift) / factor)
+        if ratio <= self.values[-1] ** 2 / 4:
+            solved = self._inverse_times(unit)
+        else:
+            others = np.setdiff1d(np.arange(len(unit)), equations.independent)
+            order = np.append(equations.independent[equations.system.factor.order], others)
+            shifted = Decomposition(self._matrix, order, ratio / self._factors**2)
+            solved = shifted.solve(unit / self._factors) / self._factors
+        return float(size * np.sqrt(abs(unit @ solved)) / factor)
