@@ -1,9 +1,10 @@
 """Generate problems of every model, and look for a wrong enclosure or a false alarm.
 
-    python benchmarks/soak.py [--count 1000000] [--seed 0]
+    python benchmarks/soak.py [--count 1000000] [--general 10000] [--seed 0]
 
 Each enclosure must hold a point that meets the optimality conditions exactly, as computed here in
-Python integers from the rows. Each answer of the recommended solver must pass. Exits 1 otherwise.
+Python integers from the rows. Each answer of the recommended solver must pass. The general
+problems, of up to 150 columns, are those of soak_general.py. Exits 1 on any fault.
 """
 
 import argparse
@@ -17,6 +18,8 @@ from itertools import count, cycle, islice
 from pathlib import Path
 
 import numpy as np
+import soak_general
+from soak_checks import integers
 from threadpoolctl import threadpool_limits
 
 import lsqverify as lv
@@ -31,14 +34,8 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 import oracle
 
 BATCH = 1000
+GENERAL_BATCH = 25
 PRIME = 2**89 - 1
-
-
-def integers(values):
-    """Whole numbers, and the denominator that they share."""
-    ratios = [value.as_integer_ratio() for value in values]
-    common = math.lcm(*{denominator for _, denominator in ratios})
-    return np.array([n * (common // d) for n, d in ratios], dtype=object), common
 
 
 def normal_equations(case):
@@ -117,6 +114,7 @@ def run(task, seed):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--count", type=int, default=1_000_000, help="problems, at least")
+    parser.add_argument("--general", type=int, default=10_000, help="general problems, at least")
     parser.add_argument("--seed", type=int, default=0, help="of the first batch")
     args = parser.parse_args()
     classic = ("weights", "polynomial", "ridge", "lasso", "nonnegative")
@@ -130,9 +128,13 @@ def main():
             batches = math.ceil(missing / BATCH)
             for tally in pool.map(run, islice(tasks, batches), islice(seeds, batches)):
                 total += tally
-    kinds = ("problems", "missed enclosures", "false alarms", "crashes")
+        sizes = [GENERAL_BATCH] * math.ceil(args.general / GENERAL_BATCH)
+        for tally in pool.map(soak_general.run, cycle(soak_general.KINDS), count(args.seed), sizes):
+            total += tally
+    wrong = ("missed enclosures", "wrong ranks or ties", "false alarms", "crashes")
+    kinds = ("problems", soak_general.SPARSE_ROUTE, *wrong)
     print(", ".join(f"{total[kind]:,} {kind}" for kind in kinds))
-    return int(any(total[kind] for kind in kinds[1:]))
+    return int(any(total[kind] for kind in wrong))
 
 
 if __name__ == "__main__":

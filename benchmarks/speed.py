@@ -18,6 +18,7 @@ import flint
 import mpmath
 import numpy as np
 import scipy.io
+import scipy.linalg
 from sklearn.linear_model import Lasso
 
 import lsqverify as lv
@@ -139,6 +140,31 @@ def lasso(rows, columns):
     return ours(X, y, lasso=penalty), seconds(lambda: model.fit(X, y))
 
 
+def random_covariance(rng, rows):
+    factor = rng.normal(size=(rows, rows))
+    return factor @ factor.T / rows + np.eye(rows)
+
+
+def autoregressive(rng, rows):
+    return scipy.linalg.toeplitz(0.9 ** np.arange(rows))
+
+
+def gaussian_kernel(rng, rows):
+    points = rng.uniform(0, 100, rows)
+    return np.exp(-(np.subtract.outer(points, points) ** 2) / 2) + 0.01 * np.eye(rows)
+
+
+def generalised(make):
+    (X, y), V = gaussian(2000, 20), make(np.random.default_rng(5), 2000)
+
+    def whiten_and_solve():
+        factor = scipy.linalg.cholesky(V, lower=True)
+        table = scipy.linalg.solve_triangular(factor, np.column_stack([X, y]), lower=True)
+        np.linalg.lstsq(table[:, :-1], table[:, -1])
+
+    return ours(X, y, covariance=V), seconds(whiten_and_solve)
+
+
 def checking(rows, columns):
     X, y = gaussian(rows, columns)
     coef = np.linalg.lstsq(X, y)[0]
@@ -201,6 +227,9 @@ def table():
     yield f"ridge, {wide}", "lstsq", 10, lambda: against_lstsq(100, 5000, ridge=0.3), ()
     for shape in ((100_000, 50), (200, 1000)):
         yield f"lasso, {size(*shape)}", "scikit-learn", 3, lasso, shape
+    covariances = {"random": random_covariance, "AR(1)": autoregressive, "kernel": gaussian_kernel}
+    for name, make in covariances.items():
+        yield f"GLS, {name}, {size(2000, 20)}", "Cholesky and solve", 10, generalised, (make,)
     yield f"check, {size(30, 5)}", "1 ms", 1, lambda: (checking(30, 5)[0], 1e-3), ()
     yield f"check, {size(1_000_000, 20)}", "reference", 1.2, checking, (1_000_000, 20)
     yield "import lsqverify", "import numpy", 2, against_numpy_import, ("-c", "import lsqverify")

@@ -10,7 +10,7 @@ OUTPUTS = 1_000
 """Columns of y."""
 LAGS = 2_000
 """Of Newey-West standard errors."""
-COVARIANCE_EXACT = 300_000_000
+COVARIANCE_EXACT = 2_000_000_000
 """Rows³ × columns × (64-bit words in an entry)², where a result needs V⁻¹ exactly."""
 COVARIANCE_REPAIR = 2_000_000
 """Rows² of a covariance too near to singular for floats, once for each 12 digits beyond them."""

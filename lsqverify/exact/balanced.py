@@ -1,6 +1,7 @@
 """A symmetric matrix scaled to a diagonal near 1, and its products to any chosen depth."""
 
 from abc import ABC, abstractmethod
+from collections import deque
 from collections.abc import Callable
 from functools import partial
 
@@ -14,7 +15,7 @@ from lsqverify.exact.matrix import odd_parts
 from lsqverify.exact.numbers import Floats, Integers, bit_lengths, scaled_floats
 from lsqverify.exact.products import matmul
 
-SHORT_BITS = 2 * DIGIT_BITS - 2
+SHORT_BITS = 2 * DIGIT_BITS - 1
 """A short integer has at most this many bits, and so two digits."""
 Multiplier = Callable[[Floats], Integers]
 """Multiplies whole floats of at most SHORT_BITS by a matrix of integers, exactly."""
@@ -39,6 +40,10 @@ class Balanced(ABC):
     @property
     def order(self) -> int:
         return len(self.exponents)
+
+    def norm_bound(self) -> float:
+        """At least ‖S‖₂."""
+        return 1.01 * max(float(abs(row).sum()) for row in self.floats)
 
     @abstractmethod
     def leading(self, order: int) -> "Balanced":
@@ -109,10 +114,19 @@ class BalancedFloats(Balanced):
         digits = np.hstack([short - high * BASE, high])
         sums = np.zeros((places + 1, order, count), dtype=np.int64)
         height = max(1, _CACHED_ENTRIES // min(order, blas.BLOCK_ROWS))
-        for top in range(0, order, height):
-            for left in range(0, order, blas.BLOCK_ROWS):
-                rows, inner = slice(top, top + height), slice(left, left + blas.BLOCK_ROWS)
-                _add_product(self.floats[rows, inner], digits[inner], sums[:, rows])
+        tops = deque(range(0, order, height))
+
+        def sweep() -> None:
+            while True:
+                try:
+                    top = tops.popleft()  # shared among the threads
+                except IndexError:
+                    return
+                for left in range(0, order, blas.BLOCK_ROWS):
+                    rows, inner = slice(top, top + height), slice(left, left + blas.BLOCK_ROWS)
+                    _add_product(self.floats[rows, inner], digits[inner], sums[:, rows])
+
+        blas.on_every_core(sweep, len(tops), tops.clear)
         return join_places(sums.reshape(places + 1, -1)).reshape(order, count)
 
 

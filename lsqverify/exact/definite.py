@@ -7,9 +7,9 @@ T that spreads the small eigenvalues apart. If that is positive definite, T is r
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from scipy import linalg
 
 from lsqverify import limits
 from lsqverify.errors import LimitError
@@ -43,6 +43,10 @@ class Definite:
     factor: Floats
     """Roughly the lower Cholesky factor of S."""
 
+    def solve_roughly(self, columns: Floats) -> Floats:
+        """S⁻¹·columns, with no claim."""
+        return np.asarray(_lapack().dpotrs(self.factor, columns, lower=True)[0])
+
     def inverse_diagonal_bounds(self) -> Rationals:
         """At least the diagonal of A⁻¹ = T(TᵀAT)⁻¹Tᵀ."""
         bounds = objects([power_of_two(-2 * e) for e in self.balanced.exponents.tolist()])
@@ -50,6 +54,12 @@ class Definite:
             bounds = (self.transform * self.transform * bounds).sum(axis=1)
         result: Rationals = bounds / rational(self.least)
         return result
+
+
+def _lapack() -> Any:
+    from scipy.linalg import lapack  # slow to import, and most problems never need it
+
+    return lapack
 
 
 def defect_bound(floats: Floats, shift: float, factor: Floats) -> float:
@@ -75,24 +85,29 @@ def _rounding_bound(factor: Floats) -> float:
 
     The entries of S, and adding the shift to a difference that nearly cancels it, add 3u each.
     """
-    order, magnitudes = len(factor), abs(factor)
-    row_sums = magnitudes @ magnitudes.sum(axis=0)
+    order, row_sums = len(factor), np.zeros(len(factor))
+    for start in range(0, order, _FEW_ROWS):
+        magnitudes = abs(factor[start:, start : start + _FEW_ROWS])
+        row_sums[start:] += magnitudes @ magnitudes.sum(axis=0)
     return float(order * _UNIT_ROUNDOFF * (row_sums.max() + 3))
 
 
 def _cholesky(floats: Floats, shift: float) -> Floats | None:
-    shifted = floats.copy()
+    shifted = np.empty(floats.shape)
+    for start in range(0, len(floats), _FEW_ROWS):  # so that no temporary is as large as the matrix
+        upper = np.s_[start : start + _FEW_ROWS, start:]
+        np.multiply(floats[upper], abs(floats[upper]) > _NEGLIGIBLE, out=shifted[upper])
     shifted[np.diag_indices(len(floats))] -= shift
-    factor, failed = linalg.lapack.dpotrf(shifted.T, lower=True, overwrite_a=True)
+    factor, failed = _lapack().dpotrf(shifted.T, lower=True, overwrite_a=True)
     return None if failed else np.asarray(factor)
 
 
 def _proved_in_floats(balanced: Balanced, transform: Integers | None) -> Definite | None:
-    floats = np.where(abs(balanced.floats) < _NEGLIGIBLE, 0, balanced.floats)
+    floats = balanced.floats
     if (factor := _cholesky(floats, 0)) is None:
         return None
     # LAPACK estimates 1 / ‖S⁻¹‖₁, which is at most λ_min. The estimate may be a little high.
-    estimate = linalg.lapack.dpocon(factor, 1.0, "L")[0]
+    estimate = _lapack().dpocon(factor, 1.0, "L")[0]
     for shift in (estimate / 2, estimate / 64):
         if (shifted := _cholesky(floats, shift)) is not None:
             is_proved = defect_bound(floats, shift, shifted) < shift / 2

@@ -8,7 +8,6 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import linalg
 
 from lsqverify import limits
 from lsqverify.caching import cached_property
@@ -84,17 +83,18 @@ class InverseForm:
         return _Basis(columns << (exponents.max() - exponents)[:, None])
 
     def near(self, bits: Bits) -> NearGram:
-        """With a slack of at most 2^-bits."""
+        """With a slack of at most 2^-(0.9·bits): the rest is taken from the guard bits."""
         if bits is None or self._matrix.order <= _EXACT_ROWS:
             return self._exactly
         level = -(-bits // USUAL_BITS) * USUAL_BITS
         if level not in self._found:
-            self._found[level] = self._refine(level)
+            self._found[level] = self.refined(math.ceil(0.9 * level) + 2)
         return self._found[level]
 
-    def _refine(self, bits: int) -> NearGram:
+    def refined(self, bits: int) -> NearGram:
+        """With a slack of at most 2^-bits."""
         basis, proof = self._basis, self._proof
-        gram, error = _refined(basis.columns, basis.inverse_bounds, proof, bits + 1)
+        gram, error = _refine(basis.columns, basis.inverse_bounds, proof, bits + 1)
         scale = power_of_two(-2 * int(proof.balanced.exponents.max())) / self._unit
         # An error of ε·M is at most 2ε·gram.
         return NearGram(basis.expanded(gram, self._units).scaled(scale), 2 * error)
@@ -134,21 +134,21 @@ def _gram_of(left: Integers, right: Integers | None) -> Integers:
     return product(ExactMatrix.from_integers(left, ONE), second).integers
 
 
-def _refined(
+def _refine(
     columns: Integers, inverse_bounds: Rationals, proof: Definite, bits: int
 ) -> tuple[ScaledMatrix, Rational]:
     """A matrix within ε·M of M = BᵀS⁻¹B, on both sides, and that ε ≤ 2^-bits.
 
     S is first cut to Ŝ, with ‖S − Ŝ‖ ≤ t·λ_min(S) and t ≤ 1/4. That moves M by at most 2t·M.
     The rest is vᵀRᵀŜ⁻¹Rv ≤ 2‖Rv‖²/λ_min. With G = BᵀB and k columns, ‖Rv‖² ≤ k·Σ‖Rⱼ‖²vⱼ² and
-    vⱼ² ≤ (G⁻¹)ⱼⱼ·vᵀGv, and vᵀGv ≤ n·vᵀMv because ‖S‖ ≤ n.
+    vⱼ² ≤ (G⁻¹)ⱼⱼ·vᵀGv, and vᵀGv ≤ ‖S‖·vᵀMv.
     """
     (order, count), least = columns.shape, rational(proof.least)
     places = math.ceil((bits + 3 + log2(order / least)) / DIGIT_BITS)
     depth, times = places * DIGIT_BITS - 1, proof.balanced.truncated(places)
     truncation = 2 * order * power_of_two(-depth) / least
     # Each column's share of ε is its cost times the square of its largest residual.
-    costs = inverse_bounds * (2 * count * order * order / least)
+    costs = inverse_bounds * (2 * count * order * rational(proof.balanced.norm_bound()) / least)
     # Scale each column so that a whole number Z can reach the residual that is wanted.
     spare = SHORT_BITS + (bits + 1) // 2 + (count * order**2).bit_length()
     lifts = np.array([max(0, spare + math.ceil(log2(cost) / 2)) for cost in costs])
@@ -163,9 +163,7 @@ def _refined(
             integers = (_gram_of(target, solution) << depth) + _gram_of(solution, residual)
             return ScaledMatrix(integers, units, units, power_of_two(-depth)), error
         sizes = bit_lengths(largest)
-        step = linalg.cho_solve(
-            (proof.factor, True), scaled_floats(residual, sizes), check_finite=False
-        )
+        step = proof.solve_roughly(scaled_floats(residual, sizes))
         shifts = (sizes - depth + np.frexp(abs(step).max(axis=0))[1] - SHORT_BITS).clip(min=0)
         short = np.rint(np.ldexp(step, sizes - depth - shifts))
         solution = solution + (short.astype(np.int64).astype(object) << shifts)

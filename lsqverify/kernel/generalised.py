@@ -20,9 +20,7 @@ from lsqverify.exact.numbers import (
     Mask,
     Rational,
     Rationals,
-    binary_exponent,
     objects,
-    power_of_two,
 )
 from lsqverify.kernel.faces import Minimiser, doubt_of
 from lsqverify.kernel.solution import Proposer, Solution
@@ -34,7 +32,7 @@ _ROUGH_BITS = 64
 
 
 def _root_above(value: Rational) -> Rational:
-    return power_of_two(binary_exponent(value) // 2 + 1) if value else ZERO
+    return Interval.of(value).sqrt(8).high
 
 
 @dataclass(eq=False)

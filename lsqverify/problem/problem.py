@@ -15,8 +15,9 @@ from scipy.sparse import csr_array
 from lsqverify.caching import cached_property
 from lsqverify.errors import InputError, UndefinedError
 from lsqverify.exact.enclosures import Bits
+from lsqverify.exact.inverse_form import USUAL_BITS
 from lsqverify.exact.matrix import ExactMatrix
-from lsqverify.exact.numbers import Floats, Indices, fraction, power_of_two
+from lsqverify.exact.numbers import Floats, Indices, fraction
 from lsqverify.exact.sparse import SparseMatrix
 from lsqverify.problem.data import Data
 from lsqverify.problem.description import describe
@@ -309,8 +310,8 @@ class Problem:
         return self._source.data(self.intercept)
 
     def data_to(self, bits: Bits) -> Data:
-        """`data` with a slack of at most 2^-bits. Only a covariance leaves any."""
-        if not self.data.slack or (bits is not None and self.data.slack <= power_of_two(-bits)):
+        """`data` with a slack that suits this effort. Only a covariance leaves any."""
+        if not self.data.slack or (bits is not None and bits <= USUAL_BITS):
             return self.data
         if bits not in self._derived:
             self._derived[bits] = self._rows.near_data(self.intercept, bits)

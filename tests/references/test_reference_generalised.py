@@ -13,7 +13,6 @@ from oracle import Oracle, exact, fractions, identity, solutions
 
 import lsqverify as lv
 from lsqverify.errors import InputError, LimitError, UndefinedError
-from lsqverify.exact import inverse_form
 from lsqverify.references.solution import solution_of
 
 ROWS = 14
@@ -63,13 +62,15 @@ def test_penalties_and_constraints_under_a_covariance():
 @pytest.mark.parametrize("make", covariances.COVARIANCES, ids=hostile.name_of)
 def test_enclosures_hold_when_starved_of_precision(make, monkeypatch):
     # With moments this rough, any widening that is left out lets the truth escape.
-    monkeypatch.setattr(inverse_form, "USUAL_BITS", 3)
-    monkeypatch.setattr("lsqverify.problem.observations.USUAL_BITS", 3)
+    for module in ("exact.inverse_form", "problem.observations", "problem.problem"):
+        monkeypatch.setattr(f"lsqverify.{module}.USUAL_BITS", 3)
     rng = np.random.default_rng(2)
     (X, y), covariance = hostile.gaussian(rng, ROWS, 3), make(rng, ROWS)
     whole = Oracle(np.column_stack([X, y]), y, covariance=covariance)
     for model in ({}, {"ridge": 1}, {"nonnegative": True}):
-        oracle = Oracle(X, y, covariance=covariance, **model)
+        oracle = Oracle(X, y, **model)
+        oracle.hessian = whole.gram[:3, :3] + oracle.ridge * identity(3)
+        oracle.b = whole.b[:3]
         solution = solution_of(lv.Problem(X, y, covariance=covariance, **model))
         truth = oracle.solve()[0]
         vector = np.append(truth, -1)
@@ -152,8 +153,8 @@ def test_a_covariance_too_large_to_invert_exactly(model):
 
 
 def test_the_mean_alone_explains_exactly_nothing():
-    y = np.random.default_rng(8).normal(size=700)
-    ref = lv.reference(lv.Problem(np.ones(700), y, covariance=brownian(700)))
+    y = np.random.default_rng(8).normal(size=1000)
+    ref = lv.reference(lv.Problem(np.ones(1000), y, covariance=brownian(1000)))
     assert ref.to_numpy() == y[0] and float(ref.r_squared) == float(ref.anova().model_ss) == 0
 
 
