@@ -1,6 +1,7 @@
 """Which problems it is fair to set a solver."""
 
 from dataclasses import dataclass
+from math import inf, log10
 from typing import Any, TypedDict
 
 import numpy as np
@@ -31,6 +32,7 @@ _USUAL_DEGREE = 30
 """The highest that a stress reaches by itself."""
 _TRUSTED_CONDITION = 1e12
 """Below this, a κ computed in floats shows that the columns are independent."""
+_FAR_INSIDE = 1e-300
 _HEADROOM = 2**10
 """A solver may need values this much larger than its answer. float16 has room only for less."""
 _NEED_A_SLOPE = ("per_coefficient", "tikhonov", "bounds", "equalities")
@@ -111,16 +113,20 @@ class Domain:
             return "its shapes are outside the declared domain"
         return None
 
-    def holds(self, task: Task, traits: Traits) -> bool:
-        """All that floats can tell. `admits` has the last word."""
-        if (traits.wide and not self.wide) or traits.smallest < task.format.smallest_normal:
-            return False
-        if self.full_rank_only and traits.condition * task.format.roundoff >= 1:
-            return False
-        return all(axis.excess(axis.of(traits), limit) <= 1 for axis, limit in self.limits.items())
+    def decades_outside(self, task: Task, traits: Traits) -> float:
+        """Zero or less inside, as far as floats can tell. `admits` has the last word."""
+        if traits.wide and not self.wide:
+            return inf
+        past = {axis: axis.excess(axis.of(traits), limit) for axis, limit in self.limits.items()}
+        if any(excess > 1 for axis, excess in past.items() if axis in COUNTS):
+            return inf
+        excesses = [excess for axis, excess in past.items() if axis in SCALES]
+        if self.full_rank_only:
+            excesses.append(traits.condition * task.format.roundoff)
+        return log10(max([_FAR_INSIDE, *excesses]))
 
     def admits(self, case: Case) -> bool:
-        if not self.holds(case.task, case.traits):
+        if self.decades_outside(case.task, case.traits) > 0:
             return False
         try:
             exact = np.concatenate([scaled_solution_of(p).rounded for p in case.problem.parts])

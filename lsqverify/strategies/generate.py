@@ -1,8 +1,7 @@
 """Make each stress's problems inside a domain, as near to its edge as the stress would go."""
 
 from functools import lru_cache
-
-from numpy.linalg import LinAlgError
+from typing import NamedTuple
 
 from lsqverify.errors import InputError
 from lsqverify.solvers.task import Task
@@ -14,7 +13,9 @@ from lsqverify.strategies.stresses import Stress
 
 _STRENGTHS = (1, 1, 1, 0.5, 0.5, 0.2, 0.2, 0)
 """Of the recipe's severity, for each try. Every try has other random numbers."""
-_HALVINGS = 6
+_STEPS = 6
+_CLOSE = 0.4
+"""Decades inside a limit that count as being at it."""
 
 
 # Solvers that are audited with one seed meet the same problems, each then solved once.
@@ -37,29 +38,33 @@ def _finished(found: Sketch) -> Case | None:
         return None
 
 
+class _Point(NamedTuple):
+    strength: float
+    decades: float
+    sketch: Sketch
+
+
 def _strongest(
     task: Task, domain: Domain, stress: Stress, recipe: Recipe, seed: Seed, strength: float
 ) -> Sketch | None:
-    def inside(share: float) -> Sketch | None:
+    def at(share: float) -> _Point:
         draw = Draw(task, domain.sizes(task), stress.name, recipe, seed, share)
-        try:
-            made = sketch(draw, stress.draft(draw), domain.magnitudes)
-        except (OverflowError, LinAlgError):
-            return None
-        return made if domain.holds(task, made.traits) else None
+        made = sketch(draw, stress.draft(draw), domain.magnitudes)
+        return _Point(share, domain.decades_outside(task, made.traits), made)
 
-    if best := inside(strength):
-        return best
-    if not (best := inside(0)):
+    if (outside := at(strength)).decades <= 0:
+        return outside.sketch
+    if (inside := at(0)).decades > 0:
         return None
-    low, high = 0.0, strength
-    for _ in range(_HALVINGS):
-        middle = (low + high) / 2
-        if found := inside(middle):
-            best, low = found, middle
-        else:
-            high = middle
-    return best
+    for step in range(_STEPS):
+        if inside.decades >= -_CLOSE:
+            break
+        # Decades grow about in line with the strength. Where they do not, halving makes progress.
+        way = (-_CLOSE / 2 - inside.decades) / (outside.decades - inside.decades)
+        way = way if way > 0 and step % 3 != 2 else 0.5
+        between = at(inside.strength + way * (outside.strength - inside.strength))
+        inside, outside = (between, outside) if between.decades <= 0 else (inside, between)
+    return inside.sketch
 
 
 def recipes_for(count: int, seed: int) -> list[Recipe]:

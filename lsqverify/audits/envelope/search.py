@@ -17,12 +17,12 @@ from lsqverify.strategies.domain import Domain
 from lsqverify.strategies.stresses import STRESSES
 
 _ROUNDS = 8
-_STEP = 3
+_STEP = 4
 """The mildest failure is located to within this factor."""
 _PROBES = 16
 """For one axis in one round. The step is squared after each failure, so this spans any range."""
-_PROBLEMS_PER_PROBE = 0.04
-_PROBLEMS_PER_CHECK = 0.6
+_PROBLEMS_PER_PROBE = 0.025
+_PROBLEMS_PER_CHECK = 0.45
 """Both as shares of the audit's `examples`."""
 _MOST_FATAL = 3
 """Hangs and deaths that the search may cost."""
