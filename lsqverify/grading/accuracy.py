@@ -20,6 +20,7 @@ from lsqverify.exact.numbers import (
     to_floats,
 )
 from lsqverify.grading import grades
+from lsqverify.grading.feasibility import Feasibility
 from lsqverify.grading.spread import spread_of
 from lsqverify.problem.formats import Format
 from lsqverify.references.sensitivity import ScaledSolution, norm
@@ -48,7 +49,7 @@ def nonzero_floats(values: Rationals) -> Floats:
 
 
 class Errors:
-    """For the quadratic models."""
+    """For the quadratic models. Sizes of complex coefficients and their errors are moduli."""
 
     def __init__(self, truth: ScaledSolution, coef: Rationals, format: Format) -> None:
         self.truth, self.coef, self.format = truth, coef, format
@@ -57,7 +58,7 @@ class Errors:
         self.difference = self.coef - truth.coef
         self.gradient = truth.objective.gradient(self.coef)
         self.smooth_value = truth.objective.value(self.coef, self.gradient)
-        self.bounds = truth.bounds(self.coef != 0)
+        self.bounds = truth.bounds(self.difference != 0)
         self.error = nonzero_floats(self.difference * truth.scales)
         self.fit_square = self.difference.dot(truth.gradient - self.gradient)
 
@@ -77,21 +78,43 @@ class Errors:
     @property
     def is_exact(self) -> bool:
         """Within one unit in the last place of every coefficient."""
-        pairs = zip(self.difference, self.truth.coef, strict=True)
+        pairs = zip(self.difference, self.truth.larger_parts(self.truth.coef), strict=True)
         return all(abs(error) <= self.format.last_place(true) for error, true in pairs)
 
     @cached_property
     def size_and_residual(self) -> tuple[float, float]:
         """The two terms of Karlson and Waldén's estimate: √s and ‖r‖."""
-        truth = self.truth
-        size = math.hypot(norm(truth.x + self.error), truth.y_norm / self.bounds.frobenius)
-        return size, root(self.smooth_value / truth.y_square)
+        truth, frobenius = self.truth, self.bounds.frobenius
+        size = math.hypot(norm(truth.x + self.error), truth.target_size / frobenius)
+        residual = root(self.smooth_value / truth.y_square)
+        return size + self.bounds.added_data / frobenius, residual + self.added_residual / frobenius
+
+    @cached_property
+    def added_residual(self) -> float:
+        """As in the bounds, with the answer's own multipliers."""
+        bounds = self.bounds
+        if bounds.restriction is None:
+            return bounds.added_residual
+        change = self.truth.scaled_gradient(self.gradient - self.truth.gradient)
+        return bounds.added_residual + bounds.restriction.multiplier_term(change)
 
     @cached_property
     def backward(self) -> float:
-        if not self.gradient.any():
+        return max(self.stationarity, self.feasibility.backward if self.feasibility else 0.0)
+
+    @cached_property
+    def feasibility(self) -> Feasibility | None:
+        equalities = self.truth.equalities
+        return Feasibility(self.truth, equalities, self.coef) if equalities else None
+
+    @cached_property
+    def stationarity(self) -> float:
+        """The least relative change to the data that makes the gradient vanish, where it must."""
+        # Under equalities only its part along them counts, and there the reference's is zero.
+        exact = self.gradient - self.truth.gradient if self.feasibility else self.gradient
+        if not exact.any():
             return 0.0
-        gradient = self.truth.scaled_gradient(self.gradient)
+        gradient = self.truth.scaled_gradient(exact)
         if not np.isfinite([*self.size_and_residual, *gradient]).all():
             return math.inf
         estimate = self.bounds.spectrum.shifted_norm(gradient, *self.size_and_residual)
@@ -110,14 +133,14 @@ class Errors:
         if truth.unique or not close:
             return 0.0
         own, least = norm(self._sizes_given), norm(truth.x)
-        basic = np.count_nonzero(self.coef) <= bounds.spectrum.rank
+        basic = np.count_nonzero(self.coef) <= bounds.rank
         if basic or own <= _PLAUSIBLE_GROWTH * (least + truth.y_norm):
             return bounds.frobenius * max(own - least, 0.0)
         return 0.0
 
     @cached_property
     def _sizes_given(self) -> Floats:
-        return abs(to_floats(self.coef * self.truth.scales))
+        return self.truth.moduli(to_floats(self.coef * self.truth.scales))
 
     @cached_property
     def fit_ratio(self) -> float:
@@ -130,7 +153,7 @@ class Errors:
 
     @cached_property
     def excess(self) -> Rational:
-        return self.fit_square
+        return self.smooth_value - self.truth.smooth_value if self.feasibility else self.fit_square
 
     @cached_property
     def effective_error(self) -> Floats:
@@ -143,7 +166,7 @@ class Errors:
             and self.score * self.u > self.tolerance
         ):
             return self.error
-        if bounds.condition < 1e6 and bounds.spectrum.is_complete:
+        if bounds.condition < 1e6 and bounds.spectrum.is_complete and not bounds.restriction:
             # Hδ is exact, so the null part leaves no rounding behind.
             values, vectors = bounds.spectrum.values, bounds.spectrum.vectors
             along = truth.scaled_gradient(truth.gradient - self.gradient) @ vectors
@@ -151,6 +174,10 @@ class Errors:
         else:
             projected = bounds.in_range(self.error)
         return np.where(bounds.aliased, projected, self.error)
+
+    @cached_property
+    def error_sizes(self) -> Floats:
+        return self.truth.moduli(self.effective_error)
 
     @property
     def has_other_minimisers(self) -> bool:
@@ -163,7 +190,7 @@ class Errors:
         An aliased coefficient has no value of its own, so it is measured against the norm.
         """
         truth = self.truth
-        sizes = np.where(truth.coef != 0, abs(truth.x), truth.y_norm)
+        sizes = np.where(truth.is_zero, truth.y_norm, truth.moduli(truth.x))
         return np.where(self.undetermined, norm(truth.x) or truth.y_norm, sizes)
 
     @cached_property
@@ -173,17 +200,12 @@ class Errors:
 
     @cached_property
     def relative(self) -> Floats:
-        relative = np.array(
-            [
-                ratio(*pair)
-                for pair in zip(
-                    abs(self.effective_error).tolist(), self.sizes.tolist(), strict=True
-                )
-            ]
-        )
+        truth = self.truth
+        relative = np.array(list(map(ratio, self.error_sizes.tolist(), self.sizes.tolist())))
         # A coefficient far smaller than the rest underflows when it is scaled.
-        for j in np.flatnonzero((self.sizes < 1e-290) & (self.truth.coef != 0)):
-            relative[j] = to_float(abs(self.difference[j] / self.truth.coef[j]))
+        if (tiny := (self.sizes < 1e-290) & ~truth.is_zero).any():
+            errors, sizes = truth.larger_parts(self.difference), truth.larger_parts(truth.coef)
+            relative[tiny] = to_floats(errors[tiny] / sizes[tiny])
         return relative
 
     @property
@@ -201,10 +223,12 @@ class Errors:
         return self._find_off()
 
     def _find_off(self) -> Mask:
-        error, true = abs(self.effective_error), abs(self.truth.x)
+        error, true = self.error_sizes, self.truth.moduli(self.truth.x)
         counts = np.maximum(true, self._sizes_given) >= grades.NEGLIGIBLE * self.spread
+        if self.feasibility:
+            counts |= self.feasibility.badly_broken_by(self.difference)
         # Any error is a large share of a zero.
-        sizes = np.where((self.truth.coef == 0) & ~self.undetermined, 0.0, self.sizes)
+        sizes = np.where(self.truth.is_zero & ~self.undetermined, 0.0, self.sizes)
         off: Mask = counts & ~(error <= grades.MATTERS * sizes)
         return off
 
@@ -212,7 +236,7 @@ class Errors:
     def spoiling_fit(self) -> Mask:
         """If the fit is off, the coefficients that bear their share of its error."""
         share = grades.MATTERS * self.spread / len(self.error)
-        spoiling: Mask = (abs(self.error) >= share) & self.fit_is_off
+        spoiling: Mask = (self.truth.moduli(self.error) >= share) & self.fit_is_off
         return spoiling
 
     @property
@@ -238,7 +262,7 @@ class Errors:
     @property
     def inexcusable(self) -> Mask:
         """The coefficients that are off by more than rounding can excuse."""
-        marks: Mask = self.off & ~(abs(self.effective_error) <= self.strict_bounds)
+        marks: Mask = self.off & ~(self.error_sizes <= self.strict_bounds)
         return marks
 
     @property
@@ -251,8 +275,14 @@ class Errors:
         return not self.fit <= rounding + _CUT_SLACK * lost
 
     @cached_property
+    def broken_equalities(self) -> tuple[int, ...]:
+        """The rows of C that are missed by more than rounding can excuse."""
+        feasibility = self.feasibility
+        return feasibility.broken(grades.COEFFICIENT_LIMIT * self.u) if feasibility else ()
+
+    @property
     def breaks_constraint(self) -> bool:
-        return False
+        return bool(self.broken_equalities)
 
     @cached_property
     def is_excusable(self) -> bool:
@@ -269,12 +299,14 @@ class Errors:
         return bool(
             self.bounds.independent
             and self.is_informative
-            and (abs(self.error) <= self.tolerance * self.bounds.each).all()
+            and (self.truth.moduli(self.error) <= self.tolerance * self.bounds.each).all()
             and self.is_excusable
         )
 
     @property
     def is_like_normal_equations(self) -> bool:
+        if self.breaks_constraint:
+            return False
         # The allowance for long sums would let a million rows explain slopes of zero.
         tolerance = self.tolerance if self.is_excusable else grades.limit_for(0) * self.u
         return norm(self.effective_error) <= tolerance * self.bounds.squared
@@ -292,7 +324,7 @@ class Errors:
     @property
     def kept_promise(self) -> float:
         """The most digits that could have been promised, given what the problem allows."""
-        excused = abs(self.effective_error) <= self.tolerance * self.bounds.each
+        excused = self.error_sizes <= self.tolerance * self.bounds.each
         worst = self.relative[~excused | self.inexcusable].max(initial=0)
         # Where no digit is attainable the fit and the backward error must still keep the promise.
         if self.fit_ratio > self.tolerance:
@@ -306,7 +338,7 @@ class Errors:
         """The digits of y's spread that inexcusable errors leave. No promise of more is kept."""
         if self.breaks_constraint:
             return 0.0
-        worst = abs(self.effective_error)[self.inexcusable & (self.truth.coef == 0)].max(initial=0)
+        worst = self.error_sizes[self.inexcusable & self.truth.is_zero].max(initial=0)
         if self.fit_is_inexcusable:
             worst = max(worst, self.fit)
         return -math.log10(ratio(worst, self.spread)) if worst else math.inf

@@ -1,18 +1,25 @@
 """An answer's errors under L1 penalties and bounds, where the KKT conditions take η's place."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from lsqverify.caching import cached_property
-from lsqverify.exact.numbers import ONE, ZERO, Mask, Rational, Rationals, root
+from lsqverify.exact.numbers import ONE, ZERO, Mask, Rational, Rationals, filled, root
+from lsqverify.exact.scaled import ScaledMatrix
 from lsqverify.grading import grades
 from lsqverify.grading.accuracy import Errors, nonzero_floats, ratio
+from lsqverify.problem.data import RowData, SummedData
 from lsqverify.problem.model import Model
+from lsqverify.problem.objective import Objective
 from lsqverify.references.sensitivity import norm
+from lsqverify.references.solution import minimiser_of
 
 _NEARLY_OPTIMAL = 1e-3
 """A KKT residual up to this share of the data term is taken as near to some minimiser."""
+_STEP_BITS = 150
+"""Far more than any format holds."""
 
 
 class InequalityErrors(Errors):
@@ -37,19 +44,34 @@ class InequalityErrors(Errors):
         truth, thresholds = self.truth, self._model.thresholds
         if self.breach[~truth.present].any():
             return math.inf  # a column of zeros gives no scale to measure the breach by
-        pull = self.coef * truth.objective.squares + self.gradient
-        shrunk = np.maximum(pull - thresholds, ZERO) + np.minimum(pull + thresholds, ZERO)
-        best = self._clipped(shrunk / np.where(truth.present, truth.objective.squares, ONE))
+        pull = self.coef * truth.squares + self.gradient
+        squares = np.where(truth.present, truth.squares, ONE)
+        if truth.equalities:
+            best = self._step_along_equalities(pull, squares)
+        else:
+            shrunk = np.maximum(pull - thresholds, ZERO) + np.minimum(pull + thresholds, ZERO)
+            best = self._clipped(shrunk / squares)
         # A coefficient on a tiny column does nothing to the fit, yet its penalty counts.
         with_penalty = np.maximum(truth.scales, thresholds / truth.y_square)
         scales = np.where((best == 0) | ~truth.present, with_penalty, truth.scales)
         return norm(nonzero_floats((self.coef - best) * scales))
 
+    def _step_along_equalities(self, pull: Rationals, squares: Rationals) -> Rationals:
+        """Keeps Cβ where the answer has it, so that the conditioning of C plays no part."""
+        model, size = self._model, len(pull)
+        assert model.equalities is not None
+        rows, ones = model.equalities.design, filled(size, ONE)
+        diagonal = ScaledMatrix(np.zeros((size, size), dtype=object), ones, ones)
+        distance = SummedData(diagonal.plus_diagonal(squares), pull, pull.dot(pull / squares), size)
+        kept = RowData(rows, rows.times(self._clipped(self.coef)))
+        step = replace(model, ridge=filled(size), tikhonov=None, equalities=kept)
+        return minimiser_of(Objective(distance, step), self.truth.problem.names, _STEP_BITS)
+
     @cached_property
-    def backward(self) -> float:
+    def stationarity(self) -> float:
         frobenius = math.sqrt(int(np.count_nonzero(self.truth.present)) or 1)
-        size = self.truth.y_norm + frobenius * norm(self.truth.x)
-        return ratio(self.kkt, frobenius * size)
+        size = self.truth.target_size + frobenius * norm(self.truth.x) + self.bounds.added_data
+        return ratio(self.kkt, frobenius * size + self.added_residual)
 
     @property
     def score(self) -> float:
@@ -85,7 +107,7 @@ class InequalityErrors(Errors):
     @cached_property
     def breaks_constraint(self) -> bool:
         breach = nonzero_floats(self.breach * self.truth.scales)
-        return bool((breach > self.strict_bounds).any())
+        return bool(self.broken_equalities or (breach > self.strict_bounds).any())
 
     @property
     def is_forward_stable(self) -> bool:
@@ -94,8 +116,7 @@ class InequalityErrors(Errors):
 
     @property
     def is_like_normal_equations(self) -> bool:
-        meets_kkt = self.backward <= self.tolerance and not self.breaks_constraint
-        return meets_kkt and super().is_like_normal_equations
+        return self.backward <= self.tolerance and super().is_like_normal_equations
 
     @property
     def kept_promise(self) -> float:
@@ -107,12 +128,13 @@ class InequalityErrors(Errors):
     def duality_gap(self) -> Rational:
         """The objective less that of the dual point made by rescaling the answer's residual.
 
-        That needs an L1 penalty on every slope, and no bound but β ≥ 0. Otherwise the optimal dual
-        point is used.
+        That needs an L1 penalty on every slope, and no constraint but β ≥ 0. Otherwise the optimal
+        dual point is used.
         """
         objective, model, box = self.truth.objective, self._model, self._model.box
         slopes, ones = model.is_slope, ~model.is_slope
-        if not model.lasso[slopes].all() or box.has_upper.any() or box.lower.any():
+        other_constraints = model.equalities or box.has_upper.any() or box.lower.any()
+        if other_constraints or not model.lasso[slopes].all():
             return self.excess
         coef = self.coef.copy()
         coef[ones] += self.gradient[ones] / objective.squares[ones]  # its residuals sum to zero

@@ -5,6 +5,7 @@ import numpy as np
 from lsqverify.exact.numbers import Rationals, objects, rational, to_floats
 from lsqverify.grading import grades
 from lsqverify.grading.accuracy import Errors
+from lsqverify.references.sensitivity import norm
 
 
 def best_reading(typed: Errors, print_errors: Rationals) -> tuple[str, Errors]:
@@ -33,7 +34,7 @@ def _most_stable(typed: Errors, print_errors: Rationals) -> list[Errors]:
     widths = to_floats(print_errors * typed.truth.scales)
     loose = np.flatnonzero(widths)
     bounds, spectrum = typed.bounds, typed.bounds.spectrum
-    usable = len(loose) and spectrum.rank and spectrum.is_complete
+    usable = len(loose) and bounds.rank and spectrum.is_complete
     if not (usable and np.isfinite([*widths, *typed.error]).all()):
         return []
     readings, shift = [typed], print_errors * 0
@@ -42,6 +43,10 @@ def _most_stable(typed: Errors, print_errors: Rationals) -> list[Errors]:
         size, residual = last.size_and_residual
         backward = values**2 / (np.hypot(size * values, residual) * bounds.frobenius)
         matrix = np.maximum(backward, values / bounds.fit)[:, None] * spectrum.vectors.T
+        if equalities := typed.truth.equalities:
+            matrix = np.vstack(
+                [matrix, equalities.matrix / (norm(last.truth.x) + last.truth.y_norm)]
+            )
         scaled = matrix[:, loose] * widths[loose]
         target = -matrix @ last.error
         size = abs(target).max()

@@ -34,8 +34,8 @@ class Covariance:
             if (values.diagonal() <= 0).any():
                 i = int(np.argmax(values.diagonal() <= 0))
                 raise NotDefinite(f"the variance {self._entry(i, i)}")
-            self._balanced = balanced_floats(values) if in_floats else BalancedIntegers(values)
-            self._proof = prove_definite(self._balanced)
+            self.balanced = balanced_floats(values) if in_floats else BalancedIntegers(values)
+            self.proof = prove_definite(self.balanced)
         except NotDefinite as reason:
             raise InputError(
                 f"The covariance is not positive definite: {reason}. Values are taken exactly, so "
@@ -59,7 +59,7 @@ class Covariance:
 
     def form_of(self, columns: ExactMatrix) -> InverseForm:
         """columnsᵀ V⁻¹ columns."""
-        return InverseForm(self._balanced, self._proof, self._unit, columns)
+        return InverseForm(self.balanced, self.proof, self._unit, columns)
 
 
 def read_covariance(given: Any, rows: int) -> Covariance:

@@ -85,13 +85,17 @@ BFLOAT16 = Format("bfloat16", 8, FLOAT32.min_exponent, FLOAT32.max_exponent, np.
 LONGDOUBLE = _native("longdouble", np.longdouble)
 """This machine's: 64 bits on x86, 113 on ARM Linux, and float64 on Windows and Apple silicon."""
 FORMATS = {each.name: each for each in (FLOAT64, FLOAT32, FLOAT16, BFLOAT16, LONGDOUBLE)}
+_REAL_PARTS = {"complex128": FLOAT64, "complex64": FLOAT32, "clongdouble": LONGDOUBLE}
 
 
 def format_of(dtype: Any) -> Format | None:
     """The format of a name or of a NumPy, pandas, polars, PyTorch or JAX type, if it has one."""
+    return FORMATS.get(_type_name(dtype))
+
+
+def _type_name(dtype: Any) -> str:
     kind = dtype.type if isinstance(dtype, np.dtype) else dtype
-    name = getattr(kind, "__name__", str(kind))
-    return FORMATS.get(name.lower().removeprefix("torch."))
+    return getattr(kind, "__name__", str(kind)).lower().removeprefix("torch.")
 
 
 def common_format(formats: Iterable[Format | None]) -> Format:
@@ -105,8 +109,8 @@ def common_format(formats: Iterable[Format | None]) -> Format:
 
 
 def format_named(precision: Any) -> Format:
-    """For the `precision` that a user gives."""
-    found = format_of(precision)
+    """For the `precision` that a user gives. A complex type stands for that of its parts."""
+    found = format_of(precision) or _REAL_PARTS.get(_type_name(precision))
     if found is None:
         raise InputError(f"precision must be one of {', '.join(FORMATS)}; not {precision!r}.")
     return found

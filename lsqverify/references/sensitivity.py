@@ -18,8 +18,11 @@ from lsqverify.exact.numbers import (
     Rationals,
     log2,
     objects,
+    power_of_two,
+    rational,
     root,
     rough_root,
+    signs_of,
     to_floats,
 )
 from lsqverify.exact.rounding import bits_for
@@ -27,10 +30,14 @@ from lsqverify.kernel.quadratic import NormalEquations
 from lsqverify.problem.objective import objective_of
 from lsqverify.problem.problem import Problem
 from lsqverify.references.decompose import matrix_spectrum, problem_spectrum
+from lsqverify.references.equalities import Restriction, ScaledEqualities, column_squares
 from lsqverify.references.solution import solution_of, sparse_solution_of
 from lsqverify.references.spectrum import Spectrum
+from lsqverify.references.whitening import Whitening
 
 _SPECTRUM_DIGITS = 4
+_CANCELLED = power_of_two(-200)
+"""Of a square. What is left of terms that cancel so far may be the reference's own rounding."""
 
 
 def norm(vector: Floats) -> float:
@@ -40,20 +47,45 @@ def norm(vector: Floats) -> float:
 class ScaledSolution:
     def __init__(self, problem: Problem) -> None:
         self.problem, self.objective = problem, (objective := objective_of(problem))
-        self.y_square = objective.yy or ONE
+        self.squares = column_squares(objective)
+        self.present = self.squares != 0
         self.y_norm = float(objective.yy != 0)
-        self.scales = objects([rough_root(square / self.y_square) for square in objective.squares])
-        self.present = self.scales != 0
-        self.coef = self._reference(bits_for(50))
+        self._scale_by(objective.yy or ONE)
+        self._solve(bits_for(50))
+        if not problem.is_quadratic and (forced := self._forced_square()) > objective.yy:
+            self.y_norm = 1.0
+            self._scale_by(forced)
         # Coefficients far larger than y cancel, and their rounding would swamp the residual.
         if (cancelled := log2(abs(self.coef * self.scales).max())) > 60:
-            self.coef = self._reference(bits_for(50) + int(cancelled))
+            self._solve(bits_for(50) + int(cancelled))
         self.x, self.rounded = to_floats(self.coef * self.scales), to_floats(self.coef)
         self.unique = solution_of(problem).minimiser.unique
-        self.gradient = objective.gradient(self.coef)
-        self.smooth_value = objective.value(self.coef, self.gradient)
         self.residual = root(self.smooth_value / self.y_square)
         self._bounds: dict[bytes, Bounds] = {}
+
+    def _scale_by(self, y_square: Rational) -> None:
+        self.y_square = y_square
+        self.scales = objects([rough_root(square / y_square) for square in self.squares])
+
+    def _solve(self, bits: int) -> None:
+        self.coef, box = self._reference(bits), self.problem.model.box
+        # A bound such as 1/10 is exact in the minimiser, and was rounded with it.
+        for bound, given in ((box.lower, box.has_lower), (box.upper, box.has_upper)):
+            for j in np.flatnonzero(given):
+                if abs(self.coef[j] - bound[j]) <= abs(bound[j]) * power_of_two(2 - bits):
+                    self.coef[j] = bound[j]
+        self.gradient = self.objective.gradient(self.coef)
+        self.smooth_value = self.objective.value(self.coef, self.gradient)
+
+    def _forced_square(self) -> Rational:
+        """Constraints may force a fit far larger than y, even where y = 0. It then sets the scale.
+
+        That is the residual's size, or else, where all that is forced cancels, that of the terms.
+        """
+        terms: Rational = (self.coef * self.coef).dot(self.squares)
+        model, left = self.problem.model, max(self.smooth_value, self.objective.yy)
+        zero_is_allowed = not model.equalities and model.box.contains(self.coef * 0)
+        return terms if left < _CANCELLED * terms and not zero_is_allowed else self.smooth_value
 
     def _reference(self, bits: int) -> Rationals:
         return solution_of(self.problem).approximation(bits)
@@ -61,62 +93,164 @@ class ScaledSolution:
     def scaled_gradient(self, gradient: Rationals) -> Floats:
         return to_floats(gradient / (np.where(self.present, self.scales, ONE) * self.y_square))
 
-    def bounds(self, used: np.ndarray | None = None) -> "Bounds":
-        """On every column; for a lasso, on those that the reference uses or that are marked."""
+    def moduli(self, values: Floats) -> Floats:
+        """|values|. In the real form of complex data, both parts get their coefficient's."""
+        if not self.problem.schema.is_embedded:
+            return abs(values)
+        return np.repeat(np.hypot(values[::2], values[1::2]), 2)
+
+    def larger_parts(self, values: Rationals) -> Rationals:
+        """As `moduli` to within √2, and exact."""
+        sizes: Rationals = abs(values)
+        if not self.problem.schema.is_embedded:
+            return sizes
+        return np.repeat(np.maximum(sizes[::2], sizes[1::2]), 2)
+
+    @cached_property
+    def is_zero(self) -> Mask:
+        zero: Mask = self.larger_parts(self.coef) == 0
+        return zero
+
+    @cached_property
+    def held(self) -> Mask:
+        """The coefficients that a bound or an L1 penalty keeps in place."""
+        model, coef = self.problem.model, self.coef
+        box = model.box
+        at_bound = (box.has_lower & (coef == box.lower)) | (box.has_upper & (coef == box.upper))
+        held: Mask = at_bound | ((coef == 0) & (model.lasso != 0))
+        return held
+
+    @cached_property
+    def equalities(self) -> ScaledEqualities | None:
+        rows = self.problem.model.equalities
+        if rows is None or not rows.squares.any():
+            return None
+        return ScaledEqualities(rows, self.squares, self.y_square)
+
+    @cached_property
+    def unscaled_equality_sizes(self) -> Floats:
+        assert self.equalities is not None
+        return self.equalities.unscaled_sizes(self.coef)
+
+    @cached_property
+    def whitening(self) -> Whitening | None:
+        if not self.problem.is_generalised:
+            return None
+        return Whitening(self.problem, self.squares, self.y_square, self.x, self.residual)
+
+    @cached_property
+    def target_size(self) -> float:
+        """‖y‖, and the terms of L·prior, which are rounded even if they cancel."""
+        model, prior = self.problem.model, self.problem.settings.prior
+        if prior is None or model.tikhonov is None:
+            return self.y_norm
+        terms = prior.matrix.rationals()[:, 0] ** 2 * model.tikhonov.squares[model.is_slope]
+        return self.y_norm + root(terms.sum() / self.y_square)
+
+    def bounds(self, moved: Mask | None = None) -> "Bounds":
+        """On the columns that the reference does not hold in place, and those that are marked."""
         columns = self.objective.everything
         if not self.problem.is_quadratic:
-            kept = (self.coef != 0) | ~self.objective.penalised
-            columns = np.flatnonzero(kept if used is None else kept | used)
+            columns = np.flatnonzero(~self.held if moved is None else ~self.held | moved)
         key = columns.tobytes()
         if key not in self._bounds:
-            self._bounds[key] = Bounds(self, columns)
+            self._bounds[key] = bounds = Bounds(self, columns)
+            if self.equalities and self.held[columns].any():
+                bounds.cover(self.bounds())  # On fewer columns, C may be worse conditioned.
         return self._bounds[key]
 
 
 class Bounds:
+    """How far rounding can move the fit (`fit`), x (`forward`) and each coefficient (`each`)."""
+
     def __init__(self, solution: ScaledSolution, columns: Indices) -> None:
         self.columns, self._solution = columns, solution
-        problem, objective = solution.problem, solution.objective
         self.equations: NormalEquations | None = None
-        if problem.is_quadratic:
-            spectrum = problem_spectrum(problem, True, _SPECTRUM_DIGITS)
-        elif len(columns):
-            support = int(np.count_nonzero((solution.coef != 0) | problem.model.free))
-            rows = None if problem.model.has_quadratic_penalty else objective.wide_rows
-            if rows and len(columns) > max(problem.rows, support):
-                # A dense answer: exact null vectors of so many columns would take minutes.
-                part = Problem(rows.design.take_columns(columns), rows.y, rows.weights)
-                spectrum = problem_spectrum(part, True, _SPECTRUM_DIGITS)
-            else:
-                hessian = objective.hessian(columns)
-                self.equations = NormalEquations(hessian, objective.penalised[columns])
-                spectrum = matrix_spectrum(hessian, self.equations.rank, True, _SPECTRUM_DIGITS)
-            vectors = np.zeros((objective.size, spectrum.rank))
-            vectors[columns] = spectrum.vectors
-            spectrum = Spectrum(spectrum.log_values, vectors)
+        self.restriction: Restriction | None = None
+        if solution.equalities and len(columns):
+            self.restriction = Restriction(solution.equalities, solution.objective, columns)
+            self.equations = self.restriction.equations
+            self._whole, self.spectrum = self.restriction.stacked, self.restriction.spectrum
         else:
-            spectrum = Spectrum(np.zeros(0), np.zeros((objective.size, 0)))
-        self.spectrum, self.independent = spectrum, spectrum.rank == len(columns)
-        self.condition = 2.0**spectrum.log_condition if spectrum.log_condition < 1024 else math.inf
-        self.frobenius = math.sqrt(max(1, solution.present[columns].sum()))
-        self.inverse_norm = float(1 / spectrum.values.min(initial=1))
+            self._whole = self.spectrum = self._spectrum()
+        self.rank = self._whole.rank
+        self.independent = self.rank == len(columns)
+        self.inverse_norm = float(1 / self.spectrum.values.min(initial=1))
+        self.condition = self.spectrum.condition
+        if self.restriction:
+            self.condition = self.inverse_norm * float(self._whole.values.max(initial=1))
+        outside = solution.x.copy()
+        outside[columns] = 0
+        used = solution.present[columns].sum() + np.count_nonzero(outside)
+        self.frobenius = math.sqrt(max(1, used))
         with np.errstate(all="ignore"):
-            self.size = norm(solution.x if self.independent else self.in_range(solution.x))
-            self.data_term = solution.y_norm + self.frobenius * self.size
-            self.residual_term = self.frobenius * solution.residual
-            self.roots, self.row_norms = spectrum.inverse_rows()
-            self.each = self.roots * self.data_term + self.row_norms * self.residual_term
-        largest = self.inverse_norm
-        self.forward = largest * (self.data_term + largest * self.residual_term)
-        self.fit = (
-            solution.y_norm + self.frobenius * norm(solution.x) + largest * self.residual_term
-        )
-        self.squared = largest * largest * self.frobenius * self.data_term
+            self.size = norm(
+                solution.x if self.independent else self.in_range(solution.x) + outside
+            )
+            self._combine()
+
+    def _spectrum(self) -> Spectrum:
+        solution, columns = self._solution, self.columns
+        problem, objective = solution.problem, solution.objective
+        if problem.is_quadratic:
+            return problem_spectrum(problem, True, _SPECTRUM_DIGITS)
+        if not len(columns):
+            return Spectrum(np.zeros(0), np.zeros((objective.size, 0)))
+        support = int(np.count_nonzero(~solution.held))
+        rows = None if problem.model.has_quadratic_penalty else objective.wide_rows
+        if rows and len(columns) > max(problem.rows, support):
+            # A dense answer: exact null vectors of so many columns would take minutes.
+            part = Problem(rows.design.take_columns(columns), rows.y, rows.weights)
+            spectrum = problem_spectrum(part, True, _SPECTRUM_DIGITS)
+        else:
+            hessian = objective.hessian(columns)
+            self.equations = NormalEquations(hessian, objective.penalised[columns])
+            spectrum = matrix_spectrum(hessian, self.equations.rank, True, _SPECTRUM_DIGITS)
+        return spectrum.placed(columns, objective.size)
+
+    def _combine(self) -> None:
+        """Rounding acts on the fit through the data term, and on the gradient through the other."""
+        solution, largest = self._solution, self.inverse_norm
+        self.roots, self.row_norms = self.spectrum.inverse_rows()
+        self.data_term = solution.target_size + self.frobenius * self.size
+        self.each = self.roots * self.data_term
+        self.added_data = self.added_residual = 0.0
+        """What a covariance and equalities add to the two terms."""
+        if whitening := solution.whitening:
+            gain, gains = whitening.gains(self.spectrum, self.roots)
+            self.added_data, self.added_residual = (
+                gain * whitening.data_term,
+                whitening.residual_term,
+            )
+            self.each += gains * whitening.data_term
+        moved = fit_moved = 0.0
+        if restriction := self.restriction:
+            pull = solution.problem.model.thresholds * signs_of(solution.coef).astype(object)
+            gradient = solution.scaled_gradient(solution.gradient - pull)
+            self.added_residual += restriction.multiplier_term(gradient)
+            size = norm(solution.x) + solution.y_norm
+            self.each += restriction.coefficient_gains * size
+            moved, fit_moved = restriction.gain * size, restriction.fit_gain * size
+        self.residual_term = self.frobenius * solution.residual + self.added_residual
+        self.each += self.row_norms * self.residual_term
+        through_gradient, data = largest * self.residual_term, self.data_term + self.added_data
+        self.forward = largest * (data + through_gradient) + moved
+        own_size = solution.target_size + self.frobenius * norm(solution.x)
+        self.fit = own_size + self.added_data + through_gradient + fit_moved
+        self.squared = largest * largest * (self.frobenius * data + self.added_residual) + moved
         """What Cholesky on the normal equations may lose."""
+
+    def cover(self, other: "Bounds") -> None:
+        self.each, self.fit = np.maximum(self.each, other.each), max(self.fit, other.fit)
+        self.forward, self.squared = (
+            max(self.forward, other.forward),
+            max(self.squared, other.squared),
+        )
+        self.added_residual = max(self.added_residual, other.added_residual)
 
     def in_range(self, vector: Floats) -> Floats:
         """The part of a vector that changes the fit."""
-        return self.spectrum.in_range(vector)
+        return self._whole.in_range(vector)
 
     @cached_property
     def aliased(self) -> Mask:
@@ -146,6 +280,12 @@ def coefficient_conditions(problem: Problem) -> list[Rational | None]:
     conditions: list[Rational | None] = [None] * problem.columns
     kept = [j for j in bounds.columns if not bounds.aliased[j]]
     if not kept:
+        return conditions
+    if bounds.restriction or solution.whitening:
+        sizes = abs(solution.coef * solution.scales)
+        for j in kept:
+            if math.isfinite(bounds.each[j]):
+                conditions[j] = rational(bounds.each[j]) / (sizes[j] or ONE)
         return conditions
     equations = bounds.equations or solution_of(problem).equations
     used, system = bounds.columns[equations.used], equations.system

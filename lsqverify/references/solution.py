@@ -1,12 +1,15 @@
 """Give the kernel its searches, and keep each problem's solution."""
 
+from collections.abc import Sequence
+
 from lsqverify import limits
 from lsqverify.errors import LimitError
+from lsqverify.exact.numbers import Rationals
 from lsqverify.kernel.generalised import GeneralisedSolution
 from lsqverify.kernel.solution import Proposer, Solution
 from lsqverify.kernel.sparse.solution import SparseSolution
 from lsqverify.problem import sparse
-from lsqverify.problem.objective import objective_of
+from lsqverify.problem.objective import Objective, objective_of
 from lsqverify.problem.problem import Problem
 from lsqverify.propose.exact_search import search_exactly
 from lsqverify.propose.float_search import guess_places
@@ -15,6 +18,12 @@ from lsqverify.propose.sparse.dependence import Searches
 
 def solution_of(problem: Problem) -> Solution:
     return problem.derived(_solve)
+
+
+def minimiser_of(objective: Objective, names: Sequence[str], bits: int) -> Rationals:
+    """To this many bits, for an objective that is no Problem's own."""
+    solution = Solution(objective, names, Proposer(guess_places, search_exactly), None)
+    return solution.minimiser.enclose(bits).centres()
 
 
 def _solve(problem: Problem) -> Solution:

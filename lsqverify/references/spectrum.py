@@ -1,9 +1,11 @@
 """What the error bounds need to know of a matrix A. With C = (AᵀA)⁺."""
 
+import math
+
 import numpy as np
 
 from lsqverify.caching import cached_property
-from lsqverify.exact.numbers import Floats
+from lsqverify.exact.numbers import Floats, Indices
 
 FULL_DIGITS = 11
 _SMALLEST_EXPONENT = -240
@@ -28,6 +30,16 @@ class Spectrum:
     @property
     def log_condition(self) -> float:
         return float(self.log_values[0] - self.log_values[-1]) if self.rank else 0.0
+
+    @property
+    def condition(self) -> float:
+        return 2.0**self.log_condition if self.log_condition < 1024 else math.inf
+
+    def placed(self, columns: Indices, size: int) -> "Spectrum":
+        """With these as the places of A's columns, and zero columns between them."""
+        vectors = np.zeros((size, self.rank))
+        vectors[columns] = self.vectors
+        return Spectrum(self.log_values, vectors)
 
     @cached_property
     def values(self) -> Floats:
