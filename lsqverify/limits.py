@@ -80,6 +80,7 @@ FORMULA_DEGREE = 64
 FORMULA_BITS = 4_000
 DERIVED_DEGREE = 8
 """The degree of a polynomial whose normal equations are written out."""
+_ALWAYS_AFFORDABLE = 200_000_000
 
 
 def require_at_most(value: int, limit: int, what: str, remedy: str) -> None:
@@ -91,3 +92,20 @@ def require_system(rows: int, columns: int) -> None:
     require_at_most(columns, COLUMNS, "The number of columns", "Use fewer.")
     what = "The smaller of the numbers of rows and columns"
     require_at_most(min(rows, columns), SYSTEM_SIZE, what, "Use fewer columns.")
+
+
+def require_memory(needed: int, what: str) -> None:
+    """Refuse work that would be killed, or would make FLINT abort the process."""
+    if needed < _ALWAYS_AFFORDABLE:
+        return
+    import psutil
+
+    free = psutil.virtual_memory().available
+    process = psutil.Process()
+    if hasattr(psutil, "RLIMIT_AS") and (cap := process.rlimit(psutil.RLIMIT_AS)[0]) > 0:
+        free = min(free, cap - process.memory_info().vms)
+    if needed > free:
+        raise LimitError(
+            f"{what} needs about {needed / 1e9:.1f} GB of memory, and {free / 1e9:.1f} GB are "
+            "free. Use a smaller problem, or a larger machine."
+        )

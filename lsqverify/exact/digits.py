@@ -14,11 +14,13 @@ from numpy.typing import NDArray
 
 from lsqverify.exact.matrix import Block, odd_parts
 from lsqverify.exact.numbers import (
+    ONE,
     Floats,
     Integers,
     Mask,
     Rationals,
     bit_lengths,
+    filled,
     objects,
     power_of_two,
 )
@@ -145,6 +147,14 @@ class IntegerCutter(Cutter):
                     field &= 2 * half - 1
                 out[place, span] = field.reshape(-1, out.shape[2])
         out -= half
+
+
+def cut_integers(integers: Integers) -> Floats:
+    """The digits of a matrix of Python ints."""
+    cutter = IntegerCutter([Block(integers, filled(integers.shape[1], ONE))])
+    digits = np.empty((places_for(cutter.bits), *integers.shape[::-1]))
+    cutter.cut(slice(None), digits, np.empty(digits[0].size))
+    return digits
 
 
 class PairCutter(Cutter):

@@ -11,8 +11,8 @@ import numpy as np
 from lsqverify.exact import blas
 from lsqverify.exact.digits import (
     DIGIT_BITS,
-    IntegerCutter,
     carry_digits,
+    cut_integers,
     join_places,
     places_for,
 )
@@ -120,15 +120,12 @@ class _Sweep:
         )
         # In each product, 1 for the error that comes in, and 1 for the places that it drops.
         self.radius = int((self._doubt / unit).ceil()) + 2 * products
-        block = ExactMatrix.from_integers(integers.reshape(len(integers), -1), ONE)
-        cutter, width = IntegerCutter(block.blocks), block.columns
-        places = int(places_for(cutter.bits))
+        digits = cut_integers(integers.reshape(len(integers), -1))
+        places, width = digits.shape[:2]
         self._places = places + self._dropped + 1
         size = self._places * width * layout.height
         if not layout.can_cut or layout.height > blas.BLOCK_ROWS or size > _LARGEST_FACTORS:
             return False
-        digits = np.empty((places, width, block.rows))
-        cutter.cut(slice(None), digits, np.empty(digits.size))
         banded = np.zeros((self._places, width, layout.height))
         for strip in layout.strips:
             for place in range(strip.places):

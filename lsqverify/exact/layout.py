@@ -38,7 +38,8 @@ class Layout:
         start = 0
         for block in matrix.blocks:
             firsts = np.arange(start, start + block.width, block.degree)
-            kinds.setdefault((block.values.dtype.kind, block.degree), []).append((block, firsts))
+            family: str = "f" if block.holds_floats else block.values.dtype.kind
+            kinds.setdefault((family, block.degree), []).append((block, firsts))
             start += block.width
         self.units = np.empty(matrix.columns, dtype=object)
         self.strips: list[Strip] = []

@@ -30,6 +30,8 @@ from lsqverify.exact.numbers import (
 PLACE_BITS = 20
 MOST_TERMS = 1 << 24
 """So many products of two digits sum to at most 2^62."""
+_BLAS_TERMS = 1 << 14
+"""So many sum to at most 2^52, which floats add exactly in any order."""
 FLOAT_ERROR = 2.0**-51
 """Of `floats`, relative: the top digit outweighs the rest, so two roundings nearly cover it."""
 NO_EXPONENT = -(1 << 30)
@@ -141,7 +143,15 @@ class Long:
         return _carried(sums)
 
     def __matmul__(self, other: "Long") -> "Long":
-        return self._product(other, operator.matmul, self.shape[1])
+        terms, both = self.shape[1], (*self.digits.values(), *other.digits.values())
+        if terms > _BLAS_TERMS or any(map(sparse.issparse, both)):
+            return self._product(other, operator.matmul, terms)
+        left, right = (side.arranged(lambda d: d.astype(np.float64)) for side in (self, other))
+        return left._product(right, lambda a, b: (a @ b).astype(np.int64), terms)
+
+    def column_dots(self, other: "Long") -> "Long":
+        """Of each column of a dense matrix with the same column of the other."""
+        return self._product(other, lambda a, b: np.einsum("ij,ij->j", a, b), self.shape[0])
 
     def __mul__(self, other: "Long") -> "Long":
         """Entry by entry."""
@@ -178,7 +188,7 @@ class Long:
         return np.where(top, np.frexp(abs(top) + 0.75)[1] + PLACE_BITS * places, NO_EXPONENT)
 
     def floats(self, shifts: Any = 0) -> Floats:
-        """A vector times 2^shifts, to FLOAT_ERROR and but for underflow."""
+        """A dense array times 2^shifts, to FLOAT_ERROR and but for underflow."""
         total = np.zeros(self.shape)
         with np.errstate(over="ignore", under="ignore", invalid="ignore"):
             for place, digits in self.digits.items():

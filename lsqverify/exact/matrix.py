@@ -57,7 +57,7 @@ class Block:
     """The columns (values[:, j] * units[j])^k, for each j and then k = 1..degree."""
 
     values: NDArray[Any]
-    """Finite floats, Python ints, or PAIRs."""
+    """Finite floats, int64s that floats hold exactly, Python ints, or PAIRs."""
     units: Rationals
     """Positive."""
     degree: int = 1
@@ -68,7 +68,7 @@ class Block:
 
     @property
     def holds_floats(self) -> bool:
-        return self.values.dtype.kind == "f"
+        return self.values.dtype.kind in "fi"
 
     def unpaired(self) -> "Block":
         """The same entries in values that NumPy can compare."""

@@ -11,7 +11,9 @@ from numpy.typing import NDArray
 
 from lsqverify.exact import blas
 from lsqverify.exact.blas import BLOCK_ROWS
+from lsqverify.exact.digit_matrix import SPARE_PLACES, DigitMatrix, add_products
 from lsqverify.exact.digits import (
+    MOST_DIGITS,
     join_places,
     multiply_digits,
 )
@@ -24,6 +26,10 @@ _PASS_ROWS = 1000 * BLOCK_ROWS
 """So many products of digits, each at most 2^42, fit an int64."""
 _INTEGER_WORK = 5000
 """Below this many multiplications Python's integers are quicker than cutting digits."""
+_DIGIT_MATRIX_ORDER = 200
+"""From here it pays to multiply place by place, and to leave the result in digits."""
+_FEW_LINES = 24
+"""Up to here BLAS's general product is quicker than its symmetric one."""
 _CHUNK_DIGITS = 300_000
 """Digits cut at a time: enough to hide Python's overhead, few enough to stay in the cache."""
 
@@ -74,6 +80,21 @@ def _integer_product(
     return ScaledMatrix(multiply(left_integers.T, right_integers), row_units, column_units, scale)
 
 
+def _add_blocks(sums: NDArray[np.int64], left: Floats, right: Floats) -> None:
+    """Add left·rightᵀ, block by block, so that every partial sum is an integer below 2^53."""
+    whole = left.shape[1] // BLOCK_ROWS * BLOCK_ROWS
+    half = len(left) // 2 if len(left) <= _FEW_LINES else 0
+    for rows, length in ((slice(whole), BLOCK_ROWS), (slice(whole, None), left.shape[1] - whole)):
+        if left[0, rows].size:
+            a, b = (
+                part[:, rows].reshape(len(part), -1, length).swapaxes(0, 1)
+                for part in (left, right)
+            )
+            for lines in (slice(half), slice(half, None)) if half else (slice(None),):
+                blocks = a[:, lines] @ b.swapaxes(1, 2)
+                sums[lines] += blocks.sum(axis=0, dtype=np.int64)
+
+
 class _Pass:
     """One sweep over the rows, which sums those that the digits hold and lists the others."""
 
@@ -99,6 +120,14 @@ class _Pass:
         # With many columns the products dominate, and BLAS's own threads need no more memory.
         self.threads = chunks if max(self.heights) < 1000 else 1
         self.chunk_rows = -(-self.rows // chunks)
+        places = self.left.strips[0].places, self.right_strips[0].places
+        self.stays_in_digits = (
+            len(self.left.strips) == len(self.right_strips) == 1
+            and min(len(self.left.units), len(self.right.units)) >= _DIGIT_MATRIX_ORDER
+            and self.rows * min(places) <= _PASS_ROWS
+            and sum(places) <= MOST_DIGITS
+            and longest == BLOCK_ROWS
+        )
 
     @property
     def is_affordable(self) -> bool:
@@ -113,26 +142,36 @@ class _Pass:
     def run(self) -> tuple[ScaledMatrix, Indices]:
         starts = deque(range(0, self.rows, self.chunk_rows))
         missed = np.zeros(self.rows, dtype=bool)
-        parts = blas.on_every_core(lambda: self._sweep(starts, missed), self.threads, starts.clear)
-        sums = reduce(add, (part for part in parts if part is not None))
+        sweep = self._sweep_by_place if self.stays_in_digits else self._sweep
+        parts = blas.on_every_core(lambda: sweep(starts, missed), self.threads, starts.clear)
+        sums = reduce(add, parts)
+        integers = DigitMatrix.from_sums(sums) if self.stays_in_digits else self._joined(sums)
+        scale = self.weights.units[0] if self.weights else ONE
+        result = ScaledMatrix(integers, self.left.units, self.right.units, scale)
+        return result, np.flatnonzero(missed)
+
+    def _joined(self, sums: NDArray[np.int64]) -> Integers:
         integers = np.empty((len(self.left.units), len(self.right.units)), dtype=object)
         for i, first in enumerate(self.left.strips):
             for j, second in enumerate(self.right_strips):
                 if not self.symmetric or i <= j:
                     self._assemble(sums, first, second, integers, self.symmetric and i == j)
-        scale = self.weights.units[0] if self.weights else ONE
-        result = ScaledMatrix(integers, self.left.units, self.right.units, scale)
-        return result, np.flatnonzero(missed)
+        return integers
 
-    def _sweep(self, starts: deque[int], missed: Mask) -> NDArray[np.int64] | None:
-        sums = None
+    def _sweep(self, starts: deque[int], missed: Mask) -> NDArray[np.int64]:
+        sums = np.zeros((self.left.height, height_of(self.right_strips)), dtype=np.int64)
         with np.errstate(all="ignore"):  # rows that overflow or underflow are marked as missed
             for left, right in self._chunks(starts, missed):
-                for start in range(0, left.shape[1], BLOCK_ROWS):
-                    block = slice(start, start + BLOCK_ROWS)
-                    # Exact in any order of summation: every partial sum is an integer < 2^53.
-                    part = (left[:, block] @ right[:, block].T).astype(np.int64)
-                    sums = part if sums is None else np.add(sums, part, out=sums)
+                _add_blocks(sums, left, right)
+        return sums
+
+    def _sweep_by_place(self, starts: deque[int], missed: Mask) -> NDArray[np.int64]:
+        (first,), (second,) = self.left.strips, self.right_strips
+        places = first.places + second.places - 1 + SPARE_PLACES
+        sums = np.zeros((places, len(first.columns), len(second.columns)), dtype=np.int64)
+        with np.errstate(all="ignore"):
+            for left, right in self._chunks(starts, missed):  # at most BLOCK_ROWS rows each
+                add_products(sums, first.view(left), None if right is left else second.view(right))
         return sums
 
     def _chunks(self, starts: deque[int], missed: Mask) -> Iterator[tuple[Floats, Floats]]:

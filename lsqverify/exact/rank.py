@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from flint import fmpq, fmpz, fmpz_mat, nmod_mat
 
+from lsqverify import limits
 from lsqverify.exact.enclosures import Balls
 from lsqverify.exact.numbers import Indices, Integers, from_flint, multiply
 
@@ -31,6 +32,9 @@ class NullSpace:
 
 def solve_exactly(matrix: Integers, rhs: Integers) -> Balls:
     """Raises ZeroDivisionError for a singular matrix."""
+    # By Hadamard's bound, an entry of the solution is about as long as the whole diagonal.
+    length = sum(abs(entry).bit_length() for entry in matrix.diagonal()) // 8
+    limits.require_memory(4 * rhs.size * length, "Deciding a zero or a tie exactly")
     numerators, denominator = fmpz_mat(matrix.tolist()).solve(fmpz_mat(rhs.tolist())).numer_denom()
     return Balls(from_flint(numerators), np.zeros_like(rhs), fmpq(1, denominator))
 

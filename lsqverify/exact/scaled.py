@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from flint import fmpq
 
+from lsqverify.caching import cached_property
+from lsqverify.exact.digit_matrix import DigitMatrix
 from lsqverify.exact.numbers import (
     ONE,
     Indices,
@@ -37,10 +39,14 @@ def _rescaled(integers: Integers, rows: Integers, columns: Integers) -> Integers
 class ScaledMatrix:
     """The entries scale * row_units[i] * integers[i, j] * column_units[j]; units are positive."""
 
-    integers: Integers
+    stored: Integers | DigitMatrix
     row_units: Rationals
     column_units: Rationals
     scale: Rational = ONE
+
+    @cached_property
+    def integers(self) -> Integers:
+        return self.stored.integers() if isinstance(self.stored, DigitMatrix) else self.stored
 
     @classmethod
     def from_rationals(cls, values: Rationals) -> "ScaledMatrix":
@@ -59,7 +65,11 @@ class ScaledMatrix:
         return replace(self, scale=self.scale * factor)
 
     def take(self, rows: Indices, columns: Indices) -> "ScaledMatrix":
-        integers = self.integers.take(rows, axis=0).take(columns, axis=1)
+        integers: Integers | DigitMatrix
+        if isinstance(self.stored, DigitMatrix):
+            integers = self.stored.take(rows, columns)
+        else:
+            integers = self.stored.take(rows, axis=0).take(columns, axis=1)
         return ScaledMatrix(integers, self.row_units[rows], self.column_units[columns], self.scale)
 
     def rationals(self) -> Rationals:
@@ -69,17 +79,23 @@ class ScaledMatrix:
 
     def column(self, index: int) -> Rationals:
         unit = self.scale * self.column_units[index]
-        entries: Rationals = self.row_units * self.integers[:, index] * unit
+        stored = self.stored
+        integers = stored.column(index) if isinstance(stored, DigitMatrix) else stored[:, index]
+        entries: Rationals = self.row_units * integers * unit
         return entries
 
     def diagonal(self) -> Rationals:
         entries: Rationals = self.row_units * self.column_units * self.scale
-        entries *= self.integers.diagonal()
+        entries *= self.stored.diagonal()
         return entries
 
     def times(self, vector: Rationals) -> Rationals:
         multiples, unit = over_common_denominator(vector * self.column_units)
-        entries: Rationals = self.row_units * self.integers.dot(multiples) * (unit * self.scale)
+        if isinstance(self.stored, DigitMatrix):
+            products = self.stored.times(multiples[:, None])[:, 0]
+        else:
+            products = self.stored.dot(multiples)
+        entries: Rationals = self.row_units * products * (unit * self.scale)
         return entries
 
     def plus_diagonal(self, diagonal: Rationals) -> "ScaledMatrix":

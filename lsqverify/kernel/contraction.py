@@ -10,7 +10,9 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from lsqverify.caching import cached_property
 from lsqverify.exact.blas import held_to_one_thread
+from lsqverify.exact.digit_matrix import DigitMatrix, scaled_entries
 from lsqverify.exact.enclosures import Balls
 from lsqverify.exact.numbers import (
     Floats,
@@ -29,22 +31,22 @@ _SERIAL_ORDERS = range(64, 250)
 
 
 def contraction_bound(scaled: Floats, inverse: Floats) -> float:
-    """At least ‖I − RS‖∞ for every S that `scaled_floats` could have turned into `scaled`."""
+    """At least ‖I − RS‖∞ for every S that could have been rounded into `scaled`."""
     order, magnitudes = len(scaled), abs(inverse)
     defect = inverse @ scaled
     defect.flat[:: order + 1] -= 1
     computed = abs(defect).sum(axis=1)
-    # A dot product of this length errs by order*u, in any order; rounding S adds one more u.
-    rounding = (order + 1) * UNIT_ROUNDOFF * (magnitudes @ abs(scaled).sum(axis=1))
+    # A dot product of this length errs by order*u, in any order; rounding S adds at most 3u.
+    rounding = (order + 3) * UNIT_ROUNDOFF * (magnitudes @ abs(scaled).sum(axis=1))
     truncation = order * 2.0**-80 * magnitudes.sum(axis=1)
     # The factor covers second-order terms and the roundings of these lines; the sum, underflow.
     return float(1.01 * (computed + rounding + truncation).max() + 2.0**-900)
 
 
-def _balancing_exponents(matrix: Integers, definite: bool) -> NDArray[np.int64]:
+def _balancing_exponents(matrix: Integers | DigitMatrix, definite: bool) -> NDArray[np.int64]:
     """Powers of two that bring the largest entry of each row near to 1."""
     exponents = (bit_lengths(matrix.diagonal()) + 1) // 2
-    if not definite:
+    if not definite and isinstance(matrix, np.ndarray):
         lengths = np.where(matrix != 0, bit_lengths(matrix), -(1 << 40))
         for _ in range(_BALANCING_SWEEPS):  # Ruiz's iteration halves the imbalance each time
             exponents += ((lengths - exponents).max(axis=1) - exponents + 1) // 2
@@ -54,10 +56,10 @@ def _balancing_exponents(matrix: Integers, definite: bool) -> NDArray[np.int64]:
 class Contraction:
     """If `is_proved`, the symmetric matrix is regular. If not, nothing is known of it."""
 
-    def __init__(self, matrix: Integers, definite: bool = True) -> None:
+    def __init__(self, matrix: Integers | DigitMatrix, definite: bool = True) -> None:
         self.matrix, self._definite = matrix, definite
         self.exponents = _balancing_exponents(matrix, definite)
-        self.scaled = scaled_floats(matrix, np.add.outer(self.exponents, self.exponents))
+        self.scaled = scaled_entries(matrix, np.add.outer(self.exponents, self.exponents))
         try:
             with np.errstate(all="ignore"), held_to_one_thread(len(matrix) in _SERIAL_ORDERS):
                 self.inverse = np.linalg.inv(self.scaled).astype(np.float64, copy=False)
@@ -65,11 +67,18 @@ class Contraction:
         except np.linalg.LinAlgError:
             self.is_proved = False
 
+    @cached_property
+    def inverse_exponent(self) -> int:
+        """‖S⁻¹‖ < 2 to this. The factor 1.01 covers 1 / (1 − α) and the rounding of the sum."""
+        return math.frexp(1.01 * abs(self.inverse).sum(axis=1).max())[1]
+
+    def times(self, right: Integers) -> Integers:
+        matrix = self.matrix
+        return matrix.times(right) if isinstance(matrix, DigitMatrix) else matmul(matrix, right)
+
     def enclose(self, rhs: Integers, bits: int) -> Balls:
         """H⁻¹·rhs to this many bits of its largest scaled entry. Needs `is_proved`."""
-        # The factor 1.01 covers 1 / (1 − α) and the rounding of the sum.
-        inverse_exponent = math.frexp(1.01 * abs(self.inverse).sum(axis=1).max())[1]
-        exponents = self.exponents[:, None]
+        exponents, inverse_exponent = self.exponents[:, None], self.inverse_exponent
         lifts = exponents.max() - exponents
         # Invariant: residual = rhs * 2^shift − H @ solution, exactly.
         solution, residual, shift = np.zeros_like(rhs), rhs, 0
@@ -88,7 +97,7 @@ class Contraction:
             if place < 0:
                 solution, residual, shift = solution << -place, residual << -place, shift - place
             solution = solution + (digits << max(place, 0))
-            residual = residual - (matmul(self.matrix, digits) << max(place, 0))
+            residual = residual - (self.times(digits) << max(place, 0))
         else:
             # Radius 1 rather than 0: whether a result is exact must not depend on luck.
             solution, shift = solution << bits, shift + bits

@@ -5,14 +5,17 @@ from functools import cache
 
 import numpy as np
 
+from lsqverify import limits
 from lsqverify.caching import cached_property
 from lsqverify.exact.enclosures import Balls, Bits
+from lsqverify.exact.matrix import ExactMatrix
 from lsqverify.exact.numbers import (
+    ONE,
     Integers,
     Rationals,
     over_common_denominator,
 )
-from lsqverify.exact.products import matmul
+from lsqverify.exact.products import matmul, product
 from lsqverify.exact.rank import solve_exactly
 from lsqverify.exact.scaled import ScaledMatrix
 from lsqverify.kernel.contraction import Contraction
@@ -23,6 +26,16 @@ Enclosure = Callable[[Bits], Balls]
 EXACT_ORDER = 12
 """Up to here a rational solution is quicker than refinement."""
 _PRECONDITIONING_ROUNDS = 200
+_PRECONDITIONING_BYTES = 600
+"""For each entry of the matrix."""
+_LONG_ORDER = 64
+"""From here the diagonal of the inverse is quicker by itself, in digits."""
+_LONG_SPREAD = 100
+"""In bits: columns that differ more in size would need too many digits."""
+
+
+def _columns(integers: Integers) -> ExactMatrix:
+    return ExactMatrix.from_integers(integers, ONE)
 
 
 class LinearSystem:
@@ -30,11 +43,12 @@ class LinearSystem:
 
     def __init__(self, matrix: ScaledMatrix, definite: bool = True) -> None:
         self.matrix, self._definite = matrix, definite
-        self.order = len(matrix.integers)
+        self.order = len(matrix.stored)
+        self._diagonals: dict[int, Balls] = {}
 
     @cached_property
     def _contraction(self) -> Contraction:
-        return Contraction(self.matrix.integers, self._definite)
+        return Contraction(self.matrix.stored, self._definite)
 
     @property
     def is_plainly_regular(self) -> bool:
@@ -47,9 +61,10 @@ class LinearSystem:
         factors: list[Integers] = []
         contraction = self._contraction
         while not contraction.is_proved and len(factors) < _PRECONDITIONING_ROUNDS:
+            limits.require_memory(_PRECONDITIONING_BYTES * self.order**2, "So sensitive a system")
             factor = contraction.preconditioner()
             factors.append(factor)
-            matrix = matmul(factor.T, matmul(contraction.matrix, factor))
+            matrix = product(*map(_columns, (factor, contraction.times(factor)))).stored
             contraction = Contraction(matrix, self._definite)
         return factors, contraction
 
@@ -80,3 +95,14 @@ class LinearSystem:
     def inverse(self) -> Enclosure:
         """Of the integer matrix."""
         return self.solve_integers(np.eye(self.order, dtype=int).astype(object))
+
+    def inverse_diagonal(self, bits: Bits) -> Balls:
+        """Likewise, for a definite one."""
+        proof = self._contraction if self.order >= _LONG_ORDER else None
+        if not (bits and proof and proof.is_proved and np.ptp(proof.exponents) <= _LONG_SPREAD):
+            return self.inverse(bits)[np.diag_indices(self.order)]
+        from lsqverify.kernel.inverse_diagonal import inverse_diagonal  # loads SciPy
+
+        if bits not in self._diagonals:
+            self._diagonals[bits] = inverse_diagonal(self.matrix.integers, proof, bits)
+        return self._diagonals[bits]

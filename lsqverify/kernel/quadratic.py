@@ -28,9 +28,9 @@ class NormalEquations:
     """
 
     def __init__(self, hessian: ScaledMatrix, in_norm: np.ndarray) -> None:
-        self.size = len(hessian.integers)
+        self.size = len(hessian.stored)
         # A zero column has a zero coefficient, which is better known than approached.
-        self.used = np.flatnonzero(hessian.integers.diagonal())
+        self.used = np.flatnonzero(hessian.stored.diagonal())
         self._in_norm = in_norm[self.used]
         whole = len(self.used) == self.size
         self._plain = LinearSystem(hessian if whole else hessian.take(self.used, self.used))
@@ -75,11 +75,10 @@ class NormalEquations:
 
     def inverse(self, bits: Bits, diagonal: bool = False) -> Balls:
         """Of `system`: whole, or its diagonal alone."""
-        matrix, inverse = self.system.matrix, self.system.inverse(bits)
-        units = matrix.row_units
+        matrix, units = self.system.matrix, self.system.matrix.row_units
         if diagonal:
-            return inverse[np.diag_indices(len(units))].scaled(1 / (units * units * matrix.scale))
-        return inverse.scaled(1 / np.outer(units, units * matrix.scale))
+            return self.system.inverse_diagonal(bits).scaled(1 / (units * units * matrix.scale))
+        return self.system.inverse(bits).scaled(1 / np.outer(units, units * matrix.scale))
 
     def solve(self, rhs: Rationals) -> Enclosure:
         """`rhs` must lie in the range of H."""

@@ -85,5 +85,5 @@ def embedded_gram(gram: ScaledMatrix, real: Indices, imaginary: Indices) -> Scal
     # The rows of real parts hold (a, −b), and those of imaginary parts (b, a).
     top, bottom = np.ravel([real, imaginary], "F"), np.ravel([imaginary, real], "F")
     signs, upper = np.resize([1, -1], len(top)).astype(object), padded.take(top, top)
-    signed = replace(upper, integers=upper.integers * np.outer(signs, signs))
+    signed = replace(upper, stored=upper.integers * np.outer(signs, signs))
     return signed + padded.take(bottom, bottom)

@@ -137,12 +137,20 @@ def format_held(data: Any) -> Format | None:
     return first if first and all(format_held(entry) is first for entry in data) else None
 
 
+_LONG_COLUMN = 20_000
+"""From so many rows, a copy costs more than anything that it would simplify."""
 _SMALLER = "Use fewer rows or columns, or add up lv.Moments of its parts."
 
 
 def _series_values(series: Any) -> Any:
     """A polars or nullable pandas column, whose own conversion may round integers."""
-    return series.to_numpy() if "float" in str(series.dtype).lower() else series.to_list()
+    kind = str(series.dtype).lower()
+    complete_integers = "int" in kind and "128" not in kind and _has_no_gap(series)
+    return series.to_numpy() if "float" in kind or complete_integers else series.to_list()
+
+
+def _has_no_gap(series: Any) -> bool:
+    return not (series.has_nulls() if hasattr(series, "has_nulls") else series.hasnans)
 
 
 @dataclass(frozen=True)
@@ -163,10 +171,20 @@ def _read_frame(frame: Any, name: str) -> Argument:
     cells = getattr(frame, "iloc", frame)
     columns = [as_array(cells[:, j], name) for j in range(len(labels))]
     parts = []
-    for _, group in itertools.groupby(range(len(labels)), key=lambda j: columns[j].dtype):
+    # Long columns that stand alone get a block each, which spares a copy.
+    apart = len(frame) >= _LONG_COLUMN and all(column.flags.contiguous for column in columns)
+    for _, group in itertools.groupby(
+        range(len(labels)), lambda j: j if apart else columns[j].dtype
+    ):
         run = list(group)
         places = _Places(name, 2, tuple(labels[j] for j in run))
-        parts.append(_read_array(np.stack([columns[j] for j in run]).T, places))
+        if len(run) == 1:
+            array = columns[run[0]][:, None]
+        elif len(run) == len(labels) and not columns[0].flags.contiguous:
+            array = frame.to_numpy()  # the array that the frame was made from
+        else:
+            array = np.stack([columns[j] for j in run]).T
+        parts.append(_read_array(array, places))
     return Argument(ExactMatrix.hstack(parts), labels, common_format(map(format_held, columns)))
 
 
@@ -197,6 +215,8 @@ def _read_array(array: NDArray[Any], places: _Places) -> ExactMatrix:
         return _read_long_doubles(array, places)
     if kind in "biu":
         fits = max(-int(array.min()), int(array.max())) <= 2**53
+        if fits and array.dtype == np.int64 and len(array) >= _LONG_COLUMN:
+            return ExactMatrix.scaled(array)
         return ExactMatrix.scaled(array.astype(np.float64 if fits else object))
     if kind == "c":
         row, column = np.unravel_index(np.argmax(array.imag != 0), array.shape)

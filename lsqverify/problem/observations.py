@@ -27,6 +27,8 @@ from lsqverify.problem.terms import Schema
 
 _BORROW_ENTRIES = 1 << 22
 """From this size a tall array is summed at once instead of being copied."""
+_MOMENT_BYTES = 350
+"""For each entry of the moments, at the peak of a solve that needs them as Python integers."""
 _WIDE_COLUMNS = 24
 """Up to here the moments are the quickest way, whatever the number of rows."""
 
@@ -172,6 +174,8 @@ class Observations(Sample):
         return ExactMatrix.hstack([*leading, *self._features_of(x)])
 
     def _gram_of(self, x: ExactMatrix) -> ScaledMatrix:
+        order = self.schema.order
+        limits.require_memory(_MOMENT_BYTES * order**2, f"A problem with {order - 2:,} columns")
         return product(ExactMatrix.hstack([self._design_of(x, True), self.y]), None, self.weights)
 
     @cached_property

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from lsqverify.caching import cached_property
+from lsqverify.exact.digit_matrix import scaled_entries
 from lsqverify.exact.matrix import ExactMatrix
 from lsqverify.exact.numbers import (
     Floats,
@@ -13,7 +14,6 @@ from lsqverify.exact.numbers import (
     bit_lengths,
     for_each,
     log2,
-    scaled_floats,
 )
 from lsqverify.exact.scaled import ScaledMatrix
 from lsqverify.problem.data import RowData
@@ -22,8 +22,8 @@ from lsqverify.problem.objective import Objective
 
 def unit_gram(matrix: ScaledMatrix) -> Floats:
     """A positive semidefinite matrix scaled to a unit diagonal; zero columns stay zero."""
-    exponents = bit_lengths(matrix.integers.diagonal()) // 2
-    gram = scaled_floats(matrix.integers, np.add.outer(exponents, exponents))
+    exponents = bit_lengths(matrix.stored.diagonal()) // 2
+    gram = scaled_entries(matrix.stored, np.add.outer(exponents, exponents))
     norms = np.sqrt(gram.diagonal())
     norms[norms == 0] = 1
     scaled: Floats = gram / norms / norms[:, None]

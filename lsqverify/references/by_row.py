@@ -27,6 +27,8 @@ from lsqverify.references.row_values import RowValues
 from lsqverify.references.solution import solution_of
 
 Rows = Indices | slice
+_ENTRY_BYTES = 500
+"""At the peak of certifying one entry of a matrix."""
 
 
 class RowResults:
@@ -118,6 +120,7 @@ class RowResults:
         limits.require_at_most(
             self.problem.rows, limits.SYSTEM_SIZE, "The hat matrix's order", remedy
         )
+        limits.require_memory(_ENTRY_BYTES * self.problem.rows**2, "The hat matrix")
 
         def bounds(bits: Bits) -> Iterable[Bounds]:
             rows, solved, _ = self._solved_rows("The hat matrix is", bits)
@@ -131,6 +134,8 @@ class RowResults:
 
         With no weights, penalty or dependent intercept, it is the Moore-Penrose inverse.
         """
+        entries = self.problem.rows * self.problem.columns
+        limits.require_memory(_ENTRY_BYTES * entries, "The pseudoinverse")
 
         def bounds(bits: Bits) -> Iterable[Bounds]:
             _, solved, unit = self._solved_rows("The pseudoinverse is", bits)

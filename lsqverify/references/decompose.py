@@ -94,8 +94,8 @@ def _problem_spectrum(problem: Problem, scaled: bool, digits: int) -> Spectrum:
 def matrix_spectrum(gram: ScaledMatrix, rank: int, scaled: bool, digits: int) -> Spectrum:
     """`rank` is exact. With `scaled`, the columns are scaled to unit norm first."""
     if not rank:
-        return _nothing(len(gram.integers))
-    quick = _is_quick(rank, len(gram.integers))
+        return _nothing(len(gram.stored))
+    quick = _is_quick(rank, len(gram.stored))
     found = _from_floats(gram, rank, scaled, digits if quick else min(digits, 4))
     return found or _from_factor(gram.diagonal(), gram.column, rank, scaled)
 
