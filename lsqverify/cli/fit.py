@@ -55,7 +55,7 @@ def add_parsers(commands: Any) -> None:
     add_data_options(check)
     finish_parser(check, run_check)
     for parser in (solve, check):
-        parser.set_defaults(inputs=_inputs)
+        parser.set_defaults(inputs=input_files)
         # Before Python 3.14, argparse takes the list in "--coef -1.5,2" for an option.
         parser._negative_number_matcher = re.compile(r"-(\.?\d|inf)")
 
@@ -109,7 +109,7 @@ def _outcome(fit: "Fit", args: argparse.Namespace) -> Outcome:
     return Outcome(fit, show, fit.to_dict, fit.verdict.passed, fit.verdict.weak)
 
 
-def _inputs(args: argparse.Namespace) -> list[Path | str | None]:
+def input_files(args: argparse.Namespace) -> list[Path | str | None]:
     return [*_data_files(args), *setting_files(args), args.rhs, getattr(args, "coef", None)]
 
 

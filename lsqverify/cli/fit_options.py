@@ -59,9 +59,9 @@ def _row_range(text: str) -> tuple[int, int | None]:
     return int(match[1] or 1), int(match[2]) if match[2] else None
 
 
-def add_data_options(parser: argparse.ArgumentParser) -> None:
+def add_data_options(parser: argparse.ArgumentParser, name: str = "data") -> None:
     parser.add_argument(
-        "data",
+        name,
         nargs="+",
         metavar="DATA",
         help="text, spreadsheet, Parquet, Stata, SPSS, SAS, .npy, .npz, .mat, .mtx, NIST or saved "

@@ -14,14 +14,15 @@ from lsqverify.reporting.model import (
     Report,
     Section,
     Span,
+    Table,
     Tone,
 )
 from lsqverify.reporting.provenance import Provenance, call, digest
 from lsqverify.symbolic import LIBRARY, Derivation, Formula, derive
-from lsqverify.symbolic.documents import outline
+from lsqverify.symbolic.documents import outline, table
 
 _TONES: dict[str, Tone] = {"proved": "good", "refuted": "bad", "unknown": "warn"}
-_LABEL = re.compile(r"(Step \d+\.|H\d+:)(.*)", re.DOTALL)
+_LABEL = re.compile(r"(Step \d+\.|[HC]\d+:)(.*)", re.DOTALL)
 CHECKED = (
     "A small kernel checked every numbered formula. The sentences "
     "between them are explanation, and are not checked."
@@ -35,8 +36,18 @@ def build(derivation: Derivation, command: str | None) -> Report:
         yield Section("Derivation", steps(derivation))
 
     def provenance() -> Provenance:
-        stated = (derivation.symbols, derivation.definitions, derivation.hypotheses)
-        shown = (derivation.steps, derivation.counterexamples, derivation.summary)
+        stated = (
+            derivation.symbols,
+            derivation.definitions,
+            derivation.goal,
+            derivation.hypotheses,
+        )
+        shown = (
+            derivation.steps,
+            derivation.counterexamples,
+            derivation.summary,
+            derivation.on_data,
+        )
         line = command or _call(derivation)
         return Provenance(line, "the statements", digest((*stated, *shown)))
 
@@ -64,6 +75,10 @@ def _call(derivation: Derivation) -> str:
 def results(derivation: Derivation) -> list[Block]:
     given = [part for each in derivation.hypotheses for part in ("; ", Math(each.statement))]
     blocks: list[Block] = [Paragraph(["Hypotheses: ", *given[1:], "."])] if given else []
+    if goal := derivation.goal:
+        limits = [part for each in goal.constraints for part in (", ", Math(each))]
+        subject = [" subject to ", *limits[1:]] if limits else []
+        blocks.insert(0, Paragraph(["To minimise ", Math(goal.objective), *subject, "."]))
     return [*blocks, *(Display(Math(formula)) for formula in derivation.results)]
 
 
@@ -79,4 +94,9 @@ def steps(derivation: Derivation) -> list[Block]:
             if isinstance(first, str) and (labelled := _LABEL.fullmatch(first)):
                 line[:1] = Span(labelled[1], "strong"), labelled[2]
             blocks.append(Paragraph(line))
+    if rows := table(derivation):
+        header, *body = rows
+        blocks.append(
+            Table.of(header, [[name, Span(value, "code"), *rest] for name, value, *rest in body])
+        )
     return [*blocks, Paragraph([CHECKED], note=True)] if derivation.steps else blocks

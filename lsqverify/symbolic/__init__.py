@@ -3,7 +3,7 @@
 from lsqverify.symbolic.derivation import Counterexample, Derivation, Example, Hypothesis, Step
 from lsqverify.symbolic.entry import derive
 from lsqverify.symbolic.library import LIBRARY
-from lsqverify.symbolic.printing import Formula
+from lsqverify.symbolic.notation.printing import Formula
 
 __all__ = [
     "LIBRARY",

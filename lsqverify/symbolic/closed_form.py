@@ -1,23 +1,19 @@
-"""A derived formula, and which parts of a Problem its letters stand for."""
+"""A derived formula, and the model that it belongs to."""
 
 from dataclasses import dataclass
-from typing import Literal
 
-from lsqverify.symbolic.kernel.terms import Statement, Term
+from lsqverify.symbolic.kernel.terms import Expr, Statement
+from lsqverify.symbolic.minimising.minimisation import Minimisation
 
 
 @dataclass(frozen=True)
 class ClosedForm:
-    term: Term
+    term: Expr
+    """If the minimiser is known only by its conditions, this is the letter that meets them."""
+    model: Minimisation | None = None
+    """What it minimises or describes. Without one, its letters tell which model it is about."""
+    minimiser: bool = False
+    """Whether it gives that model's coefficients, and not some other quantity."""
     hypotheses: tuple[Statement, ...] = ()
-    unknown: Term | None = None
-    """The candidate of the KKT hypotheses, which the formula gives on a signed support."""
-    ridge: str = ""
-    """The letter for a Problem's ridge penalty; empty if the formula has none."""
-    lasso: str = ""
-    nonnegative: bool = False
-    free_intercept: bool = False
-    """Whether a matrix D keeps the intercept out of the penalties and constraints."""
-    layout: Literal["design", "features", "powers"] = "design"
-    """Whether the data are the whole design X, X without its column of ones, or a single x."""
-    degree: int = 0
+    conditions: tuple[Statement, ...] = ()
+    """On the candidate and its multipliers."""

@@ -1,16 +1,17 @@
 """A finished derivation: plain data for a reader or a report, and its closed form."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal
 
 from lsqverify.errors import UndefinedError
 from lsqverify.saving import stamped
 from lsqverify.symbolic import documents
 from lsqverify.symbolic.closed_form import ClosedForm
-from lsqverify.symbolic.printing import Formula
+from lsqverify.symbolic.notation.printing import Formula
 
 if TYPE_CHECKING:
     from lsqverify.problem.problem import Problem
+    from lsqverify.symbolic.notation.to_sympy import Expressions
 
 Status = Literal["proved", "refuted", "unknown"]
 
@@ -19,6 +20,29 @@ Status = Literal["proved", "refuted", "unknown"]
 class Hypothesis:
     label: str
     statement: Formula
+    usual: bool = False
+    """Whether nobody stated it, and it goes with the letter, as λ > 0 does."""
+
+
+@dataclass(frozen=True)
+class Goal:
+    """What is minimised."""
+
+    unknowns: tuple[Formula, ...]
+    objective: Formula
+    constraints: tuple[Formula, ...]
+    lagrangian: Formula | None
+    method: str
+    """How the Lagrangian is made."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One meaning of a claim whose sign has two."""
+
+    name: str
+    statements: tuple[Formula, ...]
+    status: Status
 
 
 @dataclass(frozen=True)
@@ -31,10 +55,14 @@ class Step:
     given: tuple[Formula, ...]
     """Conditions of this step alone: it reads "if given, then statement"."""
     hypotheses: tuple[str, ...]
-    """The labels of the hypotheses that its proof rests on."""
+    """The labels of the hypotheses and conditions that its proof rests on."""
     rules: tuple[str, ...]
     heading: str
     """Not empty where a new part of the derivation starts."""
+    citing: tuple[Formula, ...]
+    """The equations that its reason goes on to name."""
+    continuation: Formula | None
+    """"= right side", where the left side is that of the step before."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +85,30 @@ class Counterexample:
     comment: str
 
 
+@dataclass(frozen=True)
+class Way:
+    """One way of getting the coefficients for some data."""
+
+    name: str
+    coefficients: tuple[str, ...]
+    """As decimals. Empty if the way breaks down."""
+    correct_digits: float | None
+    """Of the worst coefficient; None for a way that is exact."""
+    condition: float | None
+    """Of the matrix that it factors, with the columns scaled."""
+    expected_digits: float | None
+    """What rounding to float64 leaves at that condition number, roughly."""
+
+
+@dataclass(frozen=True)
+class OnData:
+    description: str
+    names: tuple[str, ...]
+    shown: int
+    """The coefficient that floating point gets worst."""
+    ways: tuple[Way, ...]
+
+
 @dataclass(frozen=True, repr=False)
 class Derivation:
     """Obtain one from `derive`. It is true in a boolean test only when it is proved."""
@@ -66,15 +118,29 @@ class Derivation:
     summary: str
     status: Status
     symbols: tuple[Formula, ...]
+    inferred: tuple[Formula, ...]
+    """The letters whose shapes were not declared."""
     definitions: tuple[Formula, ...]
+    goal: Goal | None
     hypotheses: tuple[Hypothesis, ...]
+    conditions: tuple[Hypothesis, ...]
+    """What makes a point a minimum: the normal equations, or the KKT conditions."""
     steps: tuple[Step, ...]
     conclusion: str
-    results: tuple[Formula, ...]
-    """The formulas that the conclusion speaks of."""
-    example: Example | None
     counterexamples: tuple[Counterexample, ...]
-    _closed_form: ClosedForm | None = field(compare=False)
+    results: tuple[Formula, ...] = ()
+    """The formulas that the conclusion speaks of."""
+    remarks: tuple[str, ...] = ()
+    """Comments that no step proves."""
+    unused: tuple[Formula, ...] = ()
+    """The stated hypotheses that the proof did not need."""
+    readings: tuple[Reading, ...] = ()
+    example: Example | None = None
+    on_data: OnData | None = None
+    """From `tried_on`."""
+    _closed_form: ClosedForm | None = field(default=None, compare=False)
+    _originals: dict[str, Any] = field(default_factory=dict, compare=False)
+    """The user's own SymPy symbols, by name."""
 
     def evaluate(self, problem: "Problem | None" = None, digits: int = 50, **values: Any) -> Any:
         """The closed form for a Problem, for values given by name, or for both.
@@ -82,11 +148,26 @@ class Derivation:
         The arithmetic is exact and is rounded once, so every digit is right however
         ill-conditioned the data are. Returns an mpf, a tuple of them, or a tuple of rows.
         """
+        from lsqverify.symbolic.evaluating.binding import evaluate  # This alone needs NumPy.
+
+        return evaluate(self._form(), problem, digits, values)
+
+    def tried_on(self, problem: "Problem", digits: int = 30) -> "Derivation":
+        """The same derivation, ending with a table of exact and floating-point results."""
+        from lsqverify.symbolic.evaluating.floats import ways_on
+
+        return replace(self, on_data=ways_on(self._form(), problem, digits))
+
+    def to_sympy(self) -> "Expressions":
+        """The closed form, and for an objective its gradient and conditions, for `lambdify`."""
+        from lsqverify.symbolic.notation.to_sympy import expressions  # SymPy is slow to load.
+
+        return expressions(self._form(), self._originals)
+
+    def _form(self) -> ClosedForm:
         if self._closed_form is None:
             raise UndefinedError(f"{self.title!r} has no closed form to evaluate.")
-        from lsqverify.symbolic.binding import evaluate  # This alone needs NumPy.
-
-        return evaluate(self._closed_form, problem, digits, values)
+        return self._closed_form
 
     def to_markdown(self, level: int = 1) -> str:
         """With GitHub's math notation. `level` is that of the title."""
@@ -98,7 +179,7 @@ class Derivation:
 
     def to_dict(self) -> dict[str, Any]:
         fields = {key: value for key, value in vars(self).items() if not key.startswith("_")}
-        return stamped("derivation", 1, _plain(fields))
+        return stamped("derivation", 2, _plain(fields))
 
     def _repr_markdown_(self) -> str:
         return documents.markdown(self, level=2, notebook=True)

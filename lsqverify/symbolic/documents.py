@@ -3,19 +3,24 @@
 import re
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import TYPE_CHECKING, Literal
 
-from lsqverify.symbolic.printing import Formula
+from lsqverify.symbolic.notation.printing import Formula
 
 if TYPE_CHECKING:
-    from lsqverify.symbolic.derivation import Derivation, Step
+    from lsqverify.symbolic.derivation import Derivation, Goal, Hypothesis, Step
 
 Line = list[str | Formula]
 Kind = Literal["title", "heading", "paragraph", "item", "display"]
 Block = tuple[Kind, Line]
 
 _WIDTH = 96
+_KEY = (
+    "The table shows the coefficient that floating point gets worst, and the correct digits of "
+    "each way's worst coefficient. The condition number is that of the matrix which a way factors, "
+    "with its columns scaled. Each power of ten in it can cost one of float64's 16 digits."
+)
 _LATEX_PAGE = r"""\documentclass{article}
 \usepackage{amsmath,amssymb}
 \usepackage[margin=2.2cm]{geometry}
@@ -40,31 +45,80 @@ def _displays(formulas: Sequence[Formula]) -> Iterator[Block]:
         yield "display", [item]
 
 
+def _labelled(hypotheses: Sequence["Hypothesis"]) -> Iterator[Block]:
+    for each in hypotheses:
+        usual = [" (not stated; it goes with this letter)"] if each.usual else []
+        yield "item", [f"{each.label}: ", each.statement, *usual]
+
+
 def _step(step: "Step") -> Iterator[Block]:
-    if step.heading:
-        yield "heading", [step.heading]
     line: Line = [f"Step {step.number}. {step.reason}"]
+    if step.citing:
+        line += [" ", *_listed(step.citing, " and "), "."]
     if step.hypotheses:
         line.append(f" (Uses {', '.join(step.hypotheses)}.)")
     if step.given:
         line += [" If ", *_listed(step.given, " and "), ", then"]
     yield "paragraph", line
-    yield "display", [step.statement]
+    yield "display", [step.continuation or step.statement]
+
+
+def _goal(goal: "Goal") -> Iterator[Block]:
+    yield "heading", ["The problem"]
+    yield "paragraph", ["Choose ", *_listed(goal.unknowns, " and "), " to minimise"]
+    yield "display", [goal.objective]
+    if goal.constraints:
+        yield "paragraph", ["subject to ", *_listed(goal.constraints, " and "), "."]
+    if goal.lagrangian:
+        yield "paragraph", [f"{goal.method} That makes the Lagrangian:"]
+        yield "display", [goal.lagrangian]
+
+
+def _setting(derivation: "Derivation") -> Iterator[Block]:
+    if derivation.symbols:
+        yield "heading", ["Notation"]
+        yield "paragraph", [*_listed(derivation.symbols, "; "), "."]
+        if derivation.inferred:
+            names = _listed(derivation.inferred)
+            yield (
+                "paragraph",
+                ["Shapes inferred from use: ", *names, ". To change one, declare it."],
+            )
+        yield from _displays(derivation.definitions)
+    if derivation.goal:
+        yield from _goal(derivation.goal)
+    if derivation.hypotheses or derivation.unused:
+        yield "heading", ["Hypotheses"]
+        yield from _labelled(derivation.hypotheses)
+    if derivation.unused:
+        yield "paragraph", ["Stated, but not needed: ", *_listed(derivation.unused, "; "), "."]
+
+
+def _steps(derivation: "Derivation") -> Iterator[Block]:
+    """Each part opens with the conditions that it is the first to need."""
+    waiting = list(derivation.conditions)
+    for k, step in enumerate(derivation.steps):
+        if step.heading:
+            yield "heading", [step.heading]
+            part = [step, *takewhile(lambda later: not later.heading, derivation.steps[k + 1 :])]
+            labels = {label for each in part for label in each.hypotheses}
+            needed = [j for j, each in enumerate(waiting, 1) if each.label in labels]
+            if needed:
+                first = waiting == list(derivation.conditions)
+                yield (
+                    "paragraph",
+                    ["Take any point that meets these conditions:" if first else "Suppose also:"],
+                )
+                yield from _labelled(waiting[: max(needed)])
+                del waiting[: max(needed)]
+        yield from _step(step)
 
 
 def outline(derivation: "Derivation") -> Iterator[Block]:
     yield "title", [derivation.title]
     yield "paragraph", [derivation.summary]
-    if derivation.symbols:
-        yield "heading", ["Notation"]
-        yield "paragraph", [*_listed(derivation.symbols, "; "), "."]
-        yield from _displays(derivation.definitions)
-    if derivation.hypotheses:
-        yield "heading", ["Hypotheses"]
-        for hypothesis in derivation.hypotheses:
-            yield "item", [f"{hypothesis.label}: ", hypothesis.statement]
-    for step in derivation.steps:
-        yield from _step(step)
+    yield from _setting(derivation)
+    yield from _steps(derivation)
     for case in derivation.counterexamples:
         yield "heading", [case.claim]
         granted = (
@@ -79,15 +133,45 @@ def outline(derivation: "Derivation") -> Iterator[Block]:
             yield "paragraph", [case.comment]
     yield "heading", [f"Conclusion: {derivation.status}"]
     yield "paragraph", [derivation.conclusion]
-    yield from _displays(derivation.results)
+    for reading in derivation.readings:
+        yield "item", [f"{reading.name}, {reading.status}: ", *_listed(reading.statements, " and ")]
+    if not derivation.readings:
+        yield from _displays(derivation.results)
+    if derivation.remarks:
+        yield "heading", ["Remarks, not proved here"]
+        for remark in derivation.remarks:
+            yield "paragraph", [remark]
     if example := derivation.example:
         yield "heading", ["Worked example"]
-        checked = (
-            "These exact values satisfy every hypothesis:" if derivation.hypotheses else "Take"
-        )
+        met = {
+            "hypothesis": derivation.hypotheses or derivation.unused,
+            "condition": derivation.conditions,
+        }
+        every = " and ".join(word for word, found in met.items() if found)
+        opening = f"These exact values satisfy every {every}: " if every else "Take "
         if example.values:
-            yield "paragraph", [f"{checked} ", *_listed(example.values), ". Then"]
+            yield (
+                "paragraph",
+                [opening, *_listed(example.values), ". Then" if example.results else "."],
+            )
         yield from _displays(example.results)
+    if derivation.on_data:
+        yield "heading", ["On your data"]
+        yield "paragraph", [f"{derivation.on_data.description} {_KEY}"]
+
+
+def table(derivation: "Derivation") -> list[list[str]]:
+    """The rows that end a derivation which was tried on data, with the header first."""
+    if not (data := derivation.on_data):
+        return []
+    rows = [["Way", data.names[data.shown], "Correct digits", "Condition", "Expected digits"]]
+    for way in data.ways:
+        digits = "all" if way.correct_digits is None else f"{way.correct_digits:.1f}"
+        value = way.coefficients[data.shown] if way.coefficients else "breaks down"
+        condition = "" if way.condition is None else f"{way.condition:.1e}"
+        expected = "" if way.expected_digits is None else f"{way.expected_digits:.1f}"
+        rows.append([way.name, value, digits, condition, expected])
+    return rows
 
 
 def _lines(
@@ -115,6 +199,11 @@ def text(derivation: "Derivation") -> str:
         else:
             line = "    " + line
         blocks.append((kind, line.replace("\u00a0", " ")))
+    if rows := table(derivation):
+        widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
+        for row in rows:
+            cells = (cell.ljust(width) for cell, width in zip(row, widths, strict=True))
+            blocks.append(("item", "    " + "  ".join(cells).rstrip()))
     return _joined(blocks, ("item", "display"))
 
 
@@ -124,12 +213,15 @@ def markdown(derivation: "Derivation", level: int, notebook: bool = False) -> st
     marks = {"title": "#" * level + " ", "heading": "#" * (level + 1) + " ", "item": "- "}
 
     def prose(words: str) -> str:
-        return re.sub(r"^(Step \d+\.)", r"**\1**", re.sub(r"([\\`*_<\[$])", r"\\\1", words))
+        return re.sub(r"^(Step \d+\.)", r"**\1**", re.sub(r"([\\`*_<\[$|])", r"\\\1", words))
 
     blocks = []
     for kind, line, (first, *_) in _lines(derivation, prose, lambda f: inline.format(f.latex)):
         shown = kind == "display" and isinstance(first, Formula) and display.format(first.latex)
         blocks.append((kind, shown or marks.get(kind, "") + line))
+    if rows := table(derivation):
+        header, *body = (f"| {' | '.join(map(prose, row))} |" for row in rows)
+        blocks.append(("paragraph", "\n".join([header, "| --- " * len(rows[0]) + "|", *body])))
     return _joined(blocks, ("item",)) + "\n"
 
 
@@ -147,4 +239,19 @@ def latex(derivation: "Derivation", standalone: bool) -> str:
         derivation, lambda s: s.translate(escapes), lambda f: rf"$\displaystyle {f.latex}$"
     )
     body = "\n\n".join(frames[kind] % line for kind, line, _ in lines)
+    if rows := table(derivation):
+        # pdfLaTeX has no glyphs for most of Unicode, which a column's name may hold.
+        cells = (
+            [c.encode("ascii", "backslashreplace").decode().translate(escapes) for c in r]
+            for r in rows
+        )
+        header, *rest = (" & ".join(row) + r" \\" for row in cells)
+        lines_of_table = [
+            r"{\footnotesize\begin{tabular}{llrrr}",
+            header,
+            r"\hline",
+            *rest,
+            r"\end{tabular}}",
+        ]
+        body += "\n\n" + "\n".join(lines_of_table)
     return _LATEX_PAGE % body if standalone else body + "\n"

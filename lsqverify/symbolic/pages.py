@@ -25,6 +25,9 @@ trusts. The sentences between the formulas are explanation, and are not checked.
   if vᵀAv > 0 for every v other than 0.
 - **Hypotheses** are labelled H1, H2 and so on. Each step names those that its proof uses, and
   holds for all values of the letters that they leave free.
+- **Conditions** are labelled C1, C2 and so on. They are what makes a point a minimum, such as the
+  normal equations. A line that starts with = carries on from the line above.
+- **Remarks** after the conclusion are not proved.
 - The **worked example** satisfies all the hypotheses exactly, so they do not contradict each other.
 - The objective is the sum of squares plus the penalty, with no factor ½ or 1/n.
 

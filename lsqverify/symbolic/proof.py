@@ -8,26 +8,34 @@ from typing import Any, NamedTuple
 
 from flint import fmpq, fmpq_mat
 
-from lsqverify.symbolic.axioms import axioms_for
 from lsqverify.symbolic.closed_form import ClosedForm
 from lsqverify.symbolic.derivation import (
     Counterexample,
     Derivation,
     Example,
+    Goal,
     Hypothesis,
     Status,
     Step,
 )
-from lsqverify.symbolic.forms import inverted_in, symbols_in
+from lsqverify.symbolic.forms import inverted_in, sum_of, symbols_in
 from lsqverify.symbolic.kernel import rules
 from lsqverify.symbolic.kernel.algebra import normal
-from lsqverify.symbolic.kernel.rules import Fact, Rejected
-from lsqverify.symbolic.kernel.terms import Statement, Term, that
-from lsqverify.symbolic.kernel.values import Matrix, World
-from lsqverify.symbolic.printing import Formula, declaration, formula, valued
-from lsqverify.symbolic.prover import Prover
-from lsqverify.symbolic.sampling import draw
-from lsqverify.symbolic.scope import Scope, Texts
+from lsqverify.symbolic.kernel.rules import Fact, Rejected, Use
+from lsqverify.symbolic.kernel.terms import Expr, Statement, that
+from lsqverify.symbolic.kernel.values import Matrix, World, column, dense
+from lsqverify.symbolic.notation.printing import (
+    ROOT,
+    Formula,
+    continued,
+    declaration,
+    formula,
+    valued,
+)
+from lsqverify.symbolic.notation.scope import Scope
+from lsqverify.symbolic.proving.draws import Drawer
+from lsqverify.symbolic.proving.prover import Prover
+from lsqverify.symbolic.proving.sampling import changed
 
 Values = Mapping[str, Any]
 """Numbers by name: an int or a fraction as text, a list of them, or a list of rows."""
@@ -40,26 +48,30 @@ class Entry(NamedTuple):
     needs: frozenset[Statement]
     """The hypotheses of the fact, and those that make its inverses exist."""
     heading: str
-    case: Mapping[str, str]
+    case: Mapping[Expr, Expr]
     """Formulas for the letters that must change for `given` to hold in the example."""
+    citing: tuple[Fact, ...]
+    continues: bool
 
 
 class Proof:
-    def __init__(
-        self, name: str, title: str, summary: str, declare: Texts = (), assume: Texts = ()
-    ) -> None:
+    def __init__(self, name: str, title: str, summary: str, scope: Scope | None = None) -> None:
         self.name, self.title, self.summary = name, title, summary
-        self.scope = Scope(declare, assume)
+        self.scope = scope or Scope()
+        self.goal: Goal | None = None
+        self.conditions: list[Statement] = []
+        """What a candidate for a minimum must meet. Unlike hypotheses, they are not on the data."""
         self.entries: list[Entry] = []
+        self._unseen: list[Fact] = []
         self._heading = "Steps"
 
-    def term(self, text: str | Term) -> Term:
+    def term(self, text: str | Expr) -> Expr:
         return self.scope.term(text) if isinstance(text, str) else text
 
     def statement(self, text: str | Statement) -> Statement:
         return self.scope.statement(text) if isinstance(text, str) else text
 
-    def let(self, head: str, body: str | Term) -> Term:
+    def let(self, head: str, body: str | Expr) -> Expr:
         """Define a name such as "H" or "J(b)"."""
         name, _, parameters = head.rstrip(")").partition("(")
         return self.scope.define(
@@ -73,19 +85,17 @@ class Proof:
     def part(self, heading: str) -> None:
         self._heading = heading
 
-    def prover(
-        self,
-        given: Iterable[Statement] = (),
-        using: Iterable[Fact] = (),
-        about: Iterable[Term] = (),
-    ) -> Prover:
-        """Knows the hypotheses, the steps so far, and the built-in equations that are relevant."""
-        assumed = [*given, *self.scope.hypotheses]
-        earlier = [entry.fact for entry in self.entries if entry.needs <= set(assumed)]
-        axioms = axioms_for(*about, *(statement.gap for statement in assumed))
-        return Prover([*using, *map(rules.assume, assumed), *axioms, *earlier])
+    def condition(self, statement: Statement) -> Fact:
+        self.conditions.append(statement)
+        return rules.assume(statement)
 
-    def assume_defined(self, term: Term) -> None:
+    def prover(self, given: Iterable[Statement] = (), using: Iterable[Fact] = ()) -> Prover:
+        """Knows the hypotheses and the steps so far."""
+        assumed = [*given, *self.scope.hypotheses]
+        earlier = [e.fact for e in self.entries if e.needs <= set(assumed) and not e.continues]
+        return Prover([*using, *map(rules.assume, assumed), *earlier])
+
+    def assume_defined(self, term: Expr) -> None:
         """Make a hypothesis of each inverse that does not follow from the others."""
         for inverted in inverted_in(term):
             if not self.prover().invertible(inverted):
@@ -96,18 +106,26 @@ class Proof:
         text: str | Statement,
         given: Sequence[str | Statement] = (),
         using: Iterable[Fact] = (),
-        form: str | Term | None = None,
+        form: str | Expr | None = None,
     ) -> Fact | None:
         statement, shape = self.statement(text), None if form is None else self.term(form)
-        prover = self.prover([self.statement(each) for each in given], using, [statement.gap])
-        return prover.prove(statement, shape)
+        return self.prover([self.statement(each) for each in given], using).prove(statement, shape)
+
+    def follows(self, statement: Statement, uses: Sequence[Use]) -> Fact:
+        """An equation that is the sum of these zeros, once inverses and sums are simplified."""
+        rest = self.fact(Statement("=", statement.gap, sum_of(use.term for use in uses)))
+        return rules.algebra(statement, [*uses, Use(rest)])
+
+    def rely_on(self, facts: Iterable[Fact]) -> None:
+        """Count the hypotheses of facts that the conclusion needs, but that are not shown."""
+        self._unseen += facts
 
     def fact(
         self,
         text: str | Statement,
         given: Sequence[str | Statement] = (),
         using: Iterable[Fact] = (),
-        form: str | Term | None = None,
+        form: str | Expr | None = None,
     ) -> Fact:
         """Prove something without making a step of it."""
         if fact := self.attempt(text, given, using, form):
@@ -120,26 +138,34 @@ class Proof:
         reason: str,
         given: Sequence[str | Statement] = (),
         using: Iterable[Fact] = (),
-        form: str | Term | None = None,
-        case: Mapping[str, str] | None = None,
+        form: str | Expr | None = None,
+        case: Mapping[Any, Any] | None = None,
+        citing: Sequence[Fact] = (),
+        continues: bool = False,
     ) -> Fact:
+        """`case` maps letters to formulas, as text or terms. `citing` is shown after the reason."""
         conditions = tuple(map(self.statement, given))
         fact = claim if isinstance(claim, Fact) else self.fact(claim, conditions, using, form)
-        needs, prover = set(fact.hypotheses), self.prover(conditions)
-        for inverted in inverted_in(fact.gap, *(condition.gap for condition in conditions)):
+        needs = self._needs(fact, conditions).union(*(self._needs(f, conditions) for f in citing))
+        changes = {self.term(name): self.term(value) for name, value in (case or {}).items()}
+        self.entries.append(
+            Entry(fact, reason, conditions, needs, self._heading, changes, tuple(citing), continues)
+        )
+        self._heading = ""
+        return fact
+
+    def _needs(self, fact: Fact, given: Sequence[Statement]) -> frozenset[Statement]:
+        needs, prover = set(fact.hypotheses), self.prover(given, map(rules.assume, self.conditions))
+        for inverted in inverted_in(fact.gap, *(condition.gap for condition in given)):
             if not (regular := prover.invertible(inverted)):
                 raise Rejected(f"{formula(inverted)} is not known to be invertible.")
             needs |= regular.hypotheses
         # The algebra reads a symbol's symmetry off its declaration, so name that hypothesis too.
         letters = symbols_in(fact.gap, *(hypothesis.gap for hypothesis in needs))
-        needs |= {Statement("=", s.T, s) for s in letters if s.kind == "symmetric"}
-        if unstated := needs - {*self.scope.hypotheses, *conditions}:
+        needs |= {self.scope.symmetry[s] for s in letters if s.kind == "symmetric"}
+        if unstated := needs - {*self.scope.hypotheses, *self.conditions, *given}:
             raise Rejected(f"The step rests on {formula(unstated.pop())}, which is not stated.")
-        self.entries.append(
-            Entry(fact, reason, conditions, frozenset(needs), self._heading, case or {})
-        )
-        self._heading = ""
-        return fact
+        return frozenset(needs)
 
     def bound(
         self,
@@ -161,6 +187,7 @@ class Proof:
     @property
     def used(self) -> list[Statement]:
         needs = {each for entry in self.entries for each in entry.needs.difference(entry.given)}
+        needs = needs.union(*(self._needs(fact, ()) for fact in self._unseen))
         return [hypothesis for hypothesis in self.scope.hypotheses if hypothesis in needs]
 
     def world(self, values: Values) -> World:
@@ -169,24 +196,32 @@ class Proof:
     def finish(
         self,
         conclusion: str,
-        results: Iterable[Fact | Term],
+        results: Iterable[Fact | Expr],
         example: Values | World,
-        show: Iterable[str | Term],
+        show: Iterable[str | Expr],
         closed_form: ClosedForm | None = None,
+        remarks: Sequence[str] = (),
     ) -> Derivation:
+        """The example must meet every hypothesis, whether or not the proof needed it."""
         world = example if isinstance(example, World) else self.world(example)
-        used, shown = self.used, list(map(self.term, show))
-        self._witness(world, used)
-        mentioned = symbols_in(*shown, *(hypothesis.gap for hypothesis in used))
-        values = tuple(valued(s, world.values[s]) for s in world.values if s in mentioned)
+        used, shown = self.used, list(dict.fromkeys(map(self.term, show)))
+        spare = [h for h in self.scope.hypotheses if h not in used and h not in self.scope.usual]
+        stated = [*used, *spare, *self.conditions]
+        self._witness(world, stated)
+        mentioned = symbols_in(*shown, *(statement.gap for statement in stated))
+        listed = [s for s in world.values if s in mentioned and s not in shown]
+        values = tuple(valued(s, dense(world.values[s]), world.chances) for s in listed)
         testable = tuple(h for h in used if h.relation != "=" or normal(h.gap))
         return replace(
             self.unproved("proved", conclusion, used),
             results=tuple(
-                formula(r.statement) if isinstance(r, Fact) else _defined(r) for r in results
+                formula(r.statement) if isinstance(r, Fact) else definition(r) for r in results
             ),
-            example=Example(values, tuple(valued(term, world.value(term)) for term in shown)),
-            _closed_form=closed_form and replace(closed_form, hypotheses=testable),
+            remarks=tuple(remarks),
+            unused=tuple(map(formula, spare)),
+            example=Example(values, tuple(_value_of(term, world) for term in shown)),
+            _closed_form=closed_form
+            and replace(closed_form, hypotheses=testable, conditions=tuple(self.conditions)),
         )
 
     def unproved(
@@ -197,49 +232,55 @@ class Proof:
         counterexamples: Sequence[Counterexample] = (),
     ) -> Derivation:
         """A derivation with no example, and so with nothing to call it proved on."""
+        scope = self.scope
         labels = {hypothesis: f"H{k}" for k, hypothesis in enumerate(hypotheses, 1)}
+        labels |= {condition: f"C{k}" for k, condition in enumerate(self.conditions, 1)}
         steps = tuple(
             Step(
                 number,
                 formula(entry.fact.statement),
                 entry.reason,
                 tuple(map(formula, entry.given)),
-                tuple(label for hypothesis, label in labels.items() if hypothesis in entry.needs),
+                tuple(label for h, label in labels.items() if h in entry.needs - {*entry.given}),
                 tuple(sorted(entry.fact.rules)),
                 entry.heading,
+                tuple(dict.fromkeys(formula(fact.statement) for fact in entry.citing)),
+                continued(entry.fact.statement) if entry.continues else None,
             )
             for number, entry in enumerate(self.entries, 1)
         )
+        shown = (self.goal and (self.goal.objective, self.goal.lagrangian)) or ()
+        definitions = map(definition, scope.definitions.values())
+        letters = [s for s in scope.symbols.values() if not s.label.startswith(ROOT)]
         return Derivation(
-            self.name,
-            self.title,
-            self.summary,
-            status,
-            tuple(map(declaration, self.scope.symbols.values())),
-            tuple(map(_defined, self.scope.definitions.values())),
-            tuple(Hypothesis(label, formula(hypothesis)) for hypothesis, label in labels.items()),
-            steps,
-            conclusion,
-            (),
-            None,
-            tuple(counterexamples),
-            None,
+            name=self.name,
+            title=self.title,
+            summary=" ".join([self.summary, *scope.notes]).strip(),
+            status=status,
+            symbols=tuple(map(declaration, letters)),
+            inferred=tuple(
+                formula(s) for s in scope.inferred if self.name in ("claim", "objective")
+            ),
+            definitions=tuple(each for each in definitions if each not in shown),
+            goal=self.goal,
+            hypotheses=tuple(
+                Hypothesis(labels[h], formula(h), h in scope.usual) for h in hypotheses
+            ),
+            conditions=tuple(Hypothesis(labels[c], formula(c)) for c in self.conditions),
+            steps=steps,
+            conclusion=conclusion,
+            counterexamples=tuple(counterexamples),
         )
 
     def _witness(self, world: World, hypotheses: Sequence[Statement]) -> None:
         """Show that no step is vacuous, and try each on numbers as a guard on the algebra."""
-        rng = random.Random(0)
+        drawer = Drawer(world.sizes, random.Random(0), ordinary=True)
         everything = [s.gap for entry in self.entries for s in (entry.fact.statement, *entry.given)]
-        free = {
-            s: draw(s, world.sizes, rng) for s in symbols_in(*everything) if s not in world.values
-        }
-        base = World(world.values | free)
-        base.sizes |= world.sizes
+        free = [s for s in symbols_in(*everything) if s not in world.values]
+        base = changed(world, {letter: drawer.value(letter) for letter in free})
         for entry in self.entries:
-            changes = {
-                self.term(name): base.value(self.term(text)) for name, text in entry.case.items()
-            }
-            here = World(base.values | changes) if changes else base
+            changes = {letter: base.value(value) for letter, value in entry.case.items()}
+            here = changed(base, changes) if changes else base
             for statement in (*hypotheses, *entry.given, entry.fact.statement):
                 if not here.holds(statement):
                     raise Rejected(f"The example does not satisfy {formula(statement)}.")
@@ -250,7 +291,7 @@ def counterexample(
     statement: Statement,
     hypotheses: Sequence[Statement],
     world: World,
-    show: Iterable[Term] = (),
+    show: Iterable[Expr] = (),
     comment: str = "",
 ) -> Counterexample:
     if not all(map(world.holds, hypotheses)) or world.holds(statement):
@@ -258,18 +299,29 @@ def counterexample(
     sides = [
         t for t in (statement.left, statement.right) if t.op not in ("number", "zero", "symbol")
     ]
-    shown = [term for term in dict.fromkeys([*show, *sides]) if not term.indices]
+    shown = [term for term in dict.fromkeys([*show, *sides]) if showable(term)]
     return Counterexample(
         claim,
         formula(statement),
         tuple(map(formula, hypotheses)),
-        tuple(valued(symbol, value) for symbol, value in world.values.items()),
-        tuple(valued(term, world.value(term)) for term in shown),
+        tuple(valued(s, dense(value), world.chances) for s, value in world.values.items()),
+        tuple(_value_of(term, world) for term in shown),
         comment,
     )
 
 
-def _defined(named: Term) -> Formula:
+def showable(term: Expr) -> bool:
+    return not term.random and (term.scalar or not term.indices)
+
+
+def _value_of(term: Expr, world: World) -> Formula:
+    """An entry with an index is listed for every row."""
+    if term.indices:
+        return valued(term, column(case.value(term)[0, 0] for case in world.cases(term)))
+    return valued(term, world.value(term))
+
+
+def definition(named: Expr) -> Formula:
     return formula(Statement("=", named, named.args[0]))
 
 

@@ -94,7 +94,8 @@ def test_every_derivation_in_the_library_renders(tmp_path):
         assert "<math" in html and "\\" not in Page(html).text, name
         text = Page(html).text
         for step in lv.derive(name).steps:  # Cutting a formula into lines loses no symbol.
-            assert Page(convert(step.statement.latex)).text.translate(ACCENTS) in text
+            shown = step.continuation or step.statement
+            assert Page(convert(shown.latex)).text.translate(ACCENTS) in text
         assert f"lv.derive('{name}')" in Page(html).text
         assert lv.report(lv.derive(name), tmp_path / "a.pdf").read_bytes().startswith(b"%PDF")
 

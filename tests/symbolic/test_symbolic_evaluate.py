@@ -1,6 +1,7 @@
 """The derived closed forms against the certified reference."""
 
 import itertools
+import json
 import pickle
 from fractions import Fraction
 
@@ -9,9 +10,11 @@ import numpy as np
 import pytest
 
 import lsqverify as lv
+from lsqverify.cli.main import main
 
 RNG = np.random.default_rng(4)
 X, Y, W = RNG.normal(size=(12, 4)), RNG.normal(size=12) + 3, RNG.uniform(0.1, 2, 12)
+V = np.diag(W) + np.outer(W, W)
 PRIOR = "(y - X*b)'*W*(y - X*b) + lam*(b - b0)'*(b - b0)"
 
 
@@ -41,6 +44,11 @@ def assert_close(values, truth, digits):
         ("lasso", lv.Problem(X, Y, lasso=1e6)),
         ("elastic-net", lv.Problem(X, Y, lasso=9, ridge=2)),
         ("nnls", lv.Problem(X, Y, nonnegative=True)),
+        ("gls", lv.Problem(X, Y, covariance=V)),
+        ("wls", lv.Problem(X, Y, covariance=V)),
+        ("tikhonov", lv.Problem(X, Y, tikhonov=X[:2])),
+        ("bounded", lv.Problem(X, Y, bounds=(-0.25, 0.5))),
+        ("equality-constrained", lv.Problem(X, Y, equalities=(X[:2], [1, 2]))),
     ],
 )
 def test_named_forms_match_the_reference(name, problem):
@@ -115,13 +123,19 @@ def test_other_closed_forms():
 @pytest.mark.parametrize(
     ("name", "problem", "values", "message"),
     [
-        ("ols", lv.Problem(X, Y, ridge=1), {}, "no ridge penalty"),
-        ("ols", lv.Problem(X, Y, weights=W), {}, "no weights"),
-        ("ols", lv.Problem(X, Y, nonnegative=True), {}, "non-negativity"),
-        ("ridge", lv.Problem(X, Y, lasso=1), {}, "no lasso penalty"),
-        ("ridge", lv.Problem(X, Y, ridge=1, intercept=True), {}, "penalise the intercept"),
-        ("lambda-max", lv.Problem(X, Y, intercept=True), {}, "penalise the intercept"),
-        ("polynomial", lv.Problem.polynomial(X[:, 0], Y, 3), {}, "degree 2"),
+        ("ols", lv.Problem(X, Y, ridge=1), {}, "another objective"),
+        ("ols", lv.Problem(X, Y, weights=W), {}, "another objective"),
+        ("ols", lv.Problem(X, Y, nonnegative=True), {}, "other constraints"),
+        ("ols", lv.Problem(X, Y, covariance=V), {}, "another objective"),
+        ("ols", lv.Problem(X, Y, equalities=([1, 1, 0, 0], 1)), {}, "other constraints"),
+        ("ols", lv.Problem(X * 1j, Y), {}, "complex"),
+        ("ridge", lv.Problem(X, Y, lasso=1), {}, "another objective"),
+        ("ridge", lv.Problem(X, Y, ridge=[1, 2, 1, 1]), {}, "another objective"),
+        ("ridge", lv.Problem(X, Y, ridge=1, standardize=True), {}, "another objective"),
+        ("ridge", lv.Problem(X, Y, ridge=1, intercept=True), {}, "intercept is not penalised"),
+        ("nnls", lv.Problem(X, Y, bounds=(1, None)), {}, "other constraints"),
+        ("lambda-max", lv.Problem(X, Y, intercept=True, lasso=1), {}, "not penalised"),
+        ("polynomial", lv.Problem.polynomial(X[:, 0], Y, 3), {}, "another objective"),
         ("ols", lv.Problem(X[:, [0, 0]], Y), {}, "XᵀX is invertible"),
         ("ridge", None, {"X": X, "y": Y, "lam": -1}, "λ > 0"),
         ("ridge", None, {"X": X, "y": Y}, "No value for lam"),
@@ -131,10 +145,138 @@ def test_other_closed_forms():
         ("ols", None, {"X": [[1, 2], [3]], "y": [1, 2]}, "X"),
         ("ols", lv.Problem(X, Y), {"digits": 0}, "digits"),
         ("wls", None, {"X": X[:2], "y": Y[:2], "W": [[1, 1], [0, 1]]}, "symmetric"),
-        ("lasso", None, {"X": 1, "y": 3, "lam": 2, "S": 1, "s": -1}, "sᵀb̂ = ‖b̂‖₁"),
+        ("bounded", None, {"X": 1, "y": 3, "l": 2, "u": 1}, "constraints contradict"),
         ("false-claims", None, {}, "no closed form"),
     ],
 )
 def test_a_formula_is_not_applied_where_it_does_not_hold(name, problem, values, message):
     with pytest.raises(lv.LsqverifyError, match=message):
         lv.derive(name).evaluate(problem, **values)
+
+
+PARTS = [
+    [{}, {"weights": W}, {"covariance": V}],
+    [{}, {"ridge": 0.5}, {"ridge": [0, 1, 2, 3]}],
+    [{}, {}, {"lasso": 3}, {"lasso": [4, 0, 1, 9]}],
+    [{}, {"tikhonov": X[:2]}, {"tikhonov": X[:3], "prior": [1, 2, 3, 4]}],
+    [
+        {},
+        {},
+        {"bounds": (-0.25, 0.5)},
+        {"bounds": ([0, -np.inf, 1, -1], [np.inf, 0, 2, np.inf])},
+        {"nonnegative": True, "bounds": (None, 1)},
+    ],
+    [{}, {}, {"equalities": ([[1, 1, 1, 1]], [1])}],
+    [{}, {"intercept": True}, {"intercept": True, "standardize": True}],
+]
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_a_general_model_has_a_derivation_that_matches_the_reference(seed):
+    rng = np.random.default_rng(seed)
+    options = {k: v for choices in PARTS for k, v in choices[rng.integers(len(choices))].items()}
+    if "covariance" in options:
+        options.pop("standardize", None)
+    problem = lv.Problem(X, Y, **options)
+    assert_close(lv.derive(problem).evaluate(problem), lv.reference(problem).exact(), 50)
+
+
+def test_several_outputs_and_complex_data():
+    problem = lv.Problem(X, np.column_stack([Y, W]), lasso=2, intercept=True)
+    found = lv.derive(problem).evaluate(problem)
+    for k, part in enumerate(problem.parts):
+        assert_close([row[k] for row in found], lv.reference(part).exact(), 50)
+    with pytest.raises(lv.InputError, match="complex"):
+        lv.derive(lv.Problem(X, Y * 1j))
+
+
+@pytest.mark.parametrize(
+    ("objective", "options", "same"),
+    [
+        ("sq(y - X*b)/n + lam*sq(b)", {"ridge": 2}, False),
+        ("sq(y - X*b) + 5*sq(b)", {}, False),
+        ("sq(y - X*b)/2 + lam*norm1(b)", {"lasso": 3}, False),
+        ("sq(y - X*b) + lam*sq(b)", {"lasso": 2}, False),
+        ("sq(y - 2*X*b)", {}, False),
+        ("sq(y - X*b), b <= 0", {"nonnegative": True}, False),
+        ("sq(y - X*b), sum(b) = 2", {"equalities": ([1, 1, 1, 1], 1)}, False),
+        ("sq(y - X*b), sum(b) = 2", {"equalities": ([2, 2, 2, 2], 4)}, True),
+        ("sq(y - X*b) + 5*sq(b)", {"ridge": 5}, True),
+        ("(sq(y - X*b) + alpha*sq(b))/(2*n)", {"ridge": 5}, True),
+        ("sq(y - X*b)/2 + 3*norm1(b), 2*b >= 0", {"lasso": 6, "nonnegative": True}, True),
+        ("||Ax - b||^2", {"intercept": True}, True),
+    ],
+)
+def test_a_problem_is_accepted_only_if_it_has_the_same_minimisers(objective, options, same):
+    derivation, problem = lv.derive(objective=objective), lv.Problem(X, Y, **options)
+    if same:
+        assert_close(derivation.evaluate(problem), lv.reference(problem).exact(), 50)
+    else:
+        with pytest.raises(lv.InputError, match="another objective"):
+            derivation.evaluate(problem)
+
+
+def test_conditions_are_solved_where_the_hessian_is_singular():
+    median = lv.derive(objective="sum(abs(y[i] - t))").evaluate(y=[9, 1, 4, 30, 2])
+    assert median == 4
+    sparsest = lv.derive(objective="||x||_1 s.t. Ax = b").evaluate(A=[[1, 2, 4]], b=2)
+    assert sparsest == (0, 0, 0.5)
+    wide = lv.Problem(X[:3], Y[:3], lasso=0.1)
+    assert_close(lv.derive("lasso").evaluate(wide), lv.reference(wide).exact(), 50)
+
+
+def table_of(tmp_path, capsys, *arguments):
+    years = np.arange(1990.0, 2020)
+    rows = np.column_stack([years, years**2, np.cos(years)])
+    np.savetxt(tmp_path / "a.csv", rows, "%.6f", ",", header="year,a|<b>,y", comments="")
+    assert main(["derive", *arguments, "--data", str(tmp_path / "a.csv")]) == 0
+    return capsys.readouterr().out, rows
+
+
+def test_the_table_counts_the_digits_of_each_way(tmp_path, capsys):
+    printed, rows = table_of(tmp_path, capsys, "ols", "--json")
+    closed, certified, *floats = json.loads(printed)["on_data"]["ways"]
+    assert closed["coefficients"] == certified["coefficients"]
+    truth = list(map(Fraction, closed["coefficients"]))
+    for way in floats:
+        errors = [abs(Fraction(c) / t - 1) for c, t in zip(way["coefficients"], truth, strict=True)]
+        assert way["correct_digits"] == pytest.approx(-np.log10(float(max(errors))), abs=0.2)
+    inverse, qr = (next(way for way in floats if word in way["name"]) for word in ("inverse", "QR"))
+    design = np.column_stack([np.ones(30), rows[:, :2]])
+    kappa = np.linalg.cond(design / np.linalg.norm(design, axis=0))
+    assert [qr["condition"], inverse["condition"]] == pytest.approx([kappa, kappa**2], rel=1e-3)
+    assert inverse["correct_digits"] + 3 < qr["correct_digits"]
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["ridge"],
+        ["ridge-dual", "--no-intercept", "--ridge", "3"],
+        ["lasso", "--format", "markdown"],
+        ["simple-regression", "--features", "year", "--format", "latex"],
+        ["--lower", "0,-1", "--upper", "1"],
+        ["--objective", "||Ax - b||^2"],
+    ],
+)
+def test_a_derivation_on_data_ends_with_its_table(arguments, tmp_path, capsys):
+    printed, _ = table_of(tmp_path, capsys, *arguments, "--report", str(tmp_path / "a.html"))
+    assert "The certified reference" in printed.partition("On your data")[2]
+    page = (tmp_path / "a.html").read_text(encoding="utf-8")
+    assert "The certified reference" in page and "|<b>" not in page
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["ridge", "--ridge", "2"], "--ridge goes with --data"),
+        (["ols", "--ridge", "2", "--data", "a.csv"], "another objective"),
+        (["hat-matrix", "--data", "a.csv"], "not a formula for the coefficients"),
+        (["ols", "--data", "a.csv", "--report", "a.csv"], "would overwrite an input"),
+    ],
+)
+def test_data_that_do_not_suit_are_refused(arguments, message, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "a.csv").write_text("x,y\n0,1\n1,2\n2,4\n")
+    assert main(["derive", *arguments]) == 2
+    assert message in capsys.readouterr().err

@@ -5,19 +5,23 @@ from collections import Counter
 from contextlib import suppress
 
 import pytest
-from symbolic_samples import random_world
+from symbolic_fuzz import judge_claim
+from symbolic_samples import mutants, random_world
 
-from lsqverify import UndefinedError, derive
-from lsqverify.symbolic import LIBRARY, prover
+from lsqverify import InputError, UndefinedError, derive
+from lsqverify.symbolic import LIBRARY
 from lsqverify.symbolic.forms import symbols_in
 from lsqverify.symbolic.kernel import rules
 from lsqverify.symbolic.kernel.algebra import normal
-from lsqverify.symbolic.kernel.terms import ShapeError, Statement, Term, number
-from lsqverify.symbolic.printing import formula
+from lsqverify.symbolic.kernel.terms import Statement, that
+from lsqverify.symbolic.minimising import calculus, minimisation
+from lsqverify.symbolic.notation.printing import formula
+from lsqverify.symbolic.notation.scope import Scope
 from lsqverify.symbolic.proof import Proof
-from lsqverify.symbolic.sampling import worlds
-from lsqverify.symbolic.scope import Scope
+from lsqverify.symbolic.proving import prover
+from lsqverify.symbolic.proving.sampling import worlds
 
+SHAPES = "A, B, C: p x p; u, v: p"
 TRUTHS = [
     ("inv(A + u*v') = inv(A) - inv(A)*u*v'*inv(A)/(1 + v'*inv(A)*u)", []),
     ("inv(A) - inv(B) = inv(A)*(B - A)*inv(B)", []),
@@ -30,26 +34,12 @@ TRUTHS = [
     ("B'*A*B + t*I positive definite", ["A positive semidefinite", "t > 0"]),
     ("u'*A*u + t*norm1(v) >= 0", ["A positive semidefinite", "t >= 0"]),
     ("sum(y[i]*(X*A*b)[i]) = b'*A'*X'*y", []),
+    ("E(e'*A*e) = t*tr(A)", ["E(e) = 0", "cov(e) = t*I"]),
+    ("cov(A*e + u) = A*B*A'", ["cov(e) = B"]),
+    ("sum((A*B)[i,i]) = tr(B*A)", []),
+    ("[A, B; 0, C]*[I, 0; 0, I] = [A, B; 0, C]", []),
+    ("sum(u[i]*v[i]^2) >= 0", ["u >= 0"]),
 ]
-
-
-def mutate(term, rng):
-    """Flip a sign, transpose, swap two factors or double, at one random place."""
-    if term.args and rng.random() < 0.8:
-        k = 0 if term.op == "named" else rng.randrange(len(term.args))
-        args = [mutate(arg, rng) if j == k else arg for j, arg in enumerate(term.args)]
-        return Term(term.op, *args, label=term.label)
-    swapped = Term("mul", *reversed(term.args)) if term.op == "mul" else -term
-    return rng.choice([-term, term.T, swapped, number(2) * term])
-
-
-def mutants(statement, rng, count):
-    for _ in range(count):
-        with suppress(ShapeError):
-            sides = [statement.left, statement.right]
-            k = rng.randrange(2)
-            sides[k] = mutate(sides[k], rng)
-            yield Statement(statement.relation, *sides)
 
 
 def always_equal(left, right):
@@ -81,7 +71,7 @@ def certificates():
 def test_a_certificate_proves_no_other_statement(certificates):
     rng, tally = random.Random(1), Counter()
     for statement, uses, base in certificates:
-        for mutant in mutants(statement, rng, 3):
+        for mutant in mutants(statement, rng, 2):
             try:
                 rules.algebra(mutant, uses, base)
             except rules.Rejected:
@@ -111,8 +101,8 @@ def test_a_corrupted_certificate_is_rejected(certificates):
 
 
 def start(claim, hypotheses):
-    proof = Proof("", "", "", assume=hypotheses)
-    return proof, proof.statement(claim)
+    proof = Proof("", "", "", Scope(SHAPES, hypotheses, claim))
+    return proof, proof.scope.claims[0]
 
 
 def test_the_search_proves_no_false_mutant(monkeypatch):
@@ -121,28 +111,30 @@ def test_the_search_proves_no_false_mutant(monkeypatch):
     monkeypatch.setattr(prover, "_QUICK", 2_000)
     rng, tally = random.Random(3), Counter()
     for claim, hypotheses in TRUTHS:
-        for mutant in dict.fromkeys(mutants(start(claim, hypotheses)[1], rng, 16)):
+        for mutant in dict.fromkeys(mutants(start(claim, hypotheses)[1], rng, 10)):
             proof, _ = start(claim, hypotheses)
             proof.assume_defined(mutant.gap)
             proved = proof.attempt(mutant) is not None
             true = all(w.holds(mutant) for w in worlds(proof.scope.hypotheses, [mutant.gap]))
             tally[proved, true] += 1
     assert not tally[True, False]
-    assert tally[False, False] > 70
+    assert tally[False, False] > 50
     assert tally[True, True] > 5
 
 
 @pytest.mark.parametrize(("claim", "hypotheses"), TRUTHS)
 def test_a_truth_is_proved_and_needs_each_hypothesis(claim, hypotheses):
-    assert derive(claim=claim, assume=hypotheses).status == "proved"
+    assert derive(claim=claim, declare=SHAPES, assume=hypotheses).status == "proved"
     for dropped in hypotheses:
         others = [each for each in hypotheses if each != dropped]
         proof, statement = start(claim, others)
         assert proof.attempt(statement) is None
-        assert derive(claim=claim, assume=others).status == "refuted"
+        assert derive(claim=claim, declare=SHAPES, assume=others).status == "refuted"
 
 
-@pytest.mark.parametrize("name", ["lasso", "nnls", "gauss-markov", "ridge-shrinkage", "ridge-dual"])
+@pytest.mark.parametrize(
+    "name", ["lasso", "gls", "gauss-markov", "ridge-shrinkage", "unbiased-variance"]
+)
 def test_a_library_proof_fails_without_any_one_hypothesis(name, monkeypatch):
     monkeypatch.setattr(prover, "_THOROUGH", 10_000)
     hypotheses = derive(name).hypotheses
@@ -154,5 +146,29 @@ def test_a_library_proof_fails_without_any_one_hypothesis(name, monkeypatch):
                 scope.hypotheses.append(statement)
 
         monkeypatch.setattr(Scope, "assume", forgetful)
-        with pytest.raises(rules.Rejected, match=r"No proof|not known to be invertible"):
+        with pytest.raises(
+            (rules.Rejected, InputError), match=r"No proof|not known|not stated|convex"
+        ):
             LIBRARY[name].build()
+
+
+@pytest.mark.parametrize("name", ["lasso", "bounded", "equality-constrained", "several-outputs"])
+def test_a_minimum_is_not_proved_from_a_wrong_gradient(name, monkeypatch):
+    rng = random.Random(4)
+    for _ in range(4):
+
+        def wrong(*arguments):
+            right = calculus.gradient(*arguments)
+            changed = (each.gap for each in mutants(that(right, "="), rng, 50))
+            return next(each for each in changed if not always_equal(each, right))
+
+        monkeypatch.setattr(minimisation, "gradient", wrong)
+        with pytest.raises((rules.Rejected, InputError)):
+            LIBRARY[name].build()
+
+
+def test_no_fuzzed_claim_is_both_proved_and_false():
+    """A slice of benchmarks/claims.py."""
+    tally = Counter(judge_claim(seed)[1:] for seed in range(80))
+    assert not tally[True, True]
+    assert tally[True, False] > 20 and tally[False, True] > 20

@@ -15,7 +15,7 @@ from lsqverify.limits import (
     FORMULA_TERMS,
     require_at_most,
 )
-from lsqverify.symbolic.kernel.terms import Term, identity, number, size, zero
+from lsqverify.symbolic.kernel.terms import Expr, identity, number, placement, size
 
 _REMEDY = "Use smaller powers and shorter products, or split the statement."
 
@@ -23,7 +23,7 @@ _REMEDY = "Use smaller powers and shorter products, or split the statement."
 class Letter(str):
     """A factor. The text identifies it, and `term` is an expression for it."""
 
-    term: Term
+    term: Expr
     flipped: "Letter"
     inside: tuple["Letter", ...] = ()
     """The word that a 1 × 1 product or a trace is made of."""
@@ -38,7 +38,7 @@ UNIT: Monomial = ((), ())
 ONE: Polynomial = {UNIT: Fraction(1)}
 
 
-def _letter(key: str, term: Term, flipped_key: str) -> Letter:
+def _letter(key: str, term: Expr, flipped_key: str) -> Letter:
     letter = Letter(key)
     letter.term, letter.flipped = term, letter
     if not term.scalar and flipped_key != key:
@@ -55,15 +55,15 @@ def flip(word: Word) -> Word:
     return tuple(letter.flipped for letter in reversed(word))
 
 
-def chain(letters: Word) -> Term:
-    return reduce(Term.__mul__, (letter.term for letter in letters))
+def chain(letters: Word) -> Expr:
+    return reduce(Expr.__mul__, (letter.term for letter in letters))
 
 
 def _closed(word: Word, traced: bool) -> Letter:
     """A 1 × 1 product equals its transpose; a trace also equals that of any rotation."""
     turns = range(len(word) if traced else 1)
     word = min(way[k:] + way[:k] for way in (word, flip(word)) for k in turns)
-    term = Term("tr", chain(word)) if traced else chain(word)
+    term = Expr("tr", chain(word)) if traced else chain(word)
     letter = _letter(f"{'tr' if traced else 'dot'}({' '.join(word)})", term, "")
     letter.inside = word
     return letter
@@ -140,7 +140,7 @@ def _spell(poly: Polynomial) -> str:
     return text
 
 
-def _sum_over_rows(body: Term) -> Polynomial:
+def _sum_over_rows(body: Expr) -> Polynomial:
     """A sum is linear: factors that do not depend on the row come out of it."""
     (count,) = body.indices
     parts = []
@@ -150,39 +150,56 @@ def _sum_over_rows(body: Term) -> Polynomial:
         part = normal(size(count))
         if varying:
             key = f"sum({count}:{' '.join(varying)})"
-            part = _alone(_letter(key, Term("sum", chain(varying)), key))
+            part = _alone(_letter(key, Expr("sum", chain(varying)), key))
         parts.append(times({(fixed, ()): value}, part))
     return plus(*parts)
 
 
-def _stacked(term: Term) -> Polynomial:
+def _mean(body: Expr) -> Polynomial:
+    """An expectation is linear: fixed scalars come out of it, and fixed terms are their own."""
+    parts = []
+    for (bag, word), value in normal(body).items():
+        varying = tuple(letter for letter in bag if letter.term.random)
+        fixed = tuple(letter for letter in bag if not letter.term.random)
+        part: Polynomial = {((), word): Fraction(1)}
+        if any(letter.term.random for letter in varying + word):
+            key, flipped = (f"E({' '.join(varying + way)})" for way in (word, flip(word)))
+            part = _alone(_letter(key, Expr("E", chain(varying + word)), flipped))
+        parts.append(times({(fixed, ()): value}, part))
+    return plus(*parts)
+
+
+def _stacked(term: Expr) -> Polynomial:
     parts = []
     for k, arg in enumerate(term.args):
-        blocks = [zero((other.rows, arg.rows)) for other in term.args]
-        blocks[k] = identity(arg.rows)
         key = f"block({k}:{term.rows})"
-        place = _letter(key, Term("stack", *blocks), key + "'")
+        place = _letter(key, placement([each.rows for each in term.args], k), key + "'")
         place.block = k
         parts.append(times(_alone(place), normal(arg)))
     return plus(*parts)
 
 
-def _function(term: Term) -> Polynomial:
+def _function(term: Expr) -> Polynomial:
     (arg,) = term.args
     poly = normal(arg)
-    if term.op == "inv" and set(poly) == {UNIT}:
-        return {UNIT: 1 / poly[UNIT]}
+    if term.op == "inv" and len(poly) == 1:  # A number comes out of an inverse.
+        (((bag, word), value),) = poly.items()
+        if not bag + word:
+            return {UNIT: 1 / value}
+        if value != 1:
+            rest = chain(bag + word) if word or arg.scalar else chain(bag) * identity(arg.rows)
+            return normal(number(1 / value) * Expr("inv", rest))
     if term.op == "norm1" and (not poly or (arg.scalar and set(poly) == {UNIT})):
         return {monomial: abs(value) for monomial, value in poly.items()}
     key = f"{term.op}({arg.rows}:{arg.cols}:{_spell(poly)})"
-    flipped = key if term.op in ("diag", "cov") else key + "'"
+    flipped = key if term.op == "diag" else key + "'"
     if term.op in ("inv", "pinv"):
         flipped = f"{term.op}({arg.cols}:{arg.rows}:{_spell(transposed(poly))})"
     return _alone(_letter(key, term, flipped))
 
 
 @lru_cache(maxsize=4096)
-def normal(term: Term) -> Polynomial:
+def normal(term: Expr) -> Polynomial:
     args = term.args
     match term.op:
         case "number":
@@ -203,21 +220,23 @@ def normal(term: Term) -> Polynomial:
         case "mul":
             return times(normal(args[0]), normal(args[1]))
         case "div":
-            return normal(args[0] * Term("inv", args[1]))
+            return normal(args[0] * Expr("inv", args[1]))
         case "power":
             return reduce(times, [normal(args[0])] * int(term.label), ONE)
         case "sq":
-            return normal(args[0].T * args[0])
+            return trace(normal(args[0].T * args[0]), args[0].cols)
         case "transpose":
             return transposed(normal(args[0]))
         case "tr":
             return trace(normal(args[0]), args[0].rows)
         case "row":  # Row i of M is (row i of I)·M.
             key = f"row({args[0].rows})"
-            picker = _letter(key, Term("row", identity(args[0].rows)), key + "'")
+            picker = _letter(key, Expr("row", identity(args[0].rows)), key + "'")
             return times(_alone(picker), normal(args[0]))
         case "sum":
             return _sum_over_rows(args[0])
+        case "E":
+            return _mean(args[0])
         case "stack":
             return _stacked(term)
     return _function(term)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from lsqverify.errors import LsqverifyError
 from lsqverify.symbolic.kernel.algebra import normal, plus
-from lsqverify.symbolic.kernel.terms import Statement, Term, identity, number, size, that
+from lsqverify.symbolic.kernel.terms import Expr, Statement, identity, number, placement, size, that
 
 _SEAL = object()
 _ENTRYWISE = (">=", ">")
@@ -39,7 +39,7 @@ class Fact:
         return self.statement.relation
 
     @property
-    def gap(self) -> Term:
+    def gap(self) -> Expr:
         return self.statement.gap
 
 
@@ -47,11 +47,16 @@ class Use(NamedTuple):
     """The zero `outer · left · gap · right` of an equation, with a transpose or trace if asked."""
 
     fact: Fact
-    outer: Term = number(1)
-    left: Term = number(1)
-    right: Term = number(1)
+    outer: Expr = number(1)
+    left: Expr = number(1)
+    right: Expr = number(1)
     transposed: bool = False
     traced: bool = False
+
+    @property
+    def term(self) -> Expr:
+        inner = self.left * (self.fact.gap.T if self.transposed else self.fact.gap) * self.right
+        return self.outer * (Expr("tr", inner) if self.traced else inner)
 
 
 def _require(condition: bool, complaint: str) -> None:
@@ -65,12 +70,16 @@ def _issue(rule: str, statement: Statement, *premises: Fact) -> Fact:
     return Fact(statement, hypotheses, frozenset({rule}).union(*(f.rules for f in premises)), _SEAL)
 
 
-def _equation(rule: str, left: Term, right: Term, *premises: Fact) -> Fact:
+def _equation(rule: str, left: Expr, right: Expr, *premises: Fact) -> Fact:
     return _issue(rule, Statement("=", left, right), *premises)
 
 
-def _same(left: Term, right: Term) -> bool:
+def _same(left: Expr, right: Expr) -> bool:
     return left.shape == right.shape and normal(left) == normal(right)
+
+
+def _signed(term: Expr, family: tuple[str, str], strict: bool) -> Statement:
+    return that(term, family[1] if strict else family[0])
 
 
 def _is_definite(fact: Fact) -> bool:
@@ -89,14 +98,13 @@ def algebra(statement: Statement, uses: Sequence[Use] = (), base: Fact | None = 
     parts = [known.gap, -statement.gap]
     for use in uses:
         _require(use.fact.relation == "=", "only an equation can be substituted")
-        inner = use.left * (use.fact.gap.T if use.transposed else use.fact.gap) * use.right
-        parts.append(use.outer * (Term("tr", inner) if use.traced else inner))
+        parts.append(use.term)
     _require(all(part.shape == statement.gap.shape for part in parts), "the shapes differ")
     _require(not plus(*map(normal, parts)), "the two sides differ")
     return _issue("algebra", statement, *(use.fact for use in uses), *([base] if base else []))
 
 
-def positive(term: Term) -> Fact:
+def positive(term: Expr) -> Fact:
     """A positive number, a size and an identity matrix are positive."""
     plain = term.op in ("size", "identity") or (term.op == "number" and Fraction(term.label) > 0)
     _require(plain, "not a positive constant")
@@ -107,7 +115,7 @@ def add(first: Fact, second: Fact) -> Fact:
     relations = {first.relation, second.relation}
     family = _ENTRYWISE if first.relation in _ENTRYWISE else _DEFINITE
     _require(relations <= set(family), "not two inequalities of one kind")
-    total = that(first.gap + second.gap, family[family[1] in relations])
+    total = _signed(first.gap + second.gap, family, family[1] in relations)
     return _issue("add", total, first, second)
 
 
@@ -117,21 +125,20 @@ def multiply(first: Fact, second: Fact, transposed: bool = False) -> Fact:
     _require(first.relation in _ENTRYWISE and second.relation in family, "a factor has no sign")
     strict = first.relation in _STRICT and second.relation in _STRICT
     product = (first.gap.T if transposed else first.gap) * second.gap
-    return _issue("multiply", that(product, family[strict]), first, second)
+    return _issue("multiply", _signed(product, family, strict), first, second)
 
 
-def square(middle: Fact, outer: Term) -> Fact:
+def square(middle: Fact, outer: Expr) -> Fact:
     """If A is semidefinite then so is M'AM. With A = I this is the sum of squares M'M."""
     _require(_is_definite(middle) and middle.gap.cols == outer.rows, "not a form M'AM")
     return _issue("square", that(outer.T * middle.gap * outer, "semidefinite"), middle)
 
 
-def vanish(middle: Fact, outer: Term, equation: Fact) -> Fact:
-    """If A is definite and M'AM = 0 then M = 0."""
-    form = square(middle, outer).gap
-    _require(middle.relation in _STRICT and equation.relation == "=", "not definite, or not zero")
-    _require(_same(form, equation.gap), "the equation is not M'AM = 0")
-    return _issue("vanish", that(outer, "="), middle, equation)
+def vanish(middle: Fact, outer: Expr, equation: Fact) -> Fact:
+    """If A is semidefinite and tr(M'AM) = 0 then AM = 0."""
+    form = Expr("tr", square(middle, outer).gap)
+    _require(equation.relation == "=" and _same(form, equation.gap), "not tr(M'AM) = 0")
+    return _issue("vanish", that(middle.gap * outer, "="), middle, equation)
 
 
 def invertible(fact: Fact) -> Fact:
@@ -153,82 +160,125 @@ def definite(semidefinite: Fact, regular: Fact) -> Fact:
 def inverse(regular: Fact) -> tuple[Fact, Fact]:
     """inv(A)·A = I and A·inv(A) = I."""
     _require(regular.relation == "invertible", "not known to be invertible")
-    a, undo, unit = regular.gap, Term("inv", regular.gap), identity(regular.gap.rows)
+    a, undo, unit = regular.gap, Expr("inv", regular.gap), identity(regular.gap.rows)
     return _equation("inverse", undo * a, unit, regular), _equation(
         "inverse", a * undo, unit, regular
     )
 
 
-def penrose(a: Term) -> tuple[Fact, ...]:
+def penrose(a: Expr) -> tuple[Fact, ...]:
     """The four equations that define the pseudoinverse."""
-    g = Term("pinv", a)
+    g = Expr("pinv", a)
     pairs = [(a * g * a, a), (g * a * g, g), ((a * g).T, a * g), ((g * a).T, g * a)]
     return tuple(_equation("penrose", left, right) for left, right in pairs)
 
 
 def count(rows: str) -> Fact:
-    ones = Term("ones", shape=(rows, "1"))
+    ones = Expr("ones", shape=(rows, "1"))
     return _equation("count", ones.T * ones, size(rows))
 
 
-def dot(u: Term, v: Term, weights: Term | None = None) -> Fact:
+def unit(rows: str) -> Fact:
+    """Row i of an identity matrix has length 1."""
+    row = Expr("row", identity(rows))
+    return _equation("unit", row * row.T, number(1))
+
+
+def partition(stack: Expr) -> Fact:
+    """The blocks of a stack fill it: Σ PₖPₖ' = I for the matrices Pₖ that place them."""
+    _require(stack.op == "stack", "not a stack")
+    heights = [block.rows for block in stack.args]
+    places = [placement(heights, k) for k in range(len(heights))]
+    return _equation("partition", Expr("add", *(p * p.T for p in places)), identity(stack.rows))
+
+
+def diagonal_sum(a: Expr) -> Fact:
+    """Σ Aᵢᵢ = tr(A): the definition of the trace."""
+    _require(a.rows == a.cols and not a.indices, "not one square matrix")
+    entry = Expr("row", a) * Expr("row", identity(a.rows)).T
+    return _equation("diagonal_sum", Expr("sum", entry), Expr("tr", a))
+
+
+def trace(fact: Fact) -> Fact:
+    """A semidefinite matrix has a nonnegative trace, and a definite one a positive trace."""
+    _require(_is_definite(fact), "not semidefinite")
+    return _issue(
+        "trace", _signed(Expr("tr", fact.gap), _ENTRYWISE, fact.relation in _STRICT), fact
+    )
+
+
+def dot(u: Expr, v: Expr, weights: Expr | None = None) -> Fact:
     """Σ uᵢvᵢ = u'v and Σ wᵢuᵢvᵢ = u'diag(w)v: the definition of the matrix product."""
     vectors = [u, v] if weights is None else [u, v, weights]
     _require(all(t.shape == (u.rows, "1") and not t.indices for t in vectors), "not like vectors")
-    body, row = Term("row", v) if u.op == "ones" else Term("row", u) * Term("row", v), u.T
+    body, row = Expr("row", v) if u.op == "ones" else Expr("row", u) * Expr("row", v), u.T
     if weights is not None:
-        body, row = Term("row", weights) * body, row * Term("diag", weights)
-    return _equation("dot", Term("sum", body), row * v)
+        body, row = Expr("row", weights) * body, row * Expr("diag", weights)
+    return _equation("dot", Expr("sum", body), row * v)
+
+
+def entry(fact: Fact) -> Fact:
+    """A sign that every entry has, row i has."""
+    _require(fact.relation in _ENTRYWISE and not fact.gap.indices, "the entries have no sign")
+    return _issue("entry", that(Expr("row", fact.gap), fact.relation), fact)
 
 
 def total(fact: Fact) -> Fact:
     """A sum over the rows keeps a sign that holds in every row."""
     _require(fact.relation in _ENTRYWISE, "the terms have no sign")
-    return _issue("total", that(Term("sum", fact.gap), fact.relation), fact)
+    return _issue("total", that(Expr("sum", fact.gap), fact.relation), fact)
 
 
 def diagonal(fact: Fact) -> Fact:
     """diag(w) is semidefinite if w ≥ 0, and definite if w > 0."""
     _require(fact.relation in _ENTRYWISE, "the entries have no sign")
-    relation = _DEFINITE[fact.relation in _STRICT]
-    return _issue("diagonal", that(Term("diag", fact.gap), relation), fact)
+    signed = _signed(Expr("diag", fact.gap), _DEFINITE, fact.relation in _STRICT)
+    return _issue("diagonal", signed, fact)
 
 
-def norm(term: Term) -> Fact:
+def norm(term: Expr) -> Fact:
     _require(term.op in ("norm1", "norminf"), "not a norm")
     return _issue("norm", that(term, ">="))
 
 
-def holder(s: Term, v: Term) -> Fact:
+def holder(s: Expr, v: Expr) -> Fact:
     """s'v ≤ ‖s‖∞‖v‖₁. For scalars both norms are the absolute value."""
     _require(s.shape == v.shape, "not like vectors")
-    bound = Term("norm1" if s.scalar else "norminf", s) * Term("norm1", v)
+    bound = Expr("norm1" if s.scalar else "norminf", s) * Expr("norm1", v)
     return _issue("holder", Statement(">=", bound, s.T * v))
 
 
-def peak(v: Term) -> tuple[Fact, Fact]:
+def peak(v: Expr) -> tuple[Fact, Fact]:
     """peak(v) is ± the unit vector at a largest |vⱼ|, where Hölder's bound is attained."""
-    e = Term("peak", v)
-    unit = _equation("peak", Term("norm1", e), number(1))
-    return unit, _equation("peak", e.T * v, Term("norminf", v))
+    e = Expr("peak", v)
+    unit = _equation("peak", Expr("norm1", e), number(1))
+    return unit, _equation("peak", e.T * v, Expr("norminf", v))
 
 
-def scale(factor: Fact, v: Term) -> Fact:
+def scale(factor: Fact, v: Expr) -> Fact:
     """‖tv‖₁ = t‖v‖₁ for t ≥ 0."""
     _require(factor.gap.scalar and factor.relation in _ENTRYWISE, "not a nonnegative scalar")
-    return _equation("scale", Term("norm1", factor.gap * v), factor.gap * Term("norm1", v), factor)
+    return _equation("scale", Expr("norm1", factor.gap * v), factor.gap * Expr("norm1", v), factor)
 
 
-def moments(a: Term, y: Term) -> tuple[Fact, Fact]:
-    """E(Ay) = A·E(y) and cov(Ay) = A·cov(y)·A' when A is not random."""
-    _require(a.cols == y.rows and all(t.kind != "random" for t in a.walk()), "A must be fixed")
-    mean = _equation("moments", Term("E", a * y), a * Term("E", y))
-    return mean, _equation("moments", Term("cov", a * y), a * Term("cov", y) * a.T)
+def expectation(left: Expr, z: Expr, right: Expr, traced: bool = False) -> Fact:
+    """E(AZB) = A·E(Z)·B when A and B are not random, and likewise under a trace."""
+    _require(not left.random and not right.random, "the factors must be fixed")
+    inside, outside = left * z * right, left * Expr("E", z) * right
+    if traced:
+        inside, outside = Expr("tr", inside), Expr("tr", outside)
+    return _equation("expectation", Expr("E", inside), outside)
+
+
+def mean(fact: Fact) -> Fact:
+    """An equation or a sign that holds in every outcome holds for the expectation."""
+    _require(fact.relation != "invertible", "a mean of invertible matrices can be singular")
+    return _issue("mean", that(Expr("E", fact.gap), fact.relation), fact)
 
 
 def cases(split: Statement, first: Fact, second: Fact) -> Fact:
     """What follows from s ≥ t and also from t ≥ s, for fixed scalars, needs neither."""
-    fixed = not split.gap.indices and all(t.kind != "random" for t in split.gap.walk())
+    fixed = not split.gap.indices and not split.gap.random
     _require(split.relation == ">=" and split.gap.scalar and fixed, "the cases are not exhaustive")
     _require(first.statement == second.statement, "the cases end differently")
     other = Statement(">=", split.right, split.left)

@@ -1,12 +1,12 @@
 """Real matrix expressions of symbolic size. An ill-shaped one cannot be built.
 
 A 1 × 1 matrix is a scalar. Every size is at least 1. A statement that mentions row i outside
-a sum is about every row.
+a sum is about every row, and one that mentions a random vector outside E is about every outcome.
 """
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
 
@@ -22,11 +22,11 @@ class ShapeError(InputError):
     """The sizes in an expression do not fit together."""
 
 
-class Term:
+class Expr:
     """An operation on terms. `label` is a symbol's name, a number, or a power's exponent."""
 
     def __init__(
-        self, op: str, *args: "Term", label: str = "", shape: Shape = SCALAR, kind: str = ""
+        self, op: str, *args: "Expr", label: str = "", shape: Shape = SCALAR, kind: str = ""
     ) -> None:
         # The algebra spells names into keys, so they must not look like its punctuation.
         if op in LEAVES and not re.fullmatch(r"[\w/+?<>-]*", label + kind + "".join(shape)):
@@ -42,6 +42,9 @@ class Term:
         own = {args[0].rows} if op == "row" else set()
         self.indices: frozenset[str] = frozenset() if op == "sum" else inner | own
         """The sizes whose row index is free."""
+        meaning = args[:1] if op == "named" else args
+        self.random: bool = op != "E" and (kind == "random" or any(a.random for a in meaning))
+        """Whether the value can differ between outcomes."""
         self._identity = (op, args, label, self.shape, kind)
         self._hash = hash(self._identity)
 
@@ -49,52 +52,53 @@ class Term:
         return self._hash
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Term) and self._identity == other._identity
+        return isinstance(other, Expr) and self._identity == other._identity
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _rebuild, self._identity
 
-    def __add__(self, other: "Term") -> "Term":
-        return Term("add", *(self.args if self.op == "add" else (self,)), other)
+    def __add__(self, other: "Expr") -> "Expr":
+        return Expr("add", *(self.args if self.op == "add" else (self,)), other)
 
-    def __neg__(self) -> "Term":
-        return Term("neg", self)
+    def __neg__(self) -> "Expr":
+        return Expr("neg", self)
 
-    def __sub__(self, other: "Term") -> "Term":
+    def __sub__(self, other: "Expr") -> "Expr":
         return self + -other
 
-    def __mul__(self, other: "Term") -> "Term":
-        return Term("mul", self, other)
+    def __mul__(self, other: "Expr") -> "Expr":
+        return Expr("mul", self, other)
 
     @property
-    def T(self) -> "Term":
-        return Term("transpose", self)
+    def T(self) -> "Expr":
+        return Expr("transpose", self)
 
     @property
     def scalar(self) -> bool:
         return self.shape == SCALAR
 
-    def walk(self) -> Iterator["Term"]:
+    def walk(self) -> Iterator["Expr"]:
         """Every part, the inner ones first."""
         for arg in self.args:
             yield from arg.walk()
         yield self
 
-    def replace(self, old: "Term", new: "Term") -> "Term":
-        if self == old or not self.args:
-            return new if self == old else self
-        return Term(self.op, *(arg.replace(old, new) for arg in self.args), label=self.label)
+    def replace(self, changes: Mapping["Expr", "Expr"]) -> "Expr":
+        """Make all the changes at once."""
+        if self in changes or not self.args:
+            return changes.get(self, self)
+        return Expr(self.op, *(arg.replace(changes) for arg in self.args), label=self.label)
 
 
-def _rebuild(op: str, args: tuple[Term, ...], label: str, shape: Shape, kind: str) -> Term:
-    return Term(op, *args, label=label, shape=shape, kind=kind)
+def _rebuild(op: str, args: tuple[Expr, ...], label: str, shape: Shape, kind: str) -> Expr:
+    return Expr(op, *args, label=label, shape=shape, kind=kind)
 
 
 def describe(shape: Shape) -> str:
     return "a scalar" if shape == SCALAR else " × ".join(size.strip("<>") for size in shape)
 
 
-def _shape(op: str, args: tuple[Term, ...]) -> Shape:
+def _shape(op: str, args: tuple[Expr, ...]) -> Shape:
     first, last = args[0], args[-1]
     rows, cols = first.shape
     single = len(args) == 1
@@ -119,13 +123,13 @@ def _shape(op: str, args: tuple[Term, ...]) -> Shape:
             return first.shape
         case "tr" if single and rows == cols:
             return SCALAR
-        case "rank" if single:
+        case "rank" | "sq" if single:  # sq is the sum of the squares of all the entries.
             return SCALAR
-        case "sq" | "norm1" | "norminf" if single and cols == "1":
+        case "norm1" | "norminf" if single and cols == "1":
             return SCALAR
         case "peak" if single and cols == "1":
             return first.shape
-        case "diag" | "cov" if single and cols == "1":
+        case "diag" if single and cols == "1":
             return rows, rows
         case "row" if single and rows != "1":
             return "1", cols
@@ -137,25 +141,38 @@ def _shape(op: str, args: tuple[Term, ...]) -> Shape:
     raise ShapeError(f"cannot {verbs.get(op, f'apply {op} to')} {shapes}")
 
 
-def symbol(name: str, shape: Shape = SCALAR, kind: str = "") -> Term:
+def symbol(name: str, shape: Shape = SCALAR, kind: str = "") -> Expr:
     """`kind` is "", "symmetric" or "random"."""
-    return Term("symbol", label=name, shape=shape, kind=kind)
+    return Expr("symbol", label=name, shape=shape, kind=kind)
 
 
-def number(value: int | Fraction) -> Term:
-    return Term("number", label=str(Fraction(value)))
+def number(value: int | Fraction) -> Expr:
+    return Expr("number", label=str(Fraction(value)))
 
 
-def size(name: str) -> Term:
-    return number(1) if name == "1" else Term("size", label=name)
+def size(name: str) -> Expr:
+    parts = [number(1) if part == "1" else Expr("size", label=part) for part in summands(name)]
+    return parts[0] if len(parts) == 1 else Expr("add", *parts)
 
 
-def identity(order: str) -> Term:
-    return Term("identity", shape=(order, order))
+def summands(name: str) -> list[str]:
+    """The plain sizes that add up to the size of a stack, such as <n+p>."""
+    return name.replace("<", "").replace(">", "").split("+")
 
 
-def zero(shape: Shape) -> Term:
-    return Term("zero", shape=shape)
+def identity(order: str) -> Expr:
+    return Expr("identity", shape=(order, order))
+
+
+def zero(shape: Shape) -> Expr:
+    return Expr("zero", shape=shape)
+
+
+def placement(heights: list[str], block: int) -> Expr:
+    """The matrix [0; I; 0] that puts a block in its place in a stack."""
+    blocks = [zero((height, heights[block])) for height in heights]
+    blocks[block] = identity(heights[block])
+    return Expr("stack", *blocks)
 
 
 @dataclass(frozen=True)
@@ -166,8 +183,10 @@ class Statement:
     """
 
     relation: str
-    left: Term
-    right: Term
+    left: Expr
+    right: Expr
+    backwards: bool = field(default=False, compare=False)
+    """Whether it is printed with its sides swapped, as right ≤ left."""
 
     def __post_init__(self) -> None:
         left, right = self.left, self.right
@@ -180,9 +199,9 @@ class Statement:
             object.__setattr__(self, "relation", plain)
 
     @property
-    def gap(self) -> Term:
+    def gap(self) -> Expr:
         return self.left if self.right.op == "zero" else self.left - self.right
 
 
-def that(term: Term, relation: str) -> Statement:
+def that(term: Expr, relation: str) -> Statement:
     return Statement(relation, term, zero(term.shape))

@@ -1,6 +1,7 @@
 """Evaluate terms and statements on exact rational numbers. This shares nothing with `algebra`."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from fractions import Fraction
 from functools import reduce
 from itertools import product
@@ -10,7 +11,7 @@ from flint import fmpq, fmpq_mat
 
 from lsqverify.errors import InputError, UndefinedError
 from lsqverify.limits import SYSTEM_SIZE, require_at_most
-from lsqverify.symbolic.kernel.terms import Statement, Term, describe
+from lsqverify.symbolic.kernel.terms import Expr, Statement, describe, summands
 
 Matrix = Any
 """An `fmpq_mat`."""
@@ -22,7 +23,7 @@ class Diagonal(NamedTuple):
     entries: list[Any]
 
 
-def _dense(value: Matrix | Diagonal) -> Matrix:
+def dense(value: Matrix | Diagonal) -> Matrix:
     if not isinstance(value, Diagonal):
         return value
     order = len(value.entries)
@@ -38,7 +39,7 @@ def column(entries: Iterable[Any]) -> Matrix:
     return fmpq_mat(len(listed), 1, listed)
 
 
-def _pseudoinverse(a: Matrix) -> Matrix:
+def pseudoinverse(a: Matrix) -> Matrix:
     echelon, rank = a.rref()
     basis = fmpq_mat(rank, a.ncols(), echelon.entries()[: rank * a.ncols()]).transpose()
     image = a * basis
@@ -46,11 +47,20 @@ def _pseudoinverse(a: Matrix) -> Matrix:
 
 
 class World:
-    """Values for symbols. The columns given for a random vector are equally likely outcomes."""
+    """Values for symbols. The columns given for a random vector are its outcomes.
 
-    def __init__(self, values: Mapping[Term, Matrix | Diagonal]) -> None:
-        self.values, self.sizes = dict(values), {"1": 1}
-        self._known: dict[Term, Matrix | Diagonal] = {}
+    `chances` are in proportion to the outcomes' probabilities, which are equal without them.
+    """
+
+    def __init__(
+        self,
+        values: Mapping[Expr, Matrix | Diagonal],
+        sizes: Mapping[str, int] | None = None,
+        chances: Sequence[Any] = (),
+    ) -> None:
+        self.values, self.sizes = dict(values), {"1": 1, **(sizes or {})}
+        self._fixed: dict[Expr, Matrix | Diagonal] = {}
+        self._varying: dict[Expr, Matrix | Diagonal] = {}
         self._row: dict[str, int] = {}
         for term, value in values.items():
             diagonal = isinstance(value, Diagonal)
@@ -62,35 +72,46 @@ class World:
                     f"{term.label} is {found[0]} × {found[1]}, but it is declared as "
                     f"{describe(term.shape)}, which here is {wanted}."
                 )
-            if term.kind == "symmetric" and not diagonal and value != _dense(value).transpose():
+            if term.kind == "symmetric" and not diagonal and value != dense(value).transpose():
                 raise InputError(f"{term.label} is declared symmetric, and its value is not.")
+        for name, count in self.sizes.items():
+            if self.sizes.keys() >= set(summands(name)) and count != self.size(name):
+                raise InputError(f"The blocks of a stack do not add up to {count} rows.")
+        self.chances = list(chances) or [1] * self.sizes.get("outcomes", 1)
+        if len(self.chances) != self.sizes.get("outcomes", 1) or min(self.chances) <= 0:
+            raise InputError("Each outcome needs a positive probability.")
 
     def size(self, name: str) -> int:
-        parts = name.replace("<", "").replace(">", "").split("+")
+        parts = summands(name)
         if missing := [part for part in parts if part not in self.sizes]:
             raise UndefinedError(f"No value fixes the size {missing[0]}.")
         return sum(self.sizes[part] for part in parts)
 
     def holds(self, statement: Statement) -> bool:
         """Raises `UndefinedError` if the statement inverts a singular matrix."""
-        names = sorted(statement.gap.indices)
-        for rows in product(*(range(self.size(name)) for name in names)):
-            self._row = dict(zip(names, rows, strict=True))
-            if not _satisfies(self._value(statement.gap), statement.relation):
-                return False
-        return True
+        gap = statement.gap
+        return all(_satisfies(case._value(gap), statement.relation) for case in self.cases(gap))
 
-    def value(self, term: Term) -> Matrix:
-        return _dense(self._value(term))
+    def cases(self, term: Expr) -> Iterator["World"]:
+        """This world at each outcome and each row i that the term leaves free."""
+        names = sorted(term.indices)
+        for world in self._outcomes() if term.random else [self]:
+            for rows in product(*(range(self.size(name)) for name in names)):
+                world._row = dict(zip(names, rows, strict=True))
+                yield world
 
-    def _value(self, term: Term) -> Matrix | Diagonal:
+    def value(self, term: Expr) -> Matrix:
+        return dense(self._value(term))
+
+    def _value(self, term: Expr) -> Matrix | Diagonal:
         if term.indices:
             return self._compute(term)
-        if term not in self._known:
-            self._known[term] = self._compute(term)
-        return self._known[term]
+        known = self._varying if term.random else self._fixed
+        if term not in known:
+            known[term] = self._compute(term)
+        return known[term]
 
-    def _compute(self, term: Term) -> Matrix | Diagonal:
+    def _compute(self, term: Expr) -> Matrix | Diagonal:
         args = term.args
         match term.op:
             case "symbol":
@@ -114,7 +135,7 @@ class World:
             case "mul":
                 return self._product(*args)
             case "div":
-                return self._product(args[0], Term("inv", args[1]))
+                return self._product(args[0], Expr("inv", args[1]))
             case "inv":
                 return _inverse(self._value(args[0]))
             case "stack":
@@ -122,14 +143,16 @@ class World:
                 return fmpq_mat(self.size(term.rows), self.size(term.cols), entries)
             case "sum":
                 return self._sum(args[0])
-            case "E" | "cov":
-                return self._moment(term)
+            case "E":
+                outcomes = zip(self._outcomes(), self.chances, strict=True)
+                weighted = (world.value(args[0]) * chance for world, chance in outcomes)
+                return reduce(lambda a, b: a + b, weighted) / sum(self.chances)
             case "row":
                 a, i = self.value(args[0]), self._row[args[0].rows]
                 return column(a[i, j] for j in range(a.ncols())).transpose()
         return _function(term, self.value(args[0]))
 
-    def _product(self, left: Term, right: Term) -> Matrix:
+    def _product(self, left: Expr, right: Expr) -> Matrix:
         if left.scalar or right.scalar:
             factor, other = (left, right) if left.scalar else (right, left)
             return self.value(other) * self.value(factor)[0, 0]
@@ -141,7 +164,7 @@ class World:
             return fmpq_mat(a.nrows(), a.ncols(), scaled)
         return self.value(left) * weights
 
-    def _sum(self, body: Term) -> Matrix:
+    def _sum(self, body: Expr) -> Matrix:
         (name,) = body.indices
         outer, result = self._row, column([0])
         for i in range(self.size(name)):
@@ -150,20 +173,14 @@ class World:
         self._row = outer
         return result
 
-    def _moment(self, term: Term) -> Matrix:
+    def _outcomes(self) -> Iterator["World"]:
         random = {
-            s: _dense(v).transpose().tolist() for s, v in self.values.items() if s.kind == "random"
+            s: dense(v).transpose().tolist() for s, v in self.values.items() if s.kind == "random"
         }
-        outcomes = []
-        for k in range(self.size("outcomes")):
-            world = World(self.values)
-            world._known, world._row = {s: column(v[k]) for s, v in random.items()}, self._row
-            outcomes.append(world.value(term.args[0]))
-        mean = reduce(lambda a, b: a + b, outcomes) / len(outcomes)
-        if term.op == "E":
-            return mean
-        spreads = [(outcome - mean) * (outcome - mean).transpose() for outcome in outcomes]
-        return reduce(lambda a, b: a + b, spreads) / len(outcomes)
+        for k in range(len(self.chances)):
+            world = copy(self)
+            world._varying = {s: column(v[k]) for s, v in random.items()}
+            yield world
 
 
 def _inverse(a: Matrix | Diagonal) -> Matrix | Diagonal:
@@ -173,7 +190,7 @@ def _inverse(a: Matrix | Diagonal) -> Matrix | Diagonal:
         raise UndefinedError("The formula inverts a singular matrix or divides by zero.") from None
 
 
-def _function(term: Term, a: Matrix) -> Matrix | Diagonal:
+def _function(term: Expr, a: Matrix) -> Matrix | Diagonal:
     match term.op:
         case "neg":
             return -a
@@ -181,30 +198,31 @@ def _function(term: Term, a: Matrix) -> Matrix | Diagonal:
             return a.transpose()
         case "power":
             return reduce(
-                lambda b, _: b * a, range(int(term.label)), _dense(Diagonal([1] * a.nrows()))
+                lambda b, _: b * a, range(int(term.label)), dense(Diagonal([1] * a.nrows()))
             )
         case "pinv":
-            return _pseudoinverse(a)
+            return pseudoinverse(a)
         case "tr":
             return column([sum(a[k, k] for k in range(a.nrows()))])
         case "rank":
             return column([a.rank()])
         case "sq":
-            return a.transpose() * a
+            return column([sum(entry * entry for entry in a.entries())])
         case "norm1":
             return column([sum(map(abs, a.entries()))])
         case "norminf":
             return column([max(map(abs, a.entries()), default=0)])
         case "peak":
             top = max(range(a.nrows()), key=lambda k: abs(a[k, 0]))
-            return column((k == top) * (-1 if a[top, 0] < 0 else 1) for k in range(a.nrows()))
+            sign = -1 if a[top, 0] < 0 else 1
+            return column(sign if k == top else 0 for k in range(a.nrows()))
     assert term.op == "diag"
     return Diagonal(a.entries())
 
 
 def _satisfies(gap: Matrix | Diagonal, relation: str) -> bool:
     if relation in ("=", ">=", ">"):
-        entries = _dense(gap).entries()
+        entries = dense(gap).entries()
     elif isinstance(gap, Diagonal):
         entries = gap.entries
     elif relation == "invertible":
@@ -214,5 +232,5 @@ def _satisfies(gap: Matrix | Diagonal, relation: str) -> bool:
     else:  # The coefficients of det(xI + A) have the signs that all A's eigenvalues share.
         entries = (-gap).charpoly().coeffs()
     if relation in ("=", "invertible"):
-        return all((entry == 0) == (relation == "=") for entry in entries)
+        return not any(entries) if relation == "=" else all(entries)
     return all(entry > 0 if relation in (">", "definite") else entry >= 0 for entry in entries)

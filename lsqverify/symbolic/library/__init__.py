@@ -6,6 +6,7 @@ from typing import NamedTuple
 from lsqverify.symbolic.derivation import Derivation
 from lsqverify.symbolic.library import (
     geometry,
+    inferences,
     minimisers,
     models,
     power_sums,
@@ -43,7 +44,20 @@ LIBRARY = {
     "lambda-max": Result("The least λ at which the lasso gives zero", sparsity.lambda_max),
     "elastic-net": Result("Both penalties together", models.elastic_net),
     "nnls": Result("Non-negative least squares", models.nnls),
+    "bounded": Result("Bounds on the coefficients", minimisers.bounded),
+    "equality-constrained": Result("Lagrange multipliers", minimisers.equality_constrained),
+    "least-norm": Result("The shortest exact fit", minimisers.least_norm),
+    "several-outputs": Result("A matrix of coefficients", minimisers.several_outputs),
     "gauss-markov": Result("OLS is the best linear unbiased estimator", statistics.gauss_markov),
+    "unbiased-variance": Result(
+        "RSS/(n − p) estimates σ² without bias", inferences.unbiased_variance
+    ),
+    "sandwich": Result("The covariance of OLS for any errors", inferences.sandwich),
+    "gls-efficiency": Result("GLS varies no more than OLS", inferences.gls_efficiency),
+    "ridge-variance": Result("Ridge varies less than OLS", inferences.ridge_variance),
+    "leverage": Result("Each leverage lies between 0 and 1", inferences.leverage),
+    "added-column": Result("A new column never raises the RSS", inferences.added_column),
+    "woodbury": Result("The inverse after a change of low rank", inferences.woodbury),
     "frisch-waugh-lovell": Result("Partialling out other columns", statistics.frisch_waugh_lovell),
     "leave-one-out": Result("Leave-one-out residuals from one fit", statistics.leave_one_out),
     "false-claims": Result("Textbook claims that are false", textbook.false_claims),

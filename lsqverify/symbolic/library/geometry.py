@@ -3,9 +3,12 @@
 from lsqverify.symbolic.closed_form import ClosedForm
 from lsqverify.symbolic.derivation import Derivation
 from lsqverify.symbolic.library.minimisers import LINE, WEIGHTS
+from lsqverify.symbolic.minimising.minimisation import model_of
+from lsqverify.symbolic.notation.scope import Scope
 from lsqverify.symbolic.proof import Proof
 
 FULL_RANK = "X full column rank"
+_CENTRED = "sq(y - a*ones(n) - X*b)"
 OLS = "inv(X'*X)*X'*y"
 
 
@@ -71,7 +74,7 @@ def pseudoinverse() -> Derivation:
         [explicit, left],
         LINE,
         ["pinv(X)", "pinv(X)*X", "pinv(X)*y"],
-        ClosedForm(p.term("pinv(X)*y")),
+        ClosedForm(p.term("pinv(X)*y"), minimiser=True),
     )
 
 
@@ -81,7 +84,9 @@ def hat_matrix() -> Derivation:
         "The hat matrix",
         "H turns y into the fitted values. Its diagonal holds the leverages, and its trace counts "
         "the degrees of freedom that the fit uses.",
-        assume=FULL_RANK,
+        Scope(
+            assume=FULL_RANK,
+        ),
     )
     hat = p.let("H", "X*inv(X'*X)*X'")
     p.let("bhat", OLS)
@@ -94,11 +99,12 @@ def hat_matrix() -> Derivation:
     trace = p.step("tr(H) = p", "That product is the identity matrix of order p.")
     p.step("tr(I - H) = n - p", "What remains are the residual degrees of freedom.")
     return p.finish(
-        "H is the orthogonal projector onto the columns of X.",
+        "H is symmetric, it is its own square, and its trace is p.",
         [symmetric, projector, trace],
         LINE,
         ["H", "H*y", "tr(H)"],
         ClosedForm(hat),
+        ["Such a matrix is called an orthogonal projector. H projects onto the columns of X."],
     )
 
 
@@ -108,9 +114,11 @@ def intercept() -> Derivation:
         "The intercept by centring",
         "Here X has no column of ones, and a is the intercept. Subtract the mean from y and from "
         "each column, fit the slopes b without an intercept, and recover a from the means.",
-        declare="a: scalar",
+        Scope(
+            declare="a: scalar",
+        ),
     )
-    p.let("J(a, b)", "sq(y - a*ones(n) - X*b)")
+    p.let("J(a, b)", _CENTRED)
     p.let("xbar", "X'*ones(n)/n")
     p.let("ybar", "ones(n)'*y/n")
     p.let("X_c", "X - ones(n)*xbar'")
@@ -120,8 +128,7 @@ def intercept() -> Derivation:
     p.step("ones(n)'*(y_c - X_c*b) = 0", "Centred columns sum to zero, and so do their residuals.")
     p.step(
         "J(a, b) = sq(y_c - X_c*b) + n*(a - ybar + xbar'*b)^2",
-        "So the objective splits, and the intercept appears only in the last square. A penalty on "
-        "b would not change that, so the same centring serves ridge and the lasso.",
+        "So the objective splits, and the intercept appears only in the last square.",
     )
     p.assume("X_c full column rank")
     p.step("X_c'*X_c*bhat = X_c'*y_c", "The slopes solve the normal equations of the centred data.")
@@ -138,7 +145,8 @@ def intercept() -> Derivation:
         [slopes, level, least],
         {"X": [[0, 1], [1, 0], [2, 2], [5, 1]], "y": [1, 2, 4, 5]},
         ["xbar", "ybar", "bhat", "ahat"],
-        ClosedForm(p.term("stack(ahat, bhat)"), layout="features"),
+        ClosedForm(p.term("stack(ahat, bhat)"), model_of(_CENTRED, "a: scalar", "a", "b"), True),
+        ["A penalty on b would not touch the last square, so ridge and the lasso centre too."],
     )
 
 
@@ -148,8 +156,10 @@ def wls_scaling() -> Derivation:
         "Weighted least squares as scaled rows",
         "Let S be a square root of W. For diagonal weights, S is diagonal too and holds their "
         "square roots, so it scales each row of the data.",
-        declare="W: n x n symmetric; S: n x n",
-        assume="S'*S = W",
+        Scope(
+            declare="W: n x n symmetric; S: n x n",
+            assume="S'*S = W",
+        ),
     )
     p.let("Xtilde", "S*X")
     p.let("ytilde", "S*y")

@@ -1,187 +1,133 @@
-"""The derivation for any mix of weights, penalties, sign constraints and a free intercept."""
+"""The derivation for any mix of weights, penalties, constraints and a free intercept."""
 
-from fractions import Fraction
-from itertools import compress
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any
 
-from lsqverify.symbolic.closed_form import ClosedForm
 from lsqverify.symbolic.derivation import Derivation
+from lsqverify.symbolic.forms import expanded, symbols_in
+from lsqverify.symbolic.ingredients import Ingredients
 from lsqverify.symbolic.kernel import rules
-from lsqverify.symbolic.library.minimisers import LINE, WEIGHTS
-from lsqverify.symbolic.objectives import minimise
+from lsqverify.symbolic.kernel.rules import Fact, Use
+from lsqverify.symbolic.kernel.terms import Expr, Statement, number, symbol, that, zero
+from lsqverify.symbolic.kernel.values import World
+from lsqverify.symbolic.library.minimisers import COVARIANCE, LINE, WEIGHTS
+from lsqverify.symbolic.minimising.calculus import linear
+from lsqverify.symbolic.minimising.conditions import MinimumProof
+from lsqverify.symbolic.minimising.objectives import example_for, finish_by_conditions, minimise
 from lsqverify.symbolic.proof import Proof
-
-if TYPE_CHECKING:
-    from lsqverify.problem.problem import Problem
-
-_NOTES = (
-    "X has a row for each observation and a column for each coefficient.",
-    "Its first column is all ones, for the intercept.",
-    "The powers of each feature are columns of X.",
-    "W holds the weights on its diagonal.",
-    "D is the identity without its first row, so Db is b without the intercept.",
-    "The hypotheses include the optimality (Karush-Kuhn-Tucker, KKT) conditions of a candidate. "
-    "They are shown to be enough; that some candidate meets them is not proved here. S picks out "
-    "the coefficients that may be nonzero, and only the closed form needs the hypotheses on it.",
-    "The conditions on s say that it holds the sign of each penalised coefficient that is not "
-    "zero, and lies between -1 and 1 elsewhere.",
-    "Each sign constraint has a multiplier, which is zero unless the constraint binds.",
-)
+from lsqverify.symbolic.proving.draws import selection
+from lsqverify.symbolic.proving.sampling import changed
 
 
-class Model(NamedTuple):
-    weighted: bool = False
-    ridge: bool = False
-    lasso: bool = False
-    nonnegative: bool = False
-    intercept: bool = False
-    polynomial: bool = False
-
-    @classmethod
-    def of(cls, problem: "Problem") -> "Model":
-        penalties = bool(problem.ridge), bool(problem.lasso), problem.nonnegative
-        return cls(problem.weighted, *penalties, problem.intercept, problem.degree is not None)
-
-    @property
-    def free_intercept(self) -> bool:
-        return self.intercept and (self.ridge or self.lasso or self.nonnegative)
-
-    @property
-    def penalties(self) -> tuple[str, str]:
-        """The letters of the ridge and the lasso penalty."""
-        both = self.ridge and self.lasso
-        return ("lam2", "lam1") if both else ("lam" * self.ridge, "lam" * self.lasso)
-
-    def part(self, vector: str) -> str:
-        """The coefficients that are penalised or constrained."""
-        return f"D*{vector}" if self.free_intercept else vector
-
-    def squares(self, residual: str, vector: str) -> str:
-        loss = f"({residual})'*W*({residual})" if self.weighted else f"sq({residual})"
-        return loss + f" + {self.penalties[0]}*sq({self.part(vector)})" * self.ridge
-
-    def start(self, name: str) -> Proof:
-        kind = ["least squares", "ridge regression", "lasso", "elastic net"][
-            self.ridge + 2 * self.lasso
-        ]
-        words = ["weighted"] * self.weighted + ["non-negative"] * self.nonnegative
-        title = " ".join([*words, *["polynomial"] * self.polynomial, kind]).capitalize()
-        applies = (True, self.intercept, self.polynomial, self.weighted, self.free_intercept)
-        chosen = (*applies, self.lasso or self.nonnegative, self.lasso, self.nonnegative)
-        order = "m" if self.free_intercept else "p"
-        declare = ["X: n x p", "y: n", *["D: m x p"] * self.free_intercept]
-        declare += [f"s: {order}"] * self.lasso + [f"mu: {order} nonnegative"] * self.nonnegative
-        if self.lasso or self.nonnegative:
-            declare += [
-                "S: p x k",
-                *(f"{name}: scalar nonnegative" for name in self.penalties if name),
-            ]
-        summary = " ".join(compress(_NOTES, chosen))
-        return Proof(name, title + " with an intercept" * self.intercept, summary, declare)
-
-    def example(self) -> dict[str, Any]:
-        values: dict[str, Any] = LINE | (WEIGHTS if self.weighted else {})
-        return (
-            values
-            | ({"D": [[0, 1]]} if self.free_intercept else {})
-            | {name: 1 for name in self.penalties if name}
-        )
+def _title(model: Ingredients) -> str:
+    kind = "ridge regression" if model.ridge else "least squares"
+    if model.lasso:
+        kind = "elastic net" if model.ridge else "lasso"
+    before = {
+        "weighted": model.weighted,
+        "generalised": model.covariance,
+        "non-negative": model.nonnegative,
+        "polynomial": model.polynomial,
+    }
+    after = {
+        "a Tikhonov penalty": model.tikhonov,
+        "bounds": model.lower or model.upper,
+        "equality constraints": model.equalities,
+        "an intercept": model.intercept,
+    }
+    title = " ".join([*(word for word, holds in before.items() if holds), kind]).capitalize()
+    extras = " and ".join(words for words, holds in after.items() if holds)
+    return f"{title} with {extras}" if extras else title
 
 
-def _example_with_a_zero(model: Model, p: Proof, gram: str) -> dict[str, Any]:
-    """Data whose optimum uses only the first column, with its KKT multipliers."""
-    values: dict[str, Any] = model.example() | {"y": [4, 2, 1], "S": [1, 0]}
-    lasso, weights = model.penalties[1], "W*" * model.weighted
-    values |= {lasso: 6} if lasso else {}
-    shrink = f" - {lasso}/2*ones(p)" if lasso and not model.free_intercept else ""
-    best = p.world(values).value(p.term(f"S*inv(S'*({gram})*S)*S'*(X'*{weights}y{shrink})"))
-    values["bhat"] = [str(entry) for entry in best.entries()]
-    pull = p.world(values).value(p.term(model.part(f"(2*(X'*{weights}y - ({gram})*bhat))")))
-    slopes, penalty = [Fraction(str(entry)) for entry in pull.entries()], values.get(lasso, 0)
-    if lasso:
-        values["s"] = [1 if model.nonnegative else slope / penalty for slope in slopes]
-    return values | ({"mu": [penalty - slope for slope in slopes]} if model.nonnegative else {})
-
-
-def _by_kkt(model: Model, p: Proof) -> Derivation:
-    (ridge, lasso), part = model.penalties, model.part
-    weights, back = "W*" * model.weighted, "D'*" * model.free_intercept
-    p.let("J(b)", model.squares("y - X*b", "b") + f" + {lasso}*norm1({part('b')})" * model.lasso)
-    gram = f"X'*{weights}X" + f" + {ridge}*{back + 'D' if back else 'I'}" * model.ridge
-    p.let("A", gram)
-    forces = f"{lasso}*{back}s" * model.lasso + f" - {back}mu" * model.nonnegative
-    p.assume(f"2*(X'*{weights}y - A*bhat) = {forces}")
-    excess = [model.squares("X*(b - bhat)", "(b - bhat)")]
-    p.part("The KKT conditions are enough")
-    here, there = (model.squares(f"y - X*{point}", point) for point in ("b", "bhat"))
-    p.step(
-        f"{here} = {there} + {excess[0]} - ({forces})'*(b - bhat)",
-        "Expand the squares about the candidate, and replace their gradient by the KKT condition.",
-    )
-    if lasso:
-        p.assume("norminf(s) <= 1", f"s'*{part('bhat')} = norm1({part('bhat')})")
-        size = f"norm1({part('b')})"
-        holder = rules.holder(p.term("s"), p.term(part("b")))
-        p.step(holder, "Hölder's inequality: bound each term of the sum by the largest entry of s.")
-        form = f"(norminf(s)*{size} - s'*{part('b')}) + (1 - norminf(s))*{size}"
-        p.step(f"{size} - s'*{part('b')} >= 0", "No entry of s exceeds 1 in size.", form=form)
-        excess.append(f"{lasso}*({size} - s'*{part('b')})")
-    feasible = [f"{part('b')} >= 0"] * model.nonnegative
-    if model.nonnegative:
-        p.assume(f"{part('bhat')} >= 0", f"mu'*{part('bhat')} = 0")
-        p.step(f"{part('bhat')} >= 0", "The candidate must itself be allowed.")
-        excess.append(f"mu'*{part('b')}")
-    least = p.bound(
-        "J(b) >= J(bhat)",
-        " + ".join(excess),
-        (
-            "Subtract the two objectives, using the remaining conditions.",
-            "No term on the right is negative.",
+def _summary(model: Ingredients) -> str:
+    notes = {
+        "X has a row for each observation and a column for each coefficient.": True,
+        "Its first column is all ones, for the intercept.": model.intercept,
+        "The powers of each feature are columns of X.": model.polynomial,
+        "Each output is fitted by itself, and y is any one of them.": model.several_outputs,
+        "W holds the weights on its diagonal.": model.weighted,
+        "V is the covariance matrix of the errors.": model.covariance,
+        "D drops the first row, so Db is b without the intercept.": model.free_intercept,
+        "The penalties include the columns' standard deviations.": model.standardized,
+        "F holds the rows of the identity for the coefficients with a lower bound.": model.lower
+        == "some",
+        "G holds the rows of the identity for the coefficients with an upper bound.": model.upper
+        == "some",
+        "The conditions on s say that it holds the sign of each penalised coefficient that is not "
+        "zero, and lies between -1 and 1 elsewhere.": model.lasso,
+        "Each bound has a multiplier, which is zero unless the bound is reached.": (
+            model.nonnegative or model.lower or model.upper
         ),
-        feasible,
-        case={"b": "bhat"} if feasible else None,
-    )
-    p.part("The closed form on the support")
-    p.assume("S*S'*bhat = bhat", *[f"S'*{back}mu = 0"] * model.nonnegative, "S'*A*S invertible")
-    target = f"S'*(X'*{weights}y - {lasso}*{back}s/2)" if lasso else f"S'*X'*{weights}y"
-    p.step(
-        f"S'*A*S*(S'*bhat) = {target}",
-        "Let S be the columns of the identity at the k coefficients that may be nonzero. Keep "
-        "those rows of the KKT condition" + (", where s holds the signs." if lasso else "."),
-    )
-    solved = p.step(f"bhat = S*inv(S'*A*S)*{target}", "Solve, and put the zeros back.")
-    closed = solved.statement.right
-    return p.finish(
-        "A candidate that meets the KKT conditions is a global minimum"
-        + " among the allowed points" * model.nonnegative
-        + ". Once its support is known"
-        + ", with the signs" * model.lasso
-        + ", a linear system gives it.",
-        [solved] if feasible else [least, solved],
-        _example_with_a_zero(model, p, gram),
-        [closed, "J(bhat)"],
-        ClosedForm(
-            closed, (), p.term("bhat"), ridge, lasso, model.nonnegative, model.free_intercept
-        ),
-    )
+    }
+    return " ".join(note for note, applies in notes.items() if applies)
 
 
-def derive_model(model: Model, name: str = "model") -> Derivation:
-    proof = model.start(name)
-    if model.lasso or model.nonnegative:
-        return _by_kkt(model, proof)
-    return minimise(
-        proof, model.squares("y - X*b", "b"), "b", model.example(), model.free_intercept
+def _example(model: Ingredients) -> dict[str, Any]:
+    """Three points and a line. With a lasso or a sign constraint, its slope comes out as zero."""
+    count, (ridge, lasso) = 1 if model.free_intercept else 2, model.penalties
+    values: dict[str, Any] = LINE | WEIGHTS | COVARIANCE | {"D": [[0, 1]], "L": [[1, -1]]}
+    values |= {"b0": [0, 1], "C": [[1, 1]], "d": 3, "F": [[0, 1]], "G": [[0, 1]]}
+    values["l"] = [-1] * count if model.lower == "all" else -1
+    values["u"] = [2, 1][-count:] if model.upper == "all" else 1
+    if model.ridge:
+        values[ridge] = 1 if model.ridge == "all" else [1, 2][:count]
+    if model.lasso:
+        values[lasso] = 6 if model.lasso == "all" else [6, 8][:count]
+    return values | {"y": [4, 2, 1]} if model.lasso or model.nonnegative else values
+
+
+def _on_the_support(minimum: MinimumProof, world: World) -> tuple[Fact, World]:
+    """Once it is known which coefficients are zero, a linear system gives the others."""
+    proof, (best,), (equation,) = minimum.proof, minimum.model.candidates, minimum.equations
+    proof.part("The closed form on the support")
+    chosen = proof.scope.symbols["S"] = symbol("S", (best.rows, "k"))
+    placed = proof.condition(Statement("=", chosen * chosen.T * best, best))
+    uses, gap = [Use(equation, left=chosen.T)], equation.gap
+    for force in minimum.model.forces:
+        if force.kind == "inequality":  # A bound that is not reached does not pull.
+            rest = gap.replace({force.multiplier: zero(force.multiplier.shape)})
+            uses.append(Use(proof.condition(that(expanded(chosen.T * (rest - gap)), "="))))
+            gap = rest
+    matrix, right, _ = linear(gap, best)
+    small, target = chosen.T * matrix * chosen, chosen.T * right
+    uses.append(Use(placed, left=chosen.T * matrix))
+    kept = proof.step(
+        proof.follows(Statement("=", small * (chosen.T * best), target), uses),
+        "Let S be the columns of the identity at the k coefficients that are not zero. Keep those "
+        "rows of the first condition.",
     )
+    undo, regular = chosen * Expr("inv", small), proof.condition(that(small, "invertible"))
+    cancel = Use(rules.inverse(regular)[0], left=-chosen, right=chosen.T * best)
+    uses = [Use(kept, left=undo), cancel, Use(placed, number(-1))]
+    solved = rules.algebra(Statement("=", best, undo * target), uses)
+    support = [j for j, entry in enumerate(world.value(best).entries()) if entry]
+    world = changed(world, {chosen: selection(world.size(best.rows), support).transpose()})
+    return proof.step(solved, "Multiply by the inverse, and put the zeros back."), world
+
+
+def derive_model(model: Ingredients, name: str = "model") -> Derivation:
+    proof = Proof(name, _title(model), _summary(model), model.scope())
+    scope = proof.scope
+    assert scope.objective
+    letters = {
+        each.label for each in symbols_in(scope.objective, *(c.gap for c in scope.constraints))
+    }
+    example = {name: value for name, value in _example(model).items() if name in letters}
+    if not (model.lasso or model.nonnegative) or model.lower or model.upper or model.equalities:
+        return minimise(proof, example)
+    minimum = MinimumProof(proof)
+    enough = len(proof.conditions)
+    solved, world = _on_the_support(minimum, example_for(minimum, example))
+    return finish_by_conditions(minimum, world, solved, len(proof.conditions) - enough)
 
 
 def lasso() -> Derivation:
-    return derive_model(Model(lasso=True), "lasso")
+    return derive_model(Ingredients(lasso="all"), "lasso")
 
 
 def elastic_net() -> Derivation:
-    return derive_model(Model(ridge=True, lasso=True), "elastic-net")
+    return derive_model(Ingredients(ridge="all", lasso="all"), "elastic-net")
 
 
 def nnls() -> Derivation:
-    return derive_model(Model(nonnegative=True), "nnls")
+    return derive_model(Ingredients(nonnegative=True), "nnls")

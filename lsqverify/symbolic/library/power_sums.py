@@ -4,9 +4,15 @@ from lsqverify.errors import InputError
 from lsqverify.limits import DERIVED_DEGREE, require_at_most
 from lsqverify.symbolic.closed_form import ClosedForm
 from lsqverify.symbolic.derivation import Derivation
+from lsqverify.symbolic.forms import expanded
 from lsqverify.symbolic.kernel import rules
 from lsqverify.symbolic.kernel.rules import Use
+from lsqverify.symbolic.kernel.terms import Expr, Statement, number
 from lsqverify.symbolic.library.minimisers import LINE
+from lsqverify.symbolic.minimising.equations import collected
+from lsqverify.symbolic.minimising.minimisation import model_of
+from lsqverify.symbolic.minimising.objectives import minimise
+from lsqverify.symbolic.notation.scope import Scope
 from lsqverify.symbolic.proof import Proof
 
 _WIDEST = 5
@@ -19,7 +25,9 @@ def rss() -> Derivation:
         "The residual sum of squares",
         "A subscript i picks row i, and sums run over the n rows. The residual sum of squares can "
         "be written with a sum or with matrices, and with or without a factor 1/n.",
-        declare="w: n; lam: scalar; R_b, R_c: scalar",
+        Scope(
+            declare="w: n; lam: scalar; R_b, R_c: scalar",
+        ),
     )
     p.let("RSS(b)", "sum((y[i] - X[i]*b)^2)")
     p.part("Sums and matrices")
@@ -59,32 +67,14 @@ def rss() -> Derivation:
 
 
 def simple_regression() -> Derivation:
-    p = Proof(
-        "simple-regression",
-        "Simple regression",
-        "Fit a line with intercept a and slope b to n points. The denominator D is zero only when "
-        "all the x are equal.",
-        declare="x: n; a, b: scalar",
+    summary = (
+        "Fit a line with intercept a and slope b to n points. The one hypothesis fails only when "
+        "all the x are equal."
     )
-    p.let("J(a, b)", "sum((y[i] - a - b*x[i])^2)")
-    p.let("D", "n*sum(x[i]^2) - sum(x[i])^2")
-    slope = p.let("bhat", "(n*sum(x[i]*y[i]) - sum(x[i])*sum(y[i]))/D")
-    level = p.let("ahat", "(sum(y[i]) - bhat*sum(x[i]))/n")
-    p.assume("D != 0")
-    p.step("sum(y[i] - ahat - bhat*x[i]) = 0", "The intercept makes the residuals sum to zero.")
-    p.step("sum(x[i]*(y[i] - ahat - bhat*x[i])) = 0", "The slope makes them perpendicular to x.")
-    least = p.bound(
-        "J(a, b) >= J(ahat, bhat)",
-        "sum((a - ahat + (b - bhat)*x[i])^2)",
-        ("Expand; the two equations above remove the cross terms.", "This is a sum of squares."),
-    )
-    return p.finish(
-        "No other line has a smaller residual sum of squares.",
-        [slope, level, least],
-        {"x": [0, 1, 2], "y": [1, 2, 4]},
-        ["D", "bhat", "ahat", "J(ahat, bhat)"],
-        ClosedForm(p.term("stack(ahat, bhat)"), layout="powers", degree=1),
-    )
+    objective = "sum((y[i] - a - b*x[i])^2)"
+    scope = Scope("x, y: n; a, b: scalar", objective=objective, unknowns=["a", "b"])
+    proof = Proof("simple-regression", "Simple regression", summary, scope)
+    return minimise(proof, {"x": [0, 1, 2], "y": [1, 2, 4]})
 
 
 def polynomial(degree: int = 2) -> Derivation:
@@ -96,16 +86,20 @@ def polynomial(degree: int = 2) -> Derivation:
     p = Proof(
         "polynomial",
         f"Polynomial regression of degree {degree}",
-        "The normal equations of a polynomial fit need only the power sums S and T. Here c holds "
-        "a solution of them, and b holds any other coefficients, in ascending powers.",
-        declare=f"x: n; {b}, {c}: scalar",
+        "The normal equations of a polynomial fit need only the power sums S and T. SymPy finds "
+        "them, and they are the first hypotheses. Here c holds a solution of them, and b holds "
+        "any other coefficients, in ascending powers.",
+        Scope(
+            declare=f"x: n; {b}, {c}: scalar",
+        ),
     )
     powers = ["", "*x[i]", *(f"*x[i]^{j}" for j in range(2, 2 * degree + 1))]
 
     def curve(coefficient: str) -> str:
         return " + ".join(coefficient.format(j) + powers[j] for j in orders)
 
-    p.let(f"J({b})", f"sum((y[i] - ({curve('b{0}')}))^2)")
+    objective = f"sum((y[i] - ({curve('b{0}')}))^2)"
+    p.let(f"J({b})", objective)
     for j, power in enumerate(powers):
         p.let(f"S{j}", f"sum({power[1:]})" if j else "n")
     for j in orders:
@@ -113,8 +107,12 @@ def polynomial(degree: int = 2) -> Derivation:
     rows = (", ".join(f"S{j + k}" for k in orders) for j in orders)
     p.let("G", "stack(" + ", ".join(f"stack({row})'" for row in rows) + ")")
     right = "stack(" + ", ".join(f"T{j}" for j in orders) + ")"
-    equations = [" + ".join(f"S{j + k}*c{k}" for k in orders) + f" = T{j}" for j in orders]
-    p.assume(*equations)
+    model = model_of(objective, f"x: n; {b}: scalar", *b.split(", "))
+    solutions = [p.term(name) for name in c.split(", ")]
+    names = {expanded(term): term for term in p.scope.definitions.values() if len(term.args) == 1}
+    for gradient in model.gradients:  # SymPy's normal equations, in the names of the power sums.
+        equation = collected(model.at(Expr("div", gradient, number(2)), solutions), solutions)
+        p.scope.assume(Statement("=", equation.left.replace(names), equation.right.replace(names)))
     for j in orders:
         p.step(
             f"sum((y[i] - ({curve('c{0}')})){powers[j]}) = 0",
@@ -140,5 +138,5 @@ def polynomial(degree: int = 2) -> Derivation:
         [solved, least],
         example,
         [right, closed] if degree > _WIDEST else ["G", right, closed],
-        ClosedForm(closed, layout="powers", degree=degree),
+        ClosedForm(closed, model, minimiser=True),
     )

@@ -3,6 +3,7 @@
 from lsqverify.symbolic.closed_form import ClosedForm
 from lsqverify.symbolic.derivation import Derivation
 from lsqverify.symbolic.library.minimisers import LINE
+from lsqverify.symbolic.notation.scope import Scope
 from lsqverify.symbolic.proof import Proof
 
 _RIDGE = "inv(X'*X + lam*I)*X'*y"
@@ -14,7 +15,9 @@ def augmented() -> Derivation:
         "Ridge as ordinary least squares with added rows",
         "Put p extra rows under X, holding the square root s of the penalty on their diagonal, and "
         "p zeros under y. Any least-squares solver then solves ridge, without normal equations.",
-        assume="s^2 = lam",
+        Scope(
+            assume="s^2 = lam",
+        ),
     )
     p.let("Xtilde", "stack(X, s*I(p))")
     p.let("ytilde", "stack(y, zeros(p))")
@@ -27,7 +30,7 @@ def augmented() -> Derivation:
     p.step("Xtilde'*Xtilde = X'*X + lam*I", "The normal equations have the ridge matrix.")
     p.step("Xtilde'*ytilde = X'*y", "The zeros add nothing to their right side.")
     return p.finish(
-        "The two objectives are the same function, so they have the same minimiser.",
+        "The two objectives are the same function.",
         [same],
         {**LINE, "lam": 4, "s": 2},
         ["Xtilde", "inv(Xtilde'*Xtilde)*Xtilde'*ytilde", _RIDGE],
@@ -57,7 +60,7 @@ def dual() -> Derivation:
         [same],
         {"X": [[1, 0, 2], [1, 1, 0]], "y": [1, 2], "lam": 1},
         ["X*X' + lam*I", same.statement.right, "bhat"],
-        ClosedForm(same.statement.right, ridge="lam"),
+        ClosedForm(same.statement.right, minimiser=True),
     )
 
 
@@ -67,8 +70,10 @@ def factors() -> Derivation:
         "How ridge shrinks",
         "Let d be any singular value of X, with left and right singular vectors u and v. Along v, "
         "ridge multiplies the least-squares coefficient by a factor f that depends on d alone.",
-        declare="u: n; d: scalar",
-        assume="X*v = d*u; X'*u = d*v",
+        Scope(
+            declare="u: n; d: scalar",
+            assume="X*v = d*u; X'*u = d*v",
+        ),
     )
     p.let("bhat", _RIDGE)
     factor = p.let("f", "d^2/(d^2 + lam)")
@@ -84,7 +89,7 @@ def factors() -> Derivation:
     p.step("f >= 0", "The factor is a square over a positive number.")
     p.step("1 - f > 0", "It falls short of 1 by the penalty's share.", form="lam/(d^2 + lam)")
     return p.finish(
-        "Directions with small singular values shrink most.",
+        "Along each singular direction, ridge keeps a fraction f of the fit that is below 1.",
         [factor, fitted],
         {
             "X": [[1, 0], [0, 2], [0, 0]],
@@ -97,4 +102,5 @@ def factors() -> Derivation:
         },
         ["f", "v'*bhat", "f*v'*btilde"],
         ClosedForm(factor),
+        ["As f grows with d, the directions with small singular values shrink most."],
     )

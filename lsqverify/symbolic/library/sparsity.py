@@ -6,6 +6,8 @@ from lsqverify.symbolic.closed_form import ClosedForm
 from lsqverify.symbolic.derivation import Derivation
 from lsqverify.symbolic.kernel import rules
 from lsqverify.symbolic.library.minimisers import LINE
+from lsqverify.symbolic.minimising.minimisation import model_of
+from lsqverify.symbolic.notation.scope import Scope
 from lsqverify.symbolic.proof import Proof
 
 _ABOVE, _BELOW = "z >= lam/2", "-lam/2 >= z"
@@ -61,7 +63,9 @@ def soft_thresholding() -> Derivation:
         "This is the lasso with one coefficient t and a column of unit length, where z is the "
         "least-squares coefficient. The squared error has no factor 1/2, so the threshold is half "
         "the penalty's multiplier.",
-        declare="z, t: scalar; lam: scalar nonnegative",
+        Scope(
+            declare="z, t: scalar; lam: scalar nonnegative",
+        ),
     )
     p.let("J(t)", "(t - z)^2 + lam*abs(t)")
     best = p.let("that", "z + (abs(z - lam/2) - abs(z + lam/2))/2")
@@ -99,7 +103,7 @@ def soft_thresholding() -> Derivation:
         rules.cases(p.statement(_ABOVE), cases[0], rest), "The three cases cover every z."
     )
     return p.finish(
-        "The minimiser moves z towards zero by the threshold, and stops at zero.",
+        "Moving z towards zero by the threshold, and stopping at zero, gives a minimum.",
         [best, least],
         {"z": 3, "lam": 2},
         ["that", "J(that)", "J(z)"],
@@ -114,7 +118,9 @@ def lambda_max() -> Derivation:
         "Zero minimises the lasso objective exactly when the penalty reaches a threshold. The "
         "squared error has no factor 1/2 or 1/n, hence the 2. The peak of a vector is zero except "
         "at the entry that is largest in absolute value, where it holds that entry's sign.",
-        declare="lam: scalar",
+        Scope(
+            declare="lam: scalar",
+        ),
     )
     p.let("J(b)", "sq(y - X*b) + lam*norm1(b)")
     threshold = p.let("lam_max", "2*norminf(X'*y)")
@@ -146,5 +152,5 @@ def lambda_max() -> Derivation:
         [threshold],
         {**LINE, "lam": 14},
         ["X'*y", "lam_max", "t*e", "J(zeros(p))", "J(t*e)"],
-        ClosedForm(threshold, lasso="lam"),
+        ClosedForm(threshold, model_of("sq(y - X*b) + lam*norm1(b)", "", "b")),
     )

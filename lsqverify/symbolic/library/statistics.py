@@ -4,6 +4,7 @@ from lsqverify.symbolic.closed_form import ClosedForm
 from lsqverify.symbolic.derivation import Derivation
 from lsqverify.symbolic.library.geometry import FULL_RANK, OLS
 from lsqverify.symbolic.library.minimisers import LINE
+from lsqverify.symbolic.notation.scope import Scope
 from lsqverify.symbolic.proof import Proof
 
 
@@ -14,8 +15,10 @@ def gauss_markov() -> Derivation:
         "Now y is random, with uncorrelated errors of equal variance; E is the expectation and cov "
         "the covariance matrix. A linear estimator Cy has the mean CX times the true coefficients, "
         "so being unbiased whatever they are means CX = I. No normal distribution is assumed.",
-        declare="y: n random; C: p x n; sigma: scalar",
-        assume=f"E(y) = X*beta; cov(y) = sigma^2*I; {FULL_RANK}; C*X = I",
+        Scope(
+            declare="y: n random; C: p x n; sigma: scalar",
+            assume=f"E(y) = X*beta; cov(y) = sigma^2*I; {FULL_RANK}; C*X = I",
+        ),
     )
     p.let("K", "inv(X'*X)*X'")
     p.let("bhat", "K*y")
@@ -57,8 +60,10 @@ def frisch_waugh_lovell() -> Derivation:
         "Regress y on X and Z together, with coefficients b and c; the first two hypotheses are "
         "the normal equations of that fit. M takes the residual after regressing on Z alone. Then "
         "b is also the result of regressing My on MX.",
-        declare="c: q",
-        assume="X'*(y - X*b - Z*c) = 0; Z'*(y - X*b - Z*c) = 0; Z full column rank",
+        Scope(
+            declare="c: q",
+            assume="X'*(y - X*b - Z*c) = 0; Z'*(y - X*b - Z*c) = 0; Z full column rank",
+        ),
     )
     p.let("M", "I - Z*inv(Z'*Z)*Z'")
     p.step("M'*M = M", "M is a symmetric projector.")
@@ -86,7 +91,9 @@ def leave_one_out() -> Derivation:
         "Set one observation apart, with features x and response t; the order of the rows does not "
         "matter, so put it last. Let b be the fit to all the rows, c the fit to the others, and h "
         "the leverage. The first two hypotheses are the normal equations of the two fits.",
-        declare="X0: m x p; y0: m",
+        Scope(
+            declare="X0: m x p; y0: m",
+        ),
     )
     p.let("X", "stack(X0, x')")
     p.let("y", "stack(y0, t)")
@@ -100,7 +107,7 @@ def leave_one_out() -> Derivation:
     update = p.step("c = b - inv(X'*X)*x*(t - x'*b)/(1 - h)", "Put that back into step 3.")
     return p.finish(
         "The error in predicting a left-out row is its ordinary residual over one minus its "
-        "leverage, so cross-validation needs only one fit.",
+        "leverage.",
         [residual, update],
         {
             "X0": [[1, 0], [1, 1]],
@@ -112,4 +119,5 @@ def leave_one_out() -> Derivation:
         },
         ["h", "t - x'*b", residual.statement.right, "t - x'*c"],
         ClosedForm(p.term(f"(t - x'*{OLS})/(1 - h)")),
+        ["So leave-one-out cross-validation needs only one fit."],
     )

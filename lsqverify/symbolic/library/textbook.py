@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from lsqverify.symbolic.derivation import Counterexample, Derivation
 from lsqverify.symbolic.library.geometry import FULL_RANK, OLS
+from lsqverify.symbolic.notation.scope import Scope
 from lsqverify.symbolic.proof import Proof, Values, counterexample
 
 _RIDGE = "inv(X'*X + lam*I)*X'*y"
@@ -27,7 +28,7 @@ def _refute(
 
 
 def _page(name: str, title: str, summary: str, declare: str = "") -> Proof:
-    p = Proof(name, title, summary, declare)
+    p = Proof(name, title, summary, Scope(declare))
     p.let("b_ols", OLS)
     p.let("b_ridge", _RIDGE)
     p.let("RSS(b)", "sq(y - X*b)")

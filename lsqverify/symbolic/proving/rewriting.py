@@ -1,8 +1,4 @@
-"""Look for the certificate of an equation. Untrusted: the kernel replays whatever is found.
-
-Known equations become rewriting rules, and a bounded Buchberger completion adds the rules that
-their overlaps imply. The goal is tried as it is, and multiplied by what is known invertible.
-"""
+"""Equations as rewriting rules. A bounded Buchberger completion adds the rules that they imply."""
 
 import heapq
 from collections import Counter
@@ -14,7 +10,6 @@ from itertools import count, product
 from typing import NamedTuple
 
 from lsqverify.caching import cached_property
-from lsqverify.errors import LimitError
 from lsqverify.symbolic.forms import to_term
 from lsqverify.symbolic.kernel import rules
 from lsqverify.symbolic.kernel.algebra import (
@@ -32,7 +27,10 @@ from lsqverify.symbolic.kernel.algebra import (
     transposed,
 )
 from lsqverify.symbolic.kernel.rules import Fact, Use
-from lsqverify.symbolic.kernel.terms import SCALAR, Shape, Term, number, that
+from lsqverify.symbolic.kernel.terms import SCALAR, Shape, number, that
+
+_FUNCTION_WEIGHT, _MOMENT_WEIGHT = 8, 40
+"""Heavier than the few matrices that a hypothesis is likely to give as the value."""
 
 
 @lru_cache(maxsize=4096)
@@ -41,13 +39,18 @@ def _weight(letter: Letter) -> int:
     term = letter.term.args[0] if letter.term.op == "transpose" else letter.term
     if letter.inside:
         return sum(map(_weight, letter.inside))
-    if term.op in ("pinv", "E", "cov", "norm1", "norminf"):
-        return 8 + max((_rank(monomial)[0] for monomial in normal(term.args[0])), default=0)
+    if term.op in ("pinv", "E", "norm1", "norminf", "sum"):
+        inner = max((rank(monomial)[0] for monomial in normal(term.args[0])), default=0)
+        if term.op != "E":
+            return _FUNCTION_WEIGHT + inner
+        # Fixed factors leave an expectation, and second moments are written in first ones.
+        degree = sum(part.kind == "random" for part in term.args[0].walk())
+        return _MOMENT_WEIGHT * degree**2 + 2 * inner
     return 0 if term.scalar else 1 if "1" in term.shape else 3
 
 
 @lru_cache(maxsize=65536)
-def _rank(monomial: Monomial) -> tuple[int, int, list[Letter], int, Word, Word]:
+def rank(monomial: Monomial) -> tuple[int, int, list[Letter], int, Word, Word]:
     """The first three keys do not change when a word moves into a scalar or is transposed."""
     bag, word = monomial
     spread = [each for letter in bag for each in letter.inside or (letter,)]
@@ -55,10 +58,10 @@ def _rank(monomial: Monomial) -> tuple[int, int, list[Letter], int, Word, Word]:
     return sum(map(_weight, letters)), len(letters), letters, len(word), word, bag
 
 
-class _Move(NamedTuple):
+class Move(NamedTuple):
     """A multiple of a lemma: the fields of a kernel `Use`, in normal form."""
 
-    lemma: "_Lemma"
+    lemma: "Lemma"
     outer: Polynomial = ONE
     left: Word = ()
     right: Word = ()
@@ -73,7 +76,7 @@ class _Move(NamedTuple):
             inner = times(inner, {((), self.right): Fraction(1)})
         return times(self.outer, trace(inner, self.lemma.shape[0]) if self.traced else inner)
 
-    def scaled(self, factor: Fraction) -> "_Move":
+    def scaled(self, factor: Fraction) -> "Move":
         return self._replace(outer={key: value * factor for key, value in self.outer.items()})
 
     def use(self, shape: Shape) -> Use:
@@ -85,17 +88,17 @@ class _Move(NamedTuple):
 
 
 @dataclass(eq=False)
-class _Lemma:
+class Lemma:
     """A polynomial that is zero: a known fact, or the sum of its moves."""
 
     poly: Polynomial
     shape: Shape
-    moves: list[_Move] = field(default_factory=list)
+    moves: list[Move] = field(default_factory=list)
     fact: Fact | None = None
 
     @cached_property
     def head(self) -> Monomial:
-        return max(self.poly, key=_rank)
+        return max(self.poly, key=rank)
 
     def replay(self) -> Fact:
         if self.fact is None:
@@ -114,7 +117,7 @@ def _places(word: Word, part: Word) -> Iterator[tuple[Word, Word]]:
             yield word[:k], word[k + len(part) :]
 
 
-def _matches(rule: _Lemma, monomial: Monomial) -> Iterator[_Move]:
+def _matches(rule: Lemma, monomial: Monomial) -> Iterator[Move]:
     """The multiples of a rule that have this monomial where the rule has its head."""
     (bag, word), (head_bag, head) = monomial, rule.head
     if any(bag.count(letter) < head_bag.count(letter) for letter in head_bag):
@@ -122,17 +125,17 @@ def _matches(rule: _Lemma, monomial: Monomial) -> Iterator[_Move]:
     rest, one = _without(bag, head_bag), Fraction(1)
     if not head:
         if rule.shape == SCALAR:
-            yield _Move(rule, {(rest, word): one})
+            yield Move(rule, {(rest, word): one})
         return
     for left, right in _places(word, head):
-        yield _Move(rule, {(rest, ()): one}, left, right)
+        yield Move(rule, {(rest, ()): one}, left, right)
     for k, letter in enumerate(rest):
         inside, traced = letter.inside, letter.term.op == "tr"
         if len(inside) >= len(head):
             outer: Polynomial = {(rest[:k] + rest[k + 1 :], word): one}
             for way, turn in product((inside, flip(inside)), range(len(inside) if traced else 1)):
                 for left, right in _places(way[turn:] + way[:turn], head):
-                    yield _Move(rule, outer, left, right, traced=traced)
+                    yield Move(rule, outer, left, right, traced=traced)
     yield from _matches_across(rule, rest, word)
 
 
@@ -144,7 +147,7 @@ def _halves(word: Word) -> tuple[Word, Word]:
     return (word if word and word[-1].term.cols == "1" else ()), ()
 
 
-def _matches_across(rule: _Lemma, bag: Word, word: Word) -> Iterator[_Move]:
+def _matches_across(rule: Lemma, bag: Word, word: Word) -> Iterator[Move]:
     """A head uv' hides in u·(v'w), as the normal form has moved the scalar v'w out."""
     (u, v), (column, row), one = _halves(rule.head[1]), _halves(word), Fraction(1)
     if not (u and v):
@@ -154,17 +157,17 @@ def _matches_across(rule: _Lemma, bag: Word, word: Word) -> Iterator[_Move]:
     for k, way in ways:
         outer: Polynomial = {(bag[:k] + bag[k + 1 :], ()): one}
         if way[-len(u) :] == u and row[: len(v)] == v:
-            yield _Move(rule, outer, column + way[: -len(u)], row[len(v) :])
+            yield Move(rule, outer, column + way[: -len(u)], row[len(v) :])
         if way[: len(v)] == v:
             if column[-len(u) :] == u:
-                yield _Move(rule, outer, column[: -len(u)], way[len(v) :] + row)
+                yield Move(rule, outer, column[: -len(u)], way[len(v) :] + row)
             for j, other in ways:
                 if j != k and other[-len(u) :] == u:
                     rest = _without(bag, (bag[j], bag[k]))
-                    yield _Move(rule, {(rest, word): one}, other[: -len(u)], way[len(v) :])
+                    yield Move(rule, {(rest, word): one}, other[: -len(u)], way[len(v) :])
 
 
-def _overlaps(first: _Lemma, second: _Lemma) -> Iterator[tuple[_Move, _Move, Shape]]:
+def _overlaps(first: Lemma, second: Lemma) -> Iterator[tuple[Move, Move, Shape]]:
     """Pairs of multiples whose heads coincide."""
     (bag, word), (other_bag, other) = first.head, second.head
     extra, other_extra, one = _without(other_bag, bag), _without(bag, other_bag), Fraction(1)
@@ -172,47 +175,47 @@ def _overlaps(first: _Lemma, second: _Lemma) -> Iterator[tuple[_Move, _Move, Sha
     theirs: Polynomial = {(other_extra, ()): one}
     if not other:
         if second.shape == SCALAR and set(bag) & set(other_bag):
-            yield _Move(first, mine), _Move(second, {(other_extra, word): one}), first.shape
+            yield Move(first, mine), Move(second, {(other_extra, word): one}), first.shape
         return
     for k in range(1, min(len(word), len(other))):
         if word[-k:] == other[:k]:
             shape = first.shape[0], second.shape[1]
-            yield _Move(first, mine, (), other[k:]), _Move(second, theirs, word[:-k]), shape
+            yield Move(first, mine, (), other[k:]), Move(second, theirs, word[:-k]), shape
     if extra:
         for left, right in _places(word, other):
-            yield _Move(first, mine), _Move(second, theirs, left, right), first.shape
+            yield Move(first, mine), Move(second, theirs, left, right), first.shape
 
 
-class _Completion:
+class Completion:
     def __init__(self, equations: Sequence[Fact], budget: int) -> None:
-        self.rules: list[_Lemma] = []
-        self.queue: list[tuple[int, int, _Lemma]] = []
+        self.rules: list[Lemma] = []
+        self.queue: list[tuple[int, int, Lemma]] = []
         self.work, self.budget, self.ticket = 0, budget, count()
         for fact in equations:
-            self.push(_Lemma(normal(fact.gap), fact.gap.shape, fact=fact), urgent=True)
+            self.push(Lemma(normal(fact.gap), fact.gap.shape, fact=fact), urgent=True)
 
-    def push(self, lemma: _Lemma, urgent: bool = False) -> None:
+    def push(self, lemma: Lemma, urgent: bool = False) -> None:
         if lemma.poly:
-            priority = 0 if urgent else 1 + _rank(lemma.head)[0]
+            priority = 0 if urgent else 1 + rank(lemma.head)[0]
             heapq.heappush(self.queue, (priority, next(self.ticket), lemma))
 
-    def rewrite(self, monomial: Monomial) -> tuple[_Move, Polynomial] | None:
-        for rule in self.rules:
+    def rewrite(self, monomial: Monomial, rules: Sequence[Lemma]) -> tuple[Move, Polynomial] | None:
+        for rule in rules:
             self.work += 1
             for move in _matches(rule, monomial):
                 multiple = move.expand()
                 self.work += 5 * len(multiple)
-                if multiple and max(multiple, key=_rank) == monomial:
+                if multiple and max(multiple, key=rank) == monomial:
                     return move, multiple
         return None
 
-    def reduce(self, poly: Polynomial) -> tuple[Polynomial, list[_Move]]:
+    def reduce(self, poly: Polynomial, only: Lemma | None = None) -> tuple[Polynomial, list[Move]]:
         """Return what is left of a polynomial after adding the moves to it."""
         moves, stuck = [], set[Monomial]()
         while self.work < self.budget and (live := poly.keys() - stuck):
-            monomial = max(live, key=_rank)
+            monomial = max(live, key=rank)
             self.work += len(live)
-            if found := self.rewrite(monomial):
+            if found := self.rewrite(monomial, [only] if only else self.rules):
                 factor = -poly[monomial] / found[1][monomial]
                 moves.append(found[0].scaled(factor))
                 poly = plus(poly, {key: value * factor for key, value in found[1].items()})
@@ -226,13 +229,13 @@ class _Completion:
             lemma = heapq.heappop(self.queue)[2]
             poly, moves = self.reduce(lemma.poly)
             if poly:
-                self.adopt(_Lemma(poly, lemma.shape, [_Move(lemma), *moves]) if moves else lemma)
+                self.adopt(Lemma(poly, lemma.shape, [Move(lemma), *moves]) if moves else lemma)
                 return True
         return False
 
-    def adopt(self, rule: _Lemma) -> None:
-        mirror = _Move(rule, transposed=True)
-        self.push(_Lemma(mirror.expand(), (rule.shape[1], rule.shape[0]), [mirror]), urgent=True)
+    def adopt(self, rule: Lemma) -> None:
+        mirror = Move(rule, transposed=True)
+        self.push(Lemma(mirror.expand(), (rule.shape[1], rule.shape[0]), [mirror]), urgent=True)
         for old in [old for old in self.rules if next(_matches(rule, old.head), None)]:
             self.rules.remove(old)
             self.push(old, urgent=True)
@@ -244,68 +247,4 @@ class _Completion:
                 moves = [a.scaled(1 / a.lemma.poly[a.lemma.head])]
                 moves.append(b.scaled(-1 / b.lemma.poly[b.lemma.head]))
                 self.work += 5 * (len(rule.poly) + len(other.poly))
-                self.push(_Lemma(plus(*(move.expand() for move in moves)), shape, moves))
-
-
-@dataclass
-class _Goal:
-    """The goal times invertible factors, part-way through its reduction."""
-
-    term: Term
-    parent: "tuple[_Goal, Fact, bool] | None" = None
-    moves: list[_Move] = field(default_factory=list)
-    rest: Polynomial | None = None
-
-    def multiples(self, regular: Sequence[Fact]) -> Iterator["_Goal"]:
-        for fact in regular:
-            if fact.gap.scalar or fact.gap.cols == self.term.rows:
-                yield _Goal(fact.gap * self.term, (self, fact, True))
-            if not fact.gap.scalar and fact.gap.rows == self.term.cols:
-                yield _Goal(self.term * fact.gap, (self, fact, False))
-
-    def reached(self, completion: _Completion) -> bool:
-        self.rest, moves = completion.reduce(normal(self.term) if self.rest is None else self.rest)
-        self.moves += moves
-        return not self.rest
-
-    def replay(self) -> Fact:
-        uses = [move.scaled(Fraction(-1)).use(self.term.shape) for move in self.moves]
-        fact, goal = rules.algebra(that(self.term, "="), uses), self
-        while goal.parent:
-            goal, regular, on_left = goal.parent
-            undo, (before, after) = Term("inv", regular.gap), rules.inverse(regular)
-            if on_left:  # G = inv(M)·(MG) − (inv(M)·M − I)·G
-                uses = [Use(fact, left=undo), Use(before, right=-goal.term)]
-            else:
-                uses = [Use(fact, right=undo), Use(after, left=-goal.term)]
-            fact = rules.algebra(that(goal.term, "="), uses)
-        return fact
-
-
-def prove_zero(
-    term: Term, equations: Sequence[Fact], regular: Sequence[Fact], budget: int
-) -> Fact | None:
-    """Prove term = 0 from equations and invertible matrices, or give up.
-
-    The budget counts monomials handled, not time, so that the outcome is repeatable.
-    """
-    completion = _Completion(
-        [*equations, *(law for f in regular for law in rules.inverse(f))], budget
-    )
-    plain = _Goal(term)
-    once = list(plain.multiples(regular))
-    twice = [goal for first in once for goal in first.multiples(regular)]
-    try:
-        for stage in count():
-            goals = [plain, *once] if stage else [plain]
-            advanced = all(completion.advance() for _ in range(min(stage, 8)))
-            if stage == 6 or (stage and not advanced):
-                goals += twice[:24]
-            for goal in goals:
-                if goal.reached(completion):
-                    return goal.replay()
-            if not advanced:
-                break
-    except LimitError:
-        pass  # An intermediate result outgrew the limits, which is one way of giving up.
-    return None
+                self.push(Lemma(plus(*(move.expand() for move in moves)), shape, moves))

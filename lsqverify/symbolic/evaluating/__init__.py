@@ -1,0 +1,1 @@
+"""A derived formula on numbers: exactly, and in floating point."""

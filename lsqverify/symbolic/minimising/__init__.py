@@ -1,0 +1,1 @@
+"""From an objective and its constraints to a proved minimiser."""

@@ -1,0 +1,1 @@
+"""Formulas as people write them: reading text and SymPy expressions, and printing them again."""

@@ -1,0 +1,113 @@
+"""What the functions and the norms of the notation mean."""
+
+from lsqverify.symbolic.kernel.terms import SCALAR, ShapeError
+from lsqverify.symbolic.notation.parser import Node, apply
+from lsqverify.symbolic.notation.shapes import Shaper
+from lsqverify.symbolic.notation.sketches import Sketch
+
+_OF_TWO = {"solve": "\\", "matmul": "@", "dot": "@"}
+
+
+def meaning(shaper: Shaper, node: Node) -> Sketch:
+    name, nodes = node.label, node.args
+    if node.op == "norm":
+        return _norm(shaper, name, *map(shaper.sketch, nodes))
+    if name in ("stack", "hstack"):
+        return shaper.grid([nodes] if name == "hstack" else [(each,) for each in nodes])
+    if name in ("sum", "mean") and len(nodes) == 1:
+        return _sum(shaper, nodes[0], mean=name == "mean")
+    args = [shaper.sketch(each) for each in nodes if each.op != "given"]
+    first, last = args[0], args[-1]
+    match name, len(args):
+        case "solve" | "matmul" | "dot", 2:
+            return shaper.combined(first, _OF_TWO[name], last)
+        case "outer", 2 if first.column and last.column:
+            return shaper.times(first, last.T)
+        case "cov", 1 | 2 if first.cols == last.cols == "1":
+            return Sketch("cov", (first.rows, last.rows), *args)
+        case "transpose", 1:
+            return first.T
+        case "inv" | "pinv" | "tr" | "rank" | "sq" | "E", 1:
+            return shaper.applied(name, first)
+        case "abs", 1 if first.scalar:
+            return Sketch("norm1", SCALAR, first)
+        case "abs", 1:
+            raise ShapeError("abs takes a scalar; write norm1(v) for a sum of absolute values")
+        case "norm1" | "norminf", 1:
+            return _norm(shaper, name.removeprefix("norm"), first)
+        case "diag" | "peak", 1 if first.cols == "1":
+            return Sketch(name, (first.rows, first.rows if name == "diag" else "1"), first)
+        case "sqrt", 1 if first.op in ("letter", "size"):
+            return shaper.applied("root", shaper.applied("power", first).args[0])
+        case "sqrt", 1:
+            raise ShapeError("a square root takes a single letter")
+    raise shaper.sizes.misfit(f"apply {name} to", *args)
+
+
+def _norm(shaper: Shaper, kind: str, inner: Sketch, weight: Sketch | None = None) -> Sketch:
+    """A "length" is the square root of its argument."""
+    if weight:
+        square = shaper.chain(inner.T, weight, inner)
+        if not square.scalar or weight.scalar:
+            raise shaper.sizes.misfit("take the weighted norm of", inner)
+        return Sketch("length", SCALAR, square)
+    if kind == "F" or (kind == "2" and "1" in inner.shape):
+        return Sketch("length", SCALAR, shaper.applied("sq", inner))
+    if inner.cols != "1":
+        raise ShapeError("a matrix has several norms; the one that is known is ||A||_F")
+    return Sketch("norm" + kind, SCALAR, inner)
+
+
+def _has_index(node: Node) -> bool:
+    closed = node.op == "call" and node.label in ("sum", "mean")
+    return node.op == "index" or (not closed and any(map(_has_index, node.args)))
+
+
+def _sum(shaper: Shaper, body: Node, mean: bool) -> Sketch:
+    factors = [f.args[0] for f in body.args if f.label != "/"] if body.op == "product" else [body]
+    if len(body.args) == 2 and sorted(f.label for f in factors if f.op == "index") == ["ij", "j"]:
+        # Σⱼ xᵢⱼbⱼ is row i of X times b.
+        matrix, vector = (f.args[0] for f in sorted(factors, key=lambda f: f.label))
+        row = shaper.row(shaper.sketch(matrix), "i")
+        return shaper.times(row, shaper.sketch(vector))
+    outer, shaper.indices = shaper.indices, {}
+    if not _has_index(body):
+        total, rows = _sum_of_entries(shaper, body)
+    else:
+        term = shaper.sketch(body)
+        if not term.scalar:
+            raise ShapeError("a sum over i adds scalars; write a sum of vectors with matrices")
+        rows = shaper.ones(*shaper.indices.values())
+        total = Sketch("sum", SCALAR, term)
+    shaper.indices = outer
+    return Sketch("div", SCALAR, total, Sketch("size", SCALAR, rows)) if mean else total
+
+
+def _sum_of_entries(shaper: Shaper, body: Node) -> tuple[Sketch, Sketch]:
+    """NumPy's and MATLAB's sums of v, |v|, v², u·v and w·v², and a vector of that length."""
+    if body.op == "call" and body.label == "abs":
+        vector = shaper.sketch(body.args[0])
+        return _norm(shaper, "1", vector), vector
+    factors = [body]
+    if body.op == "product" and all(f.label in ("*", ".*") for f in body.args):
+        parts = [factor.args[0] for factor in body.args]
+        if any(f.label == ".*" for f in body.args) or any(p.op == "power" for p in parts):
+            factors = parts
+    squared = [f.args[0] for f in factors if f.op == "power" and f.label == "2"]
+    plain = [shaper.sketch(f) for f in factors if f.op != "power" or f.label != "2"]
+    vectors = [*map(shaper.sketch, squared), *plain]
+    if all(vector.column for vector in vectors):
+        first, last = vectors[0], vectors[-1]
+        match len(squared), len(plain):
+            case 0, 1:
+                return shaper.times(shaper.ones().T, first), first
+            case 0, 2:
+                return shaper.times(first.T, last), first
+            case 1, 0:
+                return shaper.applied("sq", first), first
+            case 1, 1:
+                weights = shaper.sketch(
+                    apply("call", *(f for f in factors if f.op != "power"), label="diag")
+                )
+                return shaper.chain(first.T, weights, first), first
+    raise ShapeError("sum takes a vector, or runs over the rows i, as in sum(w[i]*y[i])")

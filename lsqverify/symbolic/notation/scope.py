@@ -1,0 +1,251 @@
+"""What the letters of a derivation mean: their shapes, definitions and hypotheses."""
+
+import re
+from collections.abc import Sequence
+
+from lsqverify.errors import InputError
+from lsqverify.symbolic.kernel.algebra import normal
+from lsqverify.symbolic.kernel.terms import Expr, ShapeError, Statement, summands, symbol, that
+from lsqverify.symbolic.notation import conventions
+from lsqverify.symbolic.notation.building import Builder
+from lsqverify.symbolic.notation.declarations import Declaration, Texts, declarations, items
+from lsqverify.symbolic.notation.inference import Interpretation, infer, name_sizes, nodes_of
+from lsqverify.symbolic.notation.parser import Node
+from lsqverify.symbolic.notation.printing import formula
+from lsqverify.symbolic.notation.sentences import Clause, Sentence, SentenceParser, having
+from lsqverify.symbolic.notation.shapes import extent
+from lsqverify.symbolic.notation.tokens import LETTER, NAME, pieces, spelling
+
+_DEFINED_WORD = re.compile(rf"(?:^|;|,| where | and )\s*({NAME})\s*=(?!=)")
+
+
+class Scope:
+    """The texts given here are read together, so that each settles the shapes in the others."""
+
+    def __init__(
+        self,
+        declare: Texts = (),
+        assume: Texts = (),
+        claim: str | None = None,
+        objective: str | None = None,
+        unknowns: Sequence[str] = (),
+    ) -> None:
+        self.symbols: dict[str, Expr] = {}
+        self.definitions: dict[str, Expr] = {}
+        self.hypotheses: list[Statement] = []
+        self.usual: list[Statement] = []
+        """The hypotheses that nobody stated, and that go with a letter, such as λ > 0."""
+        self.inferred: list[Expr] = []
+        """The symbols whose shapes were not declared."""
+        self.symmetry: dict[Expr, Statement] = {}
+        """For each symmetric symbol, the hypothesis that makes it so."""
+        self.notes: list[str] = []
+        self.claims: list[Statement] = []
+        self.two_readings: list[Statement] = []
+        """The claims with ≥ or > between square matrices."""
+        self.objective: Expr | None = None
+        self.constraints: list[Statement] = []
+        self.unknowns = tuple(unknowns)
+        declared = [each for text in items(declare, "declare") for each in declarations(text)]
+        assumptions = items(assume, "assume")
+        self._words = {each.name for each in declared}
+        self._words |= _defined_words(
+            [*assumptions, (claim or objective or "").partition(" where")[2]]
+        )
+        premises = [self._parser(text).statements() for text in assumptions]
+        main = Sentence("")
+        if claim is not None:
+            main = self._parser(claim).statements()
+        elif objective is not None:
+            main = self._parser(objective).objective()
+            self.unknowns = self.unknowns or main.unknowns
+        self._begin(declared, premises, main)
+
+    @property
+    def sizes(self) -> set[str]:
+        shapes = (name for each in self.symbols.values() for name in each.shape)
+        return {part for name in shapes for part in summands(name)} - {"1"}
+
+    def term(self, text: str) -> Expr:
+        sentence = self._parser(text).value()
+        assert sentence.value
+        return self._continue(sentence).value(sentence.value)
+
+    def statement(self, text: str) -> Statement:
+        sentence = self._parser(text).statements()
+        (clause,) = sentence.clauses
+        return self._continue(sentence).statement(clause)
+
+    def assume(self, statement: Statement) -> None:
+        if statement not in self.hypotheses:
+            self.hypotheses.append(statement)
+
+    def define(self, name: str, body: Expr, *parameters: Expr) -> Expr:
+        self.definitions[name] = Expr("named", body, *parameters, label=name)
+        return self.definitions[name]
+
+    def fresh(self, *candidates: str) -> str:
+        """A name that no letter, definition or size has."""
+        taken = {*self.symbols, *self.definitions, *self.sizes}
+        names = [*candidates, *(f"{candidates[-1]}{k}" for k in range(1, len(taken) + 2))]
+        return next(name for name in names if name not in taken)
+
+    def introduce(self, like: Expr, *candidates: str) -> Expr:
+        """A new symbol of the same shape as a term."""
+        name = self.fresh(*candidates)
+        return self.symbols.setdefault(name, symbol(name, like.shape))
+
+    def _parser(self, text: str) -> SentenceParser:
+        functions = [name for name, term in self.definitions.items() if len(term.args) > 1]
+        return SentenceParser(text, {*self._words, *self.symbols, *self.definitions}, functions)
+
+    def _builder(self, found: Interpretation) -> Builder:
+        return Builder(found, self.symbols, self.definitions, self._assume_root, self.notes)
+
+    def _continue(self, sentence: Sentence) -> Builder:
+        known = {name: extent(term) for name, term in (self.symbols | self.definitions).items()}
+        found = infer([sentence], known, self.definitions, self.sizes)
+        name_sizes(found, self.sizes, shared=True)
+        self._add_letters(found, set(), set(), set())
+        return self._builder(found)
+
+    def _begin(self, declared: list[Declaration], premises: list[Sentence], main: Sentence) -> None:
+        if len({each.name for each in declared}) < len(declared):
+            names = [each.name for each in declared]
+            raise InputError(f"{max(names, key=names.count)} is declared twice.")
+        for each in declared:
+            named = Node("name", label=each.name)
+            qualities = tuple(c for quality in each.qualities for c in having(named, quality))
+            premises.insert(
+                declared.index(each), Sentence(f"{each.name} {' '.join(each.qualities)}", qualities)
+            )
+        stated = [c for s in premises for c in (*s.clauses, *s.premises)] + list(main.premises)
+        nodes = [node for sentence in (main, *premises) for node in nodes_of(sentence)]
+        implied = conventions.means(nodes, self._words | {c.left.label for c in stated})
+        premises.append(Sentence("a mean", tuple(implied)))
+        defining = conventions.defining([*stated, *implied], self.unknowns)
+        bodies = {name: clause.right for name, clause in defining.items()}
+        shapes = {each.name: each.shape for each in declared if each.shape}
+        sizes = {size for shape in shapes.values() for size in shape}
+        found = infer([main, *premises], shapes, {}, sizes, scalar=True)
+        _refuse_clashes(found, sizes)
+        name_sizes(found, sizes, shared=False)
+        random = conventions.random_letters(nodes, {d.name for d in declared if d.random}, bodies)
+        diagonal = [c for c in stated if c.relation == "diagonal"]
+        symmetric = {conventions.symmetric_by(clause) for clause in stated}
+        spoken = conventions.spoken_of(stated) | {each.name for each in declared}
+        self._add_letters(found, random, symmetric, spoken | {*self.unknowns}, bodies)
+        self.inferred = [each for name, each in self.symbols.items() if name not in shapes]
+        builder = self._builder(found)
+        for clause in diagonal:
+            self._make_diagonal(clause.left)
+        builder.pending = bodies
+        for name in bodies:
+            builder.letter(name)
+        for clause in stated:
+            if clause not in defining.values() and clause.relation not in ("square", "diagonal"):
+                self._state(clause, builder.hypothesis(clause))
+        builder.refuse_higher_moments([*stated, *main.clauses])
+        self._take(main, builder)
+
+    def _take(self, main: Sentence, builder: Builder) -> None:
+        if main.value:
+            self.objective = builder.objective(main.value)
+            self.constraints = [builder.hypothesis(clause) for clause in main.clauses]
+            return
+        for clause in main.clauses:
+            if clause.relation == "diagonal":
+                raise InputError("Being diagonal can be assumed of a letter, but not claimed.")
+            if clause.relation != "square":
+                self.claims.append(builder.checked(clause))
+                if builder.has_two_readings(clause):
+                    self.two_readings.append(self.claims[-1])
+
+    def _state(self, clause: Clause, statement: Statement) -> None:
+        letter = self.symbols.get(conventions.symmetric_by(clause))
+        if letter and letter.kind == "symmetric":
+            earlier = self.symmetry.get(letter)
+            if earlier and clause.relation == "=":
+                return  # Being definite includes being symmetric.
+            if earlier and earlier.relation == "=":
+                self.hypotheses.remove(earlier)
+            self.symmetry[letter] = statement
+        normal(statement.gap)  # Refuses at once what is too large.
+        self.assume(statement)
+
+    def _add_letters(
+        self,
+        found: Interpretation,
+        random: set[str],
+        symmetric: set[str],
+        spoken_of: set[str],
+        defined: Sequence[str] | dict[str, Node] = (),
+    ) -> None:
+        shaper, sketches = found.shaper, found.sketches()
+        for name, (rows, cols) in shaper.letters.items():
+            if name in self.symbols or name in self.definitions or name in defined:
+                continue
+            shape = shaper.sizes.name(rows), shaper.sizes.name(cols)
+            usual = (
+                ""
+                if name in spoken_of | random
+                else conventions.usual_relation(name, shape, sketches)
+            )
+            kind = "random" if name in random else ""
+            if shape != ("1", "1") and (name in symmetric or "definite" in usual):
+                kind = "symmetric"
+            if name in random and shape[1] != "1":
+                raise InputError(f"{name} is a matrix, and only a vector can be random.")
+            try:
+                letter = self.symbols[name] = symbol(name, shape, kind)
+            except ShapeError as error:
+                raise InputError(f"{error} Declare it square.") from None
+            if usual:
+                self.usual.append(that(letter, usual))
+                self.assume(self.usual[-1])
+                self.symmetry |= {letter: self.usual[-1]} if kind else {}
+
+    def _make_diagonal(self, node: Node) -> None:
+        if node.op != "name" or node.label not in self.symbols:
+            raise InputError("Only a letter can be assumed diagonal. Write diag(d) instead.")
+        matrix = self.symbols[node.label]
+        name = self.fresh(spelling(node.label.lower()), "d")
+        entries = self.symbols[name] = symbol(name, (matrix.rows, "1"))
+        del self.symbols[node.label]
+        self.inferred = [each for each in self.inferred if each != matrix]
+        named = self.define(node.label, Expr("diag", entries))
+        for stock in (self.hypotheses, self.usual):
+            stock[:] = [that(named, h.relation) if h.gap == matrix else h for h in stock]
+
+    def _assume_root(self, root: Expr, square: Expr) -> None:
+        self.symmetry |= {} if root.scalar else {root: that(root, "semidefinite")}
+        self.assume(that(root, "semidefinite"))
+        self.assume(Statement("=", Expr("power", root, label="2"), square))
+
+
+def _defined_words(texts: list[str]) -> set[str]:
+    """The names such as RSS that stand before an equals sign, unless they read as Ax does."""
+    words = {match[1] for text in texts for match in _DEFINED_WORD.finditer(text)}
+    return {
+        word
+        for word in words
+        if re.fullmatch("[A-Z]*SS[A-Z]*|MSE|[a-z]{3,}", word)
+        and not LETTER.fullmatch(word)
+        and len(pieces(word)) > 2
+    }
+
+
+def _refuse_clashes(found: Interpretation, sizes: set[str]) -> None:
+    """Two different things must not print alike."""
+    letters = found.shaper.letters
+    for name, shape in letters.items():
+        counts_x = name in "np" and shape == ("1", "1") and "X" in found.shaper.kinds
+        if name in sizes or counts_x:
+            raise InputError(
+                f"{name} is both a size and a symbol. A size needs no declaration; if it is "
+                "something else, rename it."
+            )
+        parts = pieces(name)
+        if len(parts) > 1 and all(part in letters or part in sizes for part in parts):
+            product = " times ".join(formula(symbol(part)).text for part in parts)
+            raise InputError(f"{name} would print like {product}. Rename it.")

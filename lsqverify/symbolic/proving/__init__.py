@@ -1,0 +1,1 @@
+"""Searches for proofs and for examples. Untrusted: the kernel checks whatever they find."""
