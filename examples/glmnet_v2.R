@@ -10,13 +10,14 @@ while (length(header <- strsplit(readLines(input, 1), " ")) == 1) {
   for (words in strsplit(readLines(input, as.integer(header[4])), " "))
     given[[words[1]]] <- matrix(as.numeric(words[-(1:3)]), as.integer(words[2]), byrow = TRUE)
   reply <- function(...) { cat(header[1], gsub("\n", " ", c(...)), "\n"); flush(stdout()) }
+  refuse <- function(e) reply("refuse", conditionMessage(e))
   tryCatch({
     stopifnot(names(given) %in% known, length(given$ridge) == 1, length(given$lasso) == 1)
     lambda <- c(given$ridge + given$lasso)
     fit <- glmnet(given$X, given$y, weights = c(given$w), lambda = lambda,
                   alpha = if (lambda > 0) c(given$lasso) / lambda else 0,
                   intercept = given$intercept == 1, standardize = !is.null(given$standardize),
-                  thresh = 1e-30, maxit = 1e7)
+                  thresh = 1e-24)
     reply("coef", sprintf("%.17g", c(if (given$intercept == 1) fit$a0, as.numeric(fit$beta))))
-  }, error = function(e) reply("refuse", conditionMessage(e)))
+  }, error = refuse, warning = refuse)  # It warns, and returns zeros, if it does not converge.
 }

@@ -8,7 +8,6 @@ from typing import Any, TypedDict
 import numpy as np
 
 from lsqverify.arguments import choice, switch, whole_number
-from lsqverify.caching import cached_property
 from lsqverify.errors import InputError
 from lsqverify.problem.formats import Format
 from lsqverify.problem.problem import Problem
@@ -154,7 +153,7 @@ class Task:
         """Whether a quadratic penalty can make the minimiser of dependent columns unique."""
         return self.ridge or self.tikhonov
 
-    @cached_property
+    @property
     def arguments(self) -> tuple[Argument, ...]:
         x = replace(X, kind="real") if self.polynomial else X
         y = replace(Y, axes=("rows", "outputs")) if self.outputs > 1 else Y

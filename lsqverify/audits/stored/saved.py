@@ -115,7 +115,8 @@ def _stored(entry: _Entry, task: Task) -> Stored:
         raise InputError('A polynomial has one dense column in "X".')
     require_at_most(case.rows * case.columns, SAVED_ENTRIES, "Its size", "Use check for it.")
     if case.layout == "integer" and not all(
-        np.all((part == np.rint(part)) & (np.abs(part) < 2.0**63)) for part in (case.X, case.y)
+        np.all((part == np.rint(part)) & (np.abs(part) < np.float64(2**63)))
+        for part in (case.X, case.y)
     ):
         raise InputError('The layout "integer" needs whole numbers that fit int64.')
     return Stored(entry.stress, case, entry.before)
