@@ -136,12 +136,15 @@ def _add_product(block: Floats, digits: Floats, sums: NDArray[np.int64]) -> None
     digit = np.empty_like(rest)
     for place in reversed(range(len(sums) - 1)):
         rest -= np.rint(rest, out=digit)
+        # Where correlations decay with distance, each place is used by a narrow band alone.
+        used = np.flatnonzero(digit.any(axis=0))
+        if not len(used) and not rest.any():
+            return
+        band = used if 2 * len(used) < len(digits) else slice(None)
         # Exact in any order of summation: every partial sum is an integer below 2^53.
-        part = (digit @ digits).astype(np.int64)
+        part = (digit[:, band] @ digits[band]).astype(np.int64)
         sums[place] += part[:, :count]
         sums[place + 1] += part[:, count:]
-        if not part.any() and not rest.any():
-            return
         rest *= BASE
 
 

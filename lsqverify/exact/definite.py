@@ -24,6 +24,7 @@ _NEGLIGIBLE = 2.0**-100
 """Smaller entries are left out of a factorisation, where subnormal products would slow it."""
 _BLOCK = 256
 _FEW_ROWS = 64
+_INVERSE_ITERATIONS = 4
 _MOST_ROUNDS = 200
 """Each one takes some 40 bits off the condition number."""
 
@@ -102,13 +103,22 @@ def _cholesky(floats: Floats, shift: float) -> Floats | None:
     return None if failed else np.asarray(factor)
 
 
+def _least_eigenvalue_estimate(factor: Floats) -> float:
+    """Of LLᵀ, by inverse iteration. It is too high, but seldom by a factor of 3."""
+    vector, growth = np.random.default_rng(0).normal(size=len(factor)), 1.0
+    with np.errstate(all="ignore"):
+        for _ in range(_INVERSE_ITERATIONS):
+            vector = _lapack().dpotrs(factor, vector / growth, lower=True)[0]
+            growth = np.linalg.norm(vector)
+        return float(np.nan_to_num(1 / growth))
+
+
 def _proved_in_floats(balanced: Balanced, transform: Integers | None) -> Definite | None:
     floats = balanced.floats
     if (factor := _cholesky(floats, 0)) is None:
         return None
-    # LAPACK estimates 1 / ‖S⁻¹‖₁, which is at most λ_min. The estimate may be a little high.
-    estimate = _lapack().dpocon(factor, 1.0, "L")[0]
-    for shift in (estimate / 2, estimate / 64):
+    estimate = _least_eigenvalue_estimate(factor)
+    for shift in (estimate / 3, estimate / 64):
         if (shifted := _cholesky(floats, shift)) is not None:
             is_proved = defect_bound(floats, shift, shifted) < shift / 2
             return Definite(balanced, transform, shift / 2, factor) if is_proved else None
