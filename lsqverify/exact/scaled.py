@@ -94,7 +94,8 @@ class ScaledMatrix:
         if isinstance(self.stored, DigitMatrix):
             products = self.stored.times(multiples[:, None])[:, 0]
         else:
-            products = self.stored.dot(multiples)
+            used = np.flatnonzero(multiples)
+            products = self.stored.take(used, axis=1).dot(multiples[used])
         entries: Rationals = self.row_units * products * (unit * self.scale)
         return entries
 

@@ -1,40 +1,52 @@
-"""λ_max and the exact lasso path."""
+"""λ_max and the certified lasso path."""
 
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from lsqverify.errors import UndefinedError
-from lsqverify.exact.numbers import (
-    ZERO,
-    Rational,
-    Rationals,
-    decimal_string,
-    filled,
-    fraction,
-    rational,
-)
-from lsqverify.kernel.faces import face_of
-from lsqverify.kernel.pieces import ABOVE, AT_ANCHOR, Pieces
-from lsqverify.kernel.program import Candidate, Optimum, Program, require_optimal
-from lsqverify.problem.data import SummedData
-from lsqverify.problem.model import Box
+from lsqverify.caching import cached_property
+from lsqverify.exact.enclosures import Bits, Interval, Undecided, settle, total
+from lsqverify.exact.numbers import Floats, decimal_string, fraction
+from lsqverify.exact.rounding import bits_for, round_floats
+from lsqverify.kernel.linear import EXACT_ORDER
+from lsqverify.kernel.stretches import Columns, Event, Stretch
 from lsqverify.problem.moments import Moments
-from lsqverify.problem.objective import Objective
 from lsqverify.problem.problem import Problem, as_problem
-from lsqverify.propose.exact_search import search_exactly
+from lsqverify.references.exact_path import exact_objective, exact_path, path_start
+
+Point = tuple[Interval, list[Interval]]
+"""Half the penalty, and the coefficients."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Breakpoint:
-    lasso: Fraction
-    coef: tuple[Fraction, ...]
+    """Its exact values are worked out when they are read, which is slow for a large support."""
+
+    enclose: Callable[[Bits], Point]
     entering: tuple[str, ...]
     """Zero here, and nonzero just below."""
     leaving: tuple[str, ...]
     """Nonzero just above, and zero here."""
+
+    @cached_property
+    def _exact(self) -> Point:
+        return self.enclose(None)
+
+    @cached_property
+    def lasso(self) -> Fraction:
+        return fraction(2 * self._exact[0].low)
+
+    @cached_property
+    def coef(self) -> tuple[Fraction, ...]:
+        return tuple(fraction(value.low) for value in self._exact[1])
+
+    def __repr__(self) -> str:
+        return f"<Breakpoint: entering {list(self.entering)}, leaving {list(self.leaving)}>"
 
 
 @dataclass(frozen=True)
@@ -47,26 +59,38 @@ class LassoPath:
     problem: Problem
     breakpoints: tuple[Breakpoint, ...]
 
-    def _norm(self, point: Breakpoint) -> Fraction:
-        return sum((abs(point.coef[j]) for j in self.problem.slopes), Fraction(0))
+    def to_numpy(self) -> tuple[Floats, Floats]:
+        """The penalties, and a row of coefficients for each, correctly rounded."""
+
+        def floats(point: Breakpoint, bits: Bits) -> list[float]:
+            level, coef = point.enclose(bits)
+            return round_floats(value.bounds() for value in (level * 2, *coef))
+
+        rows = np.array([settle(partial(floats, point), 53) for point in self.breakpoints])
+        return rows[:, 0], rows[:, 1:]
+
+    def _described(self, point: Breakpoint, digits: int, bits: Bits) -> dict[str, Any]:
+        def text(value: Interval) -> str:
+            low, high = (decimal_string(end, digits) for end in (value.low, value.high))
+            if low != high:
+                raise Undecided
+            return low
+
+        level, coef = point.enclose(bits)
+        return {
+            "lasso": text(level * 2),
+            "l1_norm": text(total(coef[j] * coef[j].sign() for j in self.problem.slopes)),
+            "entering": list(point.entering),
+            "leaving": list(point.leaving),
+            "coefficients": list(map(text, coef)),
+        }
 
     def to_dict(self, digits: int = 17) -> dict[str, Any]:
-        def text(value: Fraction) -> str:
-            return decimal_string(rational(value), digits)
-
-        return {
-            "names": list(self.problem.names),
-            "breakpoints": [
-                {
-                    "lasso": text(point.lasso),
-                    "l1_norm": text(self._norm(point)),
-                    "entering": list(point.entering),
-                    "leaving": list(point.leaving),
-                    "coefficients": list(map(text, point.coef)),
-                }
-                for point in self.breakpoints
-            ],
-        }
+        points = [
+            settle(partial(self._described, point, digits), bits_for(digits))
+            for point in self.breakpoints
+        ]
+        return {"names": list(self.problem.names), "breakpoints": points}
 
     def __str__(self) -> str:
         lines = [f"{'lasso':>18}  {'L1 norm':>18}  change"]
@@ -79,87 +103,48 @@ class LassoPath:
         return "\n".join(lines)
 
 
-def _exact_objective(problem: Problem) -> Objective:
-    return Objective(problem.data_to(None), problem.model)
-
-
-def _program(problem: Problem, level: Rational) -> Program:
-    """With the threshold at this level, which is half the lasso penalty."""
-    model = problem.model
-    pieces = Pieces(np.where(model.is_slope, model.scales * level, ZERO), model.box)
-    return Program(problem.derived(_exact_objective), pieces, model.is_slope)
-
-
-def _start(problem: Problem) -> tuple[Rationals, Rational]:
-    """The minimiser with every penalised coefficient zero, and half of λ_max."""
-    settings, model = problem.settings, problem.model
-    if settings.bounds or settings.equalities or isinstance(settings.lasso, tuple):
-        raise UndefinedError(
-            "λ_max and the lasso path are not supported with bounds, equalities or a lasso penalty "
-            "for each slope."
-        )
-    if not model.scales[model.is_slope].all():
-        raise UndefinedError(
-            "A standardised lasso path needs every column to vary. Drop the others."
-        )
-    program = _program(problem, ZERO)
-    face = face_of(program, np.where(program.in_norm, AT_ANCHOR, ABOVE))
-    assert face is not None
-    coef = face.candidate().coef
-    gains = np.array(program.pieces.gains(coef, program.smooth.gradient(coef)))
-    room = np.array(program.pieces.room(coef)) & model.is_slope
-    return coef, (gains[room] / model.scales[room.nonzero()[1]]).max(initial=ZERO)
-
-
 def lambda_max(problem: Problem | Moments) -> Fraction:
     """The smallest lasso penalty at which every penalised coefficient is zero."""
-    return fraction(2 * _start(as_problem(problem))[1])
+    return fraction(2 * path_start(as_problem(problem))[1])
 
 
 def lasso_path(problem: Problem | Moments) -> LassoPath:
-    """The problem's own lasso penalty is ignored; its ridge penalty and constraint are kept."""
+    """The problem's own lasso penalty is ignored; its other penalties and its signs are kept."""
     problem = as_problem(problem)
-    names, (coef, level) = np.array(problem.names, dtype=object), _start(problem)
-    previous, points = coef, []
+    if path_start(problem)[1] and problem.columns > EXACT_ORDER:
+        with suppress(Undecided):
+            return LassoPath(problem, tuple(_enclosed_breakpoints(problem)))
+    return LassoPath(problem, tuple(_exact_breakpoints(problem)))
+
+
+def _exact_breakpoints(problem: Problem) -> Iterator[Breakpoint]:
+    names = np.array(problem.names, dtype=object)
+    for level, coef, entering, leaving in exact_path(problem):
+        point = Interval.of(level), list(map(Interval.of, coef))
+        yield Breakpoint(partial(_known, point), tuple(names[entering]), tuple(names[leaving]))
+
+
+def _known(point: Point, bits: Bits) -> Point:
+    return point
+
+
+def _enclosed_breakpoints(problem: Problem) -> Iterator[Breakpoint]:
+    columns = Columns(problem.derived(exact_objective))
+    stretch, level = (
+        Stretch(columns, np.zeros(problem.columns, int)),
+        None,
+    )
     while True:
-        program = _program(problem, level)
-        optimum = require_optimal(program, Candidate(coef))
-        direction = _direction(program, optimum, level) if level else filled(len(coef))
-        at_zero = (coef == 0) & problem.model.is_slope
-        entering, leaving = names[at_zero & (direction != 0)], names[at_zero & (previous != 0)]
-        if len(entering) or len(leaving) or not level:
-            exact = tuple(map(fraction, coef))
-            points.append(Breakpoint(fraction(2 * level), exact, tuple(entering), tuple(leaving)))
-        if not level:
-            return LassoPath(problem, tuple(points))
-        step = min([level, *_events(program, optimum, direction, level)])
-        previous, coef, level = coef, coef + direction * step, level - step
+        event, level = stretch.end(level)
+        enclose = partial(_end_of, stretch.unsolved(), event)
+        if event is None:
+            yield Breakpoint(enclose, (), ())
+            return
+        name = (problem.names[event.column],)
+        leaves = stretch.signs[event.column] != 0
+        yield Breakpoint(enclose, (), name) if leaves else Breakpoint(enclose, name, ())
+        stretch = stretch.after(event)
 
 
-def _direction(program: Program, optimum: Optimum, level: Rational) -> Rationals:
-    """How β moves as the threshold falls: it minimises ½dᵀHd − sᵀd over the tied columns,
-    where a coefficient at zero may move only with the sign of s, its gradient over the level."""
-    coef, pieces = optimum.coef, program.pieces
-    rises, falls = (np.array(pieces.gains(coef, optimum.gradient)) == 0) & pieces.room(coef)
-    tied = np.flatnonzero(rises | falls)
-    slopes, zeros = optimum.gradient[tied] / level, filled(len(tied))
-    smooth = SummedData(program.smooth.hessian(tied), slopes, ZERO, len(tied))
-    cone = Pieces(zeros, Box(zeros, zeros, ~falls[tied], ~rises[tied]))
-    direction = filled(len(coef))
-    direction[tied] = search_exactly(Program(smooth, cone, program.in_norm[tied])).coef
-    return direction
-
-
-def _events(
-    program: Program, optimum: Optimum, direction: Rationals, level: Rational
-) -> list[Rational]:
-    """The steps after which a coefficient reaches zero, or a gradient the falling threshold."""
-    steps, coef, drift = [], optimum.coef, program.smooth.times(direction)
-    for j in np.flatnonzero(program.in_norm):
-        if coef[j] * direction[j] < 0:
-            steps.append(-coef[j] / direction[j])
-        for sign in (1,) if program.pieces.box.has_lower[j] else (1, -1):
-            threshold = program.pieces.thresholds[j]
-            if (closing := threshold / level - sign * drift[j]) > 0:
-                steps.append((threshold - sign * optimum.gradient[j]) / closing)
-    return steps
+def _end_of(stretch: Stretch, event: Event | None, bits: Bits) -> Point:
+    return stretch.unsolved().point(event, bits)

@@ -10,6 +10,7 @@ from hostile import FAMILIES, draw, draw_small, name_of, problem_of
 from oracle import Oracle, fractions
 
 import lsqverify as lv
+from lsqverify.references import path as path_module
 
 
 def assert_is_the_path(arguments):
@@ -73,3 +74,22 @@ def test_the_diabetes_path_of_efron_and_others(shared_data):
     assert changes == [3, 9, 4, 7, 2, 10, 5, 8, 6, 1, -7, 7]
     assert round(float(path.to_dict()["breakpoints"][-1]["l1_norm"]), 2) == 3459.98
     assert "7 leaves" in str(path)
+
+
+@pytest.mark.parametrize("shape", [(22, 13), (6, 26)])
+@pytest.mark.parametrize(
+    "model",
+    [{}, {"intercept": True, "nonnegative": True}, {"intercept": True, "standardize": True}],
+    ids=["plain", "nonnegative", "standardised"],
+)
+def test_the_path_on_enclosures_is_the_rational_one(shape, model, monkeypatch):
+    rng = np.random.default_rng(3)
+    X = rng.integers(-99, 99, shape) + rng.integers(-200, 200, (shape[0], 1))
+    problem = lv.Problem(X, rng.integers(-99, 99, shape[0]) + X[:, 0] - X[:, 1] // 2, **model)
+    rational = path_module.LassoPath(problem, tuple(path_module._exact_breakpoints(problem)))
+    monkeypatch.setattr(path_module, "exact_path", None)
+    enclosed = lv.lasso_path(problem)
+    assert enclosed.to_dict(30) == rational.to_dict(30)
+    last = enclosed.breakpoints[-2]
+    assert last.coef == lv.reference(problem.replace(lasso=last.lasso)).exact()
+    assert enclosed.to_numpy()[1][-2].tolist() == list(map(float, last.coef))
