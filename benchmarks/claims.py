@@ -22,7 +22,7 @@ OUTCOMES = {
     (True, None): "proved, with no sample on which it is defined",
     (True, True): "PROVED AND FALSE",
     (False, True): "not proved, and false",
-    (False, False): "not proved, and true on two samples",
+    (False, False): "not proved, and true on one sample",
     (False, None): "not proved, with no sample on which it is defined",
 }
 

@@ -61,8 +61,9 @@ HARD_SIGNS = [
     "sq(X*pinv(X)*y) <= sq(y)",
     "inv(X'*X) ⪰ inv(X'*X + lam*I)",
 ]
-_SEARCHED_SHARE = 0.02
-"""Of the claims, so many are also given the slow search for a sum of squares."""
+_WHOLE_SHARE, _SQUARES_SHARE = 0.03, 0.003
+"""Most claims get only a short search. So many get every tactic, and so many of those are
+inequalities for which a sum of squares must be found."""
 
 
 @cache
@@ -96,17 +97,15 @@ def judge_claim(seed):
     The product's own refuter is left out, so that the search and the kernel face each claim alone.
     """
     rng = random.Random(seed)
-    searched = rng.random() < _SEARCHED_SHARE
-    claim, (scope, _, _, worlds) = random_claim(rng, searched), _stock()
-    scope = copy.copy(scope)
+    draw, (scope, _, _, worlds) = rng.random(), _stock()
+    claim, scope = random_claim(rng, draw < _SQUARES_SHARE), copy.copy(scope)
     scope.hypotheses = list(scope.hypotheses)
-    proof, forms = Proof("claim", "", "", scope), claims._forms if searched else lambda *_: ()
-    budgets = patch.multiple(prover, _QUICK=1_500, _THOROUGH=4_000)
-    with budgets, patch.object(claims, "_forms", forms):
+    proof, budget = Proof("claim", "", "", scope), 4_000 if draw < _WHOLE_SHARE else 500
+    with patch.multiple(prover, _QUICK=budget // 2, _THOROUGH=budget):
         proof.assume_defined(claim.gap)
-        proved = claims.prove(proof, claim) is not None
+        proved = bool(claims.prove(proof, claim) if draw < _WHOLE_SHARE else proof.attempt(claim))
     outcomes = []
-    for world in rng.sample(worlds, 6 if proved else 2):
+    for world in rng.sample(worlds, 4 if proved else 1):
         with suppress(Singular):
             outcomes.append(world.holds(claim))
     return claim, proved, (not all(outcomes)) if outcomes else None

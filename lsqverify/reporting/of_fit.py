@@ -85,7 +85,8 @@ def build(result: Fit | Verdict | Reference, command: str | None) -> Report:
         yield Section("Conditioning", [*_condition_notes(problem), *_spectrum(problem)])
         if fit and fit.path is not None:
             yield Section("Lasso path", [_path(fit.path)])
-        yield _derivation(problem, solved_by.unique)
+        if not problem.is_complex:  # Derivations are about real numbers.
+            yield _derivation(problem, solved_by.unique)
 
     def provenance() -> Provenance:
         line = command or _call(verdict, ref)

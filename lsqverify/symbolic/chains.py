@@ -216,10 +216,10 @@ def without_moments(proof: Proof, term: Expr) -> Fact:
     return chain.fact
 
 
-def prove_equation(proof: Proof, claim: Statement) -> Fact | None:
+def prove_equation(proof: Proof, claim: Statement, opening: str) -> Fact | None:
     """Adds the steps to the proof. If there is no proof, some may have been added all the same."""
-    left = _Chain(proof, claim.left, "Start from the left side.")
-    right = _Chain(proof, claim.right, "Now the right side.")
+    left = _Chain(proof, claim.left, opening)
+    right = _Chain(proof, claim.right, "Now the other side.")
     left.prepare()
     prepared = unfolded(claim.right)
     if any(part.label == "cov" for part in parts_of(prepared)):

@@ -25,9 +25,7 @@ _FIRST_TRIALS = 24
 """Most false claims fall to the first few values. The rest are tried if no proof is found."""
 _SQUARES = 3
 """The number of letters in which completing the square is tried."""
-_AS_SQUARES = (
-    "Write the difference as a sum of squares. Multiplying out and cancelling confirms it."
-)
+_AS_SQUARES = "The difference of the two sides is this sum of squares, which a search proposed."
 _SIGN_IS_PLAIN = "Squares are never negative, and neither are the weights and matrices with them."
 _AS_MATRICES = {">=": "semidefinite", ">": "definite"}
 
@@ -177,10 +175,12 @@ def _by_penrose(proof: Proof, claim: Statement) -> Fact | None:
     return None
 
 
-def _by_rewriting(proof: Proof, claim: Statement) -> Fact | None:
+def _by_rewriting(
+    proof: Proof, claim: Statement, opening: str = "Start from the left side."
+) -> Fact | None:
     count = len(proof.entries)
     try:
-        return prove_equation(proof, claim)
+        return prove_equation(proof, claim, opening)
     except Rejected:  # A line of the chain holds an inverse that is not known to exist.
         del proof.entries[count:]
         fact = proof.attempt(claim)
@@ -224,9 +224,14 @@ def _by_sign(proof: Proof, claim: Statement) -> Fact | None:
         sign = proof.prover().sign(form)
         if not sign or (claim.relation in STRICT and sign.relation not in STRICT):
             continue
-        if equal := proof.attempt(Statement("=", gap, form)):
-            proof.step(equal, _AS_SQUARES)
-            return proof.step(rules.algebra(claim, [Use(equal)], sign), _SIGN_IS_PLAIN)
+        equation = Statement("=", form, gap)
+        if not (equal := proof.attempt(equation)):
+            continue
+        if any(part.op == "stack" for part in parts_of(gap, form)):  # A chain would be unreadable.
+            proof.step(equal, f"{_AS_SQUARES} Multiplying out block by block confirms it.")
+        else:
+            _by_rewriting(proof, equation, _AS_SQUARES)
+        return proof.step(rules.algebra(claim, [Use(equal, derived.MINUS)], sign), _SIGN_IS_PLAIN)
     return None
 
 

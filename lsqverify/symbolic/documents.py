@@ -107,7 +107,11 @@ def _steps(derivation: "Derivation") -> Iterator[Block]:
                 first = waiting == list(derivation.conditions)
                 yield (
                     "paragraph",
-                    ["Take any point that meets these conditions:" if first else "Suppose also:"],
+                    [
+                        "Let a hat mark any point that meets these conditions:"
+                        if first
+                        else "Suppose also:"
+                    ],
                 )
                 yield from _labelled(waiting[: max(needed)])
                 del waiting[: max(needed)]

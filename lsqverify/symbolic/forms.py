@@ -132,8 +132,9 @@ def _scalar(letter: Letter) -> Expr:
     word = inside if inside[0].term.indices or not inside[-1].term.indices else flip(inside)
     if word[0].term.op != "row" or len(word) == 1:
         return product_of(_matrices(word))
-    if word[-1] == word[0].flipped and len(word) > 2:
-        return Expr("row", product_of(_matrices(word[1:-1]))) * word[-1].term
+    if word[-1] == word[0].flipped:
+        middle = _matrices(word[1:-1]) or [identity(word[0].term.cols)]
+        return Expr("row", product_of(middle)) * word[-1].term
     return product_of([Expr("row", word[1].term), *_matrices(word[2:])])
 
 

@@ -1,5 +1,6 @@
 """The derivation for any mix of weights, penalties, constraints and a free intercept."""
 
+from fractions import Fraction
 from typing import Any
 
 from lsqverify.symbolic.derivation import Derivation
@@ -88,13 +89,15 @@ def _on_the_support(minimum: MinimumProof, world: World) -> tuple[Fact, World]:
             rest = gap.replace({force.multiplier: zero(force.multiplier.shape)})
             uses.append(Use(proof.condition(that(expanded(chosen.T * (rest - gap)), "="))))
             gap = rest
-    matrix, right, _ = linear(gap, best)
+    half = number(Fraction(1, 2))
+    matrix, right, _ = linear(half * gap, best)
+    uses = [use._replace(outer=half) for use in uses]
     small, target = chosen.T * matrix * chosen, chosen.T * right
     uses.append(Use(placed, left=chosen.T * matrix))
     kept = proof.step(
         proof.follows(Statement("=", small * (chosen.T * best), target), uses),
         "Let S be the columns of the identity at the k coefficients that are not zero. Keep those "
-        "rows of the first condition.",
+        "rows of the first condition, and halve them.",
     )
     undo, regular = chosen * Expr("inv", small), proof.condition(that(small, "invertible"))
     cancel = Use(rules.inverse(regular)[0], left=-chosen, right=chosen.T * best)

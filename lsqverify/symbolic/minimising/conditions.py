@@ -21,6 +21,8 @@ from lsqverify.symbolic.proving.derived import MINUS
 
 _LONGEST = 12
 """An expansion with more terms than this is left off the page."""
+_DROPPED = "By the conditions, the part that is linear in the move drops out."
+_LEFT = "By the conditions, the part that is linear in the move becomes the last terms here."
 _METHODS = {
     "equality": "Add each equation to the objective, with a multiplier.",
     "inequality": "Subtract the room that each inequality leaves, with a multiplier.",
@@ -142,7 +144,7 @@ class MinimumProof:
         known += [self.convexity.hessian] if self.convexity.hessian else []
         excess = proof.step(
             proof.follows(Statement("=", self.cost - self.best, form), uses),
-            "Expand about that point. The conditions remove the terms that could be negative.",
+            f"Expand about that point. {_LEFT if model.piecewise else _DROPPED}",
             [each for each in model.constraints if each.relation == "="],
             case=here,
         )

@@ -36,9 +36,8 @@ from lsqverify.symbolic.proving.sampling import (
 
 _ALLOWED = " among the points that meet the constraints"
 _NECESSARY = (
-    "The conditions are necessary as well, provided that any curved constraint can be met with "
-    "room to spare. Which constraints bind, and which entries are zero, depends on the data, so "
-    "there is no one closed form."
+    "The conditions are necessary as well{}. Which constraints bind, and which entries are zero, "
+    "depends on the data, and has to be found by a search."
 )
 
 
@@ -78,13 +77,15 @@ def finish_by_conditions(
     conclusion += f"{_ALLOWED}." if model.constraints else "."
     if solved:
         conclusion += " If it meets the further conditions too, the last formula gives it."
+    curved = any(force.curved for force in model.forces)
+    proviso = ", if the constraints can be met with room to spare" if curved else ""
     derivation = proof.finish(
         conclusion,
         [solved] if solved else [],
         world,
         [*model.candidates, *model.multipliers, minimum.best],
         ClosedForm(stacked(model.candidates), model, minimiser=True),
-        [_NECESSARY],
+        [_NECESSARY.format(proviso)],
     )
     enough = (each.statement for each in derivation.conditions[:count])
     return replace(derivation, results=(*enough, *derivation.results))

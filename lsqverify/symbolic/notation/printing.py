@@ -9,7 +9,7 @@ from flint import fmpq
 
 from lsqverify.symbolic.kernel.terms import Expr, Statement, identity, summands, zero
 from lsqverify.symbolic.kernel.values import Matrix
-from lsqverify.symbolic.notation.tokens import ACCENTS, GREEK, LETTER, RESERVED, WORDS
+from lsqverify.symbolic.notation.tokens import ACCENTS, GREEK, LETTER, RESERVED, is_word
 
 
 class Formula(NamedTuple):
@@ -269,7 +269,7 @@ def _run_together(first: str, second: str) -> bool:
         return True
     if not end[0]:
         return first[-1] == second[0] == "|"
-    lettered = word.lower() in WORDS or word in RESERVED or LETTER.fullmatch(word)
+    lettered = is_word(word) or word in RESERVED or LETTER.fullmatch(word)
     spelled = start[0] and (lettered or re.search("[a-z]{3}|[mnl]u|xi|Pi", word))
     return bool(
         spelled

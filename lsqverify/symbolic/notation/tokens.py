@@ -43,11 +43,11 @@ FUNCTIONS = {name: name for name in _SYNONYMS if name not in ("min", "max")} | {
         *("ones", "zeros", "transpose", "solve", "outer"),
     )
 }
-_WORDS = """is are has have a an and where given if when with for all over subject such that to st
-positive negative nonnegative non semi definite semidefinite symmetric invertible nonsingular full
-column columns row rows independent linearly orthogonal orthonormal idempotent projection projector
-diagonal matrix spd psd pd entrywise entry by min max frac inf infty fro ord grad"""
-WORDS = frozenset(_WORDS.split()) - {"a"}
+_SENTENCE_WORDS = """is are has have an and where given if when with for all over subject such that
+to st positive negative nonnegative non semi definite semidefinite symmetric invertible nonsingular
+full column columns row rows independent linearly orthogonal orthonormal idempotent projection
+projector diagonal matrix spd psd pd entrywise entry by min max frac inf infty fro ord grad"""
+_WORDS = frozenset(_SENTENCE_WORDS.split())
 _ENDINGS = ("pinv", "inv", "diag", "Var", "Cov", "E")
 """The functions that may touch a letter before them, as in AE(y)."""
 _UNSUPPORTED = ("ln", "log", "exp", "det", "sin", "cos", "eig", "vec", "kron", "svd", "sign")
@@ -157,6 +157,15 @@ def pieces(word: str) -> list[str]:
     return [spelling(piece) for piece in found] if "".join(found) == word else []
 
 
+def is_word(text: str) -> bool:
+    """Whether it belongs to a sentence. BY and An are products."""
+    return (
+        text in _WORDS
+        or text in ("SPD", "PSD")
+        or (len(text) > 2 and text[0].lower() + text[1:] in _WORDS)
+    )
+
+
 def _word(word: str, known: Collection[str], called: bool) -> Iterator[tuple[str, str]]:
     name = _SPELLINGS.get(word, word)
     head, _, subscript = word.partition("_")
@@ -165,7 +174,7 @@ def _word(word: str, known: Collection[str], called: bool) -> Iterator[tuple[str
         yield spelling(word), "name"
     elif name in FUNCTIONS and (called or name in ("I", "ones", "sum", "sqrt")):
         yield name, "function"
-    elif name.lower() in WORDS and name not in ("An", "AN", "IF", "IS", "ST", "PD", "BY", "By"):
+    elif is_word(name):
         yield name.lower(), "word"
     elif subscript and head in ("I", "ones", "sum", "min", "max"):
         yield from _word(head, (), called)
