@@ -27,6 +27,7 @@ COLUMN_BITS = 200_000
 DENSE_ENTRIES = 250_000_000
 """Rows times columns of a sparse matrix that must be expanded."""
 SPARSE_COLUMNS = 1_000_000
+ABSORBED_SLOPES = 300
 GRAM_ENTRIES = 50_000_000
 """Nonzero entries of a sparse XᵀX."""
 GRAM_WORK = 20_000_000_000

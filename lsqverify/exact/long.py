@@ -74,6 +74,15 @@ class Long:
 
         return cls({k: joined(k) for k in sorted({k for m in matrices for k in m.digits})})
 
+    @classmethod
+    def end_to_end(cls, vectors: Sequence["Long"]) -> "Long":
+        def joined(place: int) -> Any:
+            return np.concatenate(
+                [v.digits.get(place, np.zeros(v.shape, np.int64)) for v in vectors]
+            )
+
+        return cls({k: joined(k) for k in sorted({k for v in vectors for k in v.digits})})
+
     @property
     def shape(self) -> tuple[int, ...]:
         shape: tuple[int, ...] = next(iter(self.digits.values())).shape
@@ -105,10 +114,10 @@ class Long:
     def row(self, index: int) -> "Long":
         return self.arranged(lambda digits: digits[[index]].toarray()[0])
 
-    def nearly_rounded(self) -> "Long":
-        """Whole numbers, within a half and a hair of a vector's entries."""
-        whole = {place: digits for place, digits in self.digits.items() if place >= 0}
-        return Long(whole or {0: np.zeros(self.shape, dtype=np.int64)})
+    def cut(self, lowest: int) -> "Long":
+        """A vector without the places below this, which moves it by half that place and a hair."""
+        kept = {place: digits for place, digits in self.digits.items() if place >= lowest}
+        return Long(kept or {0: np.zeros(self.shape, dtype=np.int64)})
 
     def transposed(self) -> "Long":
         return self.arranged(lambda digits: digits.T.tocsr())

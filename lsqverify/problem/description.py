@@ -27,7 +27,10 @@ def describe(schema: Schema, settings: Settings) -> str:
     if not (words or quadratic or settings.lasso or settings.equalities):
         words = ["ordinary"]
     words.append(kind if schema.degree is None else f"{kind} of degree {schema.degree}")
-    words.append("with an intercept" if settings.intercept else "without an intercept")
+    if schema.absorbed:
+        words.append(f"with the effects of {' and '.join(schema.absorbed)} absorbed")
+    else:
+        words.append("with an intercept" if settings.intercept else "without an intercept")
     return ", ".join([" ".join(words), *_details(schema, settings)])
 
 

@@ -19,6 +19,7 @@ from lsqverify.exact.inverse_form import USUAL_BITS
 from lsqverify.exact.matrix import ExactMatrix
 from lsqverify.exact.numbers import Floats, Indices, fraction
 from lsqverify.exact.sparse import SparseMatrix
+from lsqverify.problem.absorbed import NOT_ABSORBED, AbsorbedRows
 from lsqverify.problem.data import Data
 from lsqverify.problem.description import describe
 from lsqverify.problem.inputs import Argument, is_dask
@@ -147,6 +148,8 @@ class Problem:
             raise InputError(
                 "standardize is not supported with a covariance. Give a penalty for each slope."
             )
+        if settings.intercept and self.absorbed:
+            raise InputError("Absorbed effects hold the constant, so there can be no intercept.")
         if isinstance(source, SparseObservations):
             source.require_supported(settings)
         if not self.counted_rows:
@@ -310,11 +313,11 @@ class Problem:
         return self._source.data(self.intercept)
 
     def data_to(self, bits: Bits) -> Data:
-        """`data` with a slack that suits this effort. Only a covariance leaves any."""
+        """`data` with a slack that suits this effort. Most data have none."""
         if not self.data.slack or (bits is not None and bits <= USUAL_BITS):
             return self.data
         if bits not in self._derived:
-            self._derived[bits] = self._rows.near_data(self.intercept, bits)
+            self._derived[bits] = (self.absorbed or self._rows).near_data(self.intercept, bits)
         data: Data = self._derived[bits]
         return data
 
@@ -334,11 +337,32 @@ class Problem:
         return self._source if isinstance(self._source, SparseObservations) else None
 
     @property
+    def absorbed(self) -> AbsorbedRows | None:
+        """The rows and their levels, if the model has absorbed effects."""
+        return self._source if isinstance(self._source, AbsorbedRows) else None
+
+    @property
+    def absorbed_rank(self) -> int:
+        """The degrees of freedom that absorbed effects take; exact."""
+        return self.absorbed.absorbed_rank if self.absorbed else 0
+
+    def with_effects(self) -> "Problem":
+        """The same problem with a column for each absorbed level, after the slopes."""
+        if not (rows := self.absorbed):
+            return self
+        if not self.model.is_plain:
+            raise UndefinedError("Under a penalty or a constraint, the effects are not available.")
+        design, names = rows.expanded()
+        return Problem(design, rows.raw.given_y, rows.raw.weights, names=names)
+
+    @property
     def has_rows(self) -> bool:
         return isinstance(self._source, Observations)
 
     @property
     def _rows(self) -> Observations:
+        if self.absorbed:
+            raise UndefinedError(NOT_ABSORBED)
         if not isinstance(self._source, Observations):
             raise UndefinedError(
                 "This needs the rows, and the problem holds only their moments. "
@@ -350,6 +374,10 @@ class Problem:
     def observations(self) -> Observations:
         self._require_simple()
         return self._rows
+
+    @property
+    def exact_weights(self) -> ExactMatrix | None:
+        return (self.absorbed.raw if self.absorbed else self.observations).weights
 
     @property
     def moments(self) -> Moments:

@@ -37,6 +37,8 @@ class Schema:
 
     rounded: tuple[str, ...] = ()
     """The parts of a formula that were computed in float64."""
+    absorbed: tuple[str, ...] = ()
+    """The factors that have a constant for each level, which is not among the coefficients."""
 
     def of_part(self) -> "Schema":
         if not self.is_complex:

@@ -15,6 +15,8 @@ def constant_columns(problem: Problem) -> Indices:
 def _constant_columns(problem: Problem) -> Indices:
     if problem.intercept:
         return np.flatnonzero(~problem.model.is_slope)
+    if problem.absorbed:  # the constant has gone with the effects
+        return np.arange(0)
     if problem.sparse:
         return problem.sparse.constant_columns()[:1]
     # Cauchy-Schwarz is an equality just for a multiple of the ones.
@@ -34,6 +36,8 @@ def total_squares(problem: Problem, centred: bool, bits: Bits = 0) -> Rational:
     """Σw(y − ȳ)², or Σwy². Under a covariance, to the slack of `problem.data_to(bits)`."""
     if not centred:
         return problem.data_to(bits).yy
+    if problem.absorbed:
+        problem = Problem.of(problem.absorbed.raw, intercept=True)
     data = (problem if problem.intercept else problem.replace(intercept=True)).data_to(bits)
     gram, b = data.equations_on(np.arange(len(problem.schema.leading(True))))
     return data.yy - (b * b / gram.diagonal()).sum()

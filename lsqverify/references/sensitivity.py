@@ -11,6 +11,7 @@ import numpy as np
 from lsqverify.caching import cached_property
 from lsqverify.exact.numbers import (
     ONE,
+    ZERO,
     Floats,
     Indices,
     Mask,
@@ -142,10 +143,13 @@ class ScaledSolution:
     def target_size(self) -> float:
         """‖y‖, and the terms of L·prior, which are rounded even if they cancel."""
         model, prior = self.problem.model, self.problem.settings.prior
+        size = self.y_norm
+        if absorbed := self.problem.absorbed:  # y is rounded before the effects are taken out
+            size = root(absorbed.raw.data(False).yy / self.y_square)
         if prior is None or model.tikhonov is None:
-            return self.y_norm
+            return size
         terms = prior.matrix.rationals()[:, 0] ** 2 * model.tikhonov.squares[model.is_slope]
-        return self.y_norm + root(terms.sum() / self.y_square)
+        return size + root(terms.sum() / self.y_square)
 
     def bounds(self, moved: Mask | None = None) -> "Bounds":
         """On the columns that the reference does not hold in place, and those that are marked."""
@@ -183,6 +187,12 @@ class Bounds:
         outside[columns] = 0
         used = solution.present[columns].sum() + np.count_nonzero(outside)
         self.frobenius = math.sqrt(max(1, used))
+        if absorbed := solution.problem.absorbed:
+            # A solver rounds the columns as they are given, before it takes the effects out.
+            objective, present = solution.objective, solution.present
+            given = absorbed.raw.data(False).squares + objective.ridge
+            shares = given[present] / objective.squares[present]
+            self.frobenius = max(self.frobenius, root(shares.sum(initial=ZERO)))
         with np.errstate(all="ignore"):
             self.size = norm(
                 solution.x if self.independent else self.in_range(solution.x) + outside

@@ -8,8 +8,11 @@ from lsqverify.exact.numbers import Rationals
 from lsqverify.kernel.generalised import GeneralisedSolution
 from lsqverify.kernel.solution import Proposer, Solution
 from lsqverify.kernel.sparse.solution import SparseSolution
+from lsqverify.kernel.sparse.within import WithinRows
 from lsqverify.problem import sparse
+from lsqverify.problem.absorbed import Effect
 from lsqverify.problem.objective import Objective, objective_of
+from lsqverify.problem.observations import Observations
 from lsqverify.problem.problem import Problem
 from lsqverify.propose.exact_search import search_exactly
 from lsqverify.propose.float_search import guess_places
@@ -51,3 +54,8 @@ def sparse_solution_of(problem: Problem) -> SparseSolution | None:
     """None for a problem that the dense kernel solves."""
     solution = solution_of(problem) if problem.sparse else None
     return solution if isinstance(solution, SparseSolution) else None
+
+
+def absorbing(rows: Observations, effects: Sequence[Effect]) -> Problem:
+    """The problem of the slopes alone, with a free constant for each level of the effects."""
+    return Problem.of(WithinRows(rows, effects, Searches()))

@@ -24,7 +24,7 @@ class Statistics(RowResults):
     @property
     def centred(self) -> bool:
         """Whether R² and F are about the mean of y: with an intercept, or a constant column."""
-        return has_constant(self.problem)
+        return has_constant(self.problem) or bool(self.problem.absorbed)
 
     def anova(self, centred: bool | None = None) -> Anova:
         """The sums of squares, F and the likelihood. `centred` overrides the model's own choice."""
@@ -60,6 +60,9 @@ class Statistics(RowResults):
         return self.anova().residual_dof
 
     def _effective_dof(self, bits: Bits) -> Interval:
+        return self._slopes_dof(bits) + self.problem.absorbed_rank
+
+    def _slopes_dof(self, bits: Bits) -> Interval:
         self._require_linear("Degrees of freedom are")
         solution, model = self._solution, self.problem.model
         if not model.has_quadratic_penalty:

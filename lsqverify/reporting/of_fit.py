@@ -92,6 +92,14 @@ def build(result: Fit | Verdict | Reference, command: str | None) -> Report:
         line = command or _call(verdict, ref)
         if fit:
             return Provenance(line, "the data files", fit.source.sha256)
+        if absorbed := problem.absorbed:
+            raw, codes = (
+                Problem.of(absorbed.raw),
+                (e.codes.astype(np.int64) for e in absorbed.effects),
+            )
+            return Provenance(
+                line, "the data as float64", digest((raw.X, raw.y, raw.weights, *codes))
+            )
         if problem.sparse:
             design = problem.sparse_design()
             stored = design.indptr.astype(np.int64), design.indices.astype(np.int64), design.data
@@ -146,6 +154,11 @@ def _model(problem: Problem, rank: int | None, fit: Fit | None) -> Facts:
     columns = f"{problem.columns:,}"
     size = ("Columns", columns) if rank is None else ("Rank", f"{rank:,} of {columns}")
     facts = [("Model", problem.describe()), size]
+    if problem.absorbed:
+        levels = ", ".join(f"{len(e.levels):,} of {e.name}" for e in problem.absorbed.effects)
+        facts.append(
+            ("Levels", f"{levels}; they take {problem.absorbed_rank:,} degrees of freedom")
+        )
     if fit is None:
         return Facts([*facts, ("Rows", f"{problem.rows:,}")])
     return Facts([*facts, *fit.source.facts(), ("Rounding", fit.float64_note)])

@@ -54,6 +54,9 @@ def unpack(problem: Problem, answer: Any) -> Claims:
         coef, errors = [answer.intercept, answer.slope], [answer.intercept_stderr, answer.stderr]
         others = ("correlation", "p-values")
         return Claims(problem.replace(intercept=True), coef, errors, others=others)
+    if (rows := problem.absorbed) and hasattr(answer, "__len__"):
+        every_column = problem.columns + sum(len(effect.levels) for effect in rows.effects)
+        problem = problem.with_effects() if len(answer) == every_column else problem
     return Claims(problem, in_model_order(problem, answer))
 
 

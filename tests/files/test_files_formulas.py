@@ -243,7 +243,7 @@ def test_the_options_are_terms_of_a_formula(data):
         ("y ~ poly(k, 5)", "distinct values"),
         ("y ~ poly(x, z, degree = 2)", "poly"),
         ("y ~ x - offset(z)", "offset"),
-        ("y ~ x | a + k", "Absorbed effects ('a', 'k'"),
+        ("y ~ 1 | a + k", "no slope"),
         ("y ~ x | a | z ~ w", "Instrumental"),
         ("y ~ x + (1 | a)", "Random effects"),
         ("cbind(y, z) ~ z", "both the target"),

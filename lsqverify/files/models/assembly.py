@@ -29,7 +29,7 @@ from lsqverify.files.source import Source
 from lsqverify.files.tables.header import Header
 from lsqverify.files.tables.table import DataTable
 from lsqverify.files.values.labels import numbers_first
-from lsqverify.names import listed
+from lsqverify.problem.absorbed import Effect
 from lsqverify.problem.problem import Problem
 
 KEPT_CELLS = 300_000
@@ -78,6 +78,10 @@ class Assembly:
         request, table = self._request, self._header.table
         selection = select(self._header, request)
         _refuse_unsupported(selection, table, request)
+        if selection.formula.absorbed:
+            if not may_keep_rows:
+                raise InputError("Absorbed effects need the rows. Leave out --scheduler.")
+            self._request = request = replace(request, keep_rows=True)
         selection = self._summarised(selection)
         held, complete = self._first_rows(selection)
         counts = sum((rows.counts for rows in held), Counts())
@@ -128,14 +132,16 @@ class Assembly:
             source_of(self._header.table, plan, rows.counts),
             Design(rows, seen, plan, self._sparse),
         )
-        problem, rounded = design.problem(), None
+        groups = {name: rows.labels[ColumnName(name)] for name in plan.selection.groups}
+        levels = {name: sorted(labels.seen(), key=numbers_first) for name, labels in groups.items()}
+        codes = {name: labels.places(levels[name]) for name, labels in groups.items()}
+        effects = [Effect(n, levels[n], codes[n]) for n in plan.selection.formula.absorbed]
+        problem, rounded = design.problem(effects), None
         if sparse := self._sparse:
             readings = {sparse.name: sparse.reading, **source.readings}
             source = replace(source, features=(sparse.name,), readings=readings)
         if plan.fits_doubles and (sparse is None or sparse.rounded):
-            rounded = design.problem(rounded=True) if design.rounding_matters else problem
-        groups = {name: rows.labels[ColumnName(name)] for name in plan.selection.groups}
-        codes = {n: g.places(sorted(g.seen(), key=numbers_first)) for n, g in groups.items()}
+            rounded = design.problem(effects, rounded=True) if design.rounding_matters else problem
         return Dataset(problem, rounded, source, codes, _incomplete(rows, plan.selection))
 
     def _from_moments(self, guess: Plan) -> Dataset:
@@ -159,11 +165,6 @@ class Assembly:
 
 
 def _refuse_unsupported(selection: Selection, table: DataTable, request: Request) -> None:
-    if absorbed := selection.formula.absorbed:
-        raise InputError(
-            f"Absorbed effects ({listed(absorbed)}, after the bar) are not supported. Add each as "
-            f"a term, such as factor({absorbed[0]})."
-        )
     if table.sparse and not (selection.where or request.last_row):
         height = next(iter(table.sparse.values())).shape[0] - request.first_row + 1
         limits.require_system(height, len(selection.formula.terms))

@@ -1,7 +1,7 @@
 """From rows to the arrays of a model, once the whole table has shown how to read its columns."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import reduce
 from itertools import groupby, product
@@ -21,11 +21,13 @@ from lsqverify.files.models.sparse_design import SparseDesign
 from lsqverify.files.values import decimals
 from lsqverify.files.values.parts import imaginary_name
 from lsqverify.files.values.readings import DECIMAL
+from lsqverify.problem.absorbed import Effect
 from lsqverify.problem.formats import FORMATS, Format, common_format
 from lsqverify.problem.inputs import Argument, read_matrix
 from lsqverify.problem.moments import Moments
 from lsqverify.problem.observations import Observations
 from lsqverify.problem.problem import Problem
+from lsqverify.references.solution import absorbing
 
 Inputs = Mapping[Computed, ExactMatrix]
 
@@ -137,7 +139,9 @@ class Design:
     def moments(self, rounded: bool = False) -> Moments:
         return Moments.of(self._sample(rounded), self._formula.intercept)
 
-    def problem(self, rounded: bool = False) -> Problem:
+    def problem(self, effects: Sequence[Effect] = (), rounded: bool = False) -> Problem:
+        if effects:
+            return absorbing(self._sample(rounded), effects)
         return Problem.of(self._sample(rounded), intercept=self._formula.intercept)
 
 

@@ -52,6 +52,8 @@ class Labels(NamedTuple):
 
 def level_of(cell: str) -> str:
     """1936.0 and 1936 are one level. Case, punctuation and character width keep levels apart."""
+    if cell.isascii() and cell.isalnum():  # as the identifiers of a panel are, by the 100,000
+        return MISSING if _MISSING.fullmatch(cell) else cell
     level = tidy(cell.strip(PADDING))
     return MISSING if _MISSING.fullmatch(level) else _ZEROS_AT_END.sub(r"\1\2", level)
 

@@ -36,6 +36,7 @@ class Searches:
 
     factorise = staticmethod(factors.factorise)
     fractions = staticmethod(patterns.simple_fractions)
+    dependences = staticmethod(patterns.dependences)
     symmetry = staticmethod(patterns.equal_magnitudes)
 
     def split(self, matrix: Long) -> Split:

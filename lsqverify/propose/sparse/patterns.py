@@ -6,8 +6,9 @@ import numpy as np
 from scipy import sparse
 
 from lsqverify.exact.long import Long
-from lsqverify.exact.numbers import fraction, power_of_two
+from lsqverify.exact.numbers import Integers, Rational, Rationals, fraction, power_of_two
 
+_GUARD_BITS = 60
 _EVIDENCE_BITS = 16
 """By so much a fraction must be shorter than those that would fit any number."""
 
@@ -17,7 +18,7 @@ def simple_fractions(mid: Long, radius: int) -> tuple[Long, int] | None:
     denominator = 1
     while (slack := radius + denominator.bit_length()) < -_EVIDENCE_BITS:
         multiple = mid.times(denominator)
-        whole = multiple.nearly_rounded()
+        whole = multiple.cut(0)
         rest = multiple - whole
         far = np.flatnonzero(rest.exponents() > slack + 3)
         if not len(far):
@@ -38,3 +39,25 @@ def equal_magnitudes(mid: Long, radius: int) -> tuple[Any, Any]:
     signs, count = np.where(values < 0, -1, 1), max(len(first), 1)
     spreading = sparse.csr_array((signs, (used, classes)), (size, count))
     return spreading, sparse.csr_array((signs[first], (classes[first], used[first])), (count, size))
+
+
+def dependences(gram: Rationals, noise: Rational) -> dict[int, Integers] | None:
+    """Elimination in fixed point. None if a dependence has no short coefficients."""
+    count, unit = len(gram), noise * power_of_two(-_GUARD_BITS)
+    rest = np.frompyfunc(lambda entry: int((entry / unit).floor()), 1, 1)(gram)
+    bits = max(int(rest.diagonal().max()).bit_length(), _GUARD_BITS)
+    table = np.hstack([rest, np.eye(count, dtype=int).astype(object) << bits])
+    vectors, least = {}, 1 << bits
+    for j in range(count):
+        pivot, combination = table[j, j], table[j, count:]
+        if pivot << (2 * bits) > (combination * combination).sum() << (_GUARD_BITS + 4):
+            table[j + 1 :, j:] -= np.outer(table[j + 1 :, j], table[j, j:]) // pivot
+            least = min(least, pivot)
+            continue
+        # The coefficients are as good as the noise is small beside the pivots before them.
+        radius = min(3 * (_GUARD_BITS - least.bit_length()) // 4, -2 * _EVIDENCE_BITS)
+        if not (found := simple_fractions(Long.of(combination, -bits), radius)):
+            return None
+        integers, exponent = found[0].integers()
+        vectors[j] = integers << exponent
+    return vectors

@@ -46,6 +46,8 @@ class Anova:
         self.problem, self.centred, self._bits = problem, centred, bits
         self._solution = solution_of(problem)
         self._rss, self._constants = self._solution.rss, len(problem.schema.leading(centred))
+        if not centred:  # what is left of y once the effects are taken out
+            self._constants = problem.absorbed_rank
 
     def _total(self, bits: Bits) -> Interval:
         squares = total_squares(self.problem, self.centred, bits)
@@ -76,7 +78,7 @@ class Anova:
     def residual_dof(self) -> int:
         """Counted rows less the rank."""
         require_plain(self.problem, "A whole number of degrees of freedom is")
-        return self.problem.counted_rows - self._solution.rank
+        return self.problem.counted_rows - self._parameters(False)
 
     @property
     def model_dof(self) -> int:
@@ -166,7 +168,7 @@ class Anova:
         """Σ log w over the counted rows."""
         if self.problem.schema.weighting is None:
             return arb(0)
-        weights = self.problem.observations.weights
+        weights = self.problem.exact_weights
         assert weights
         integers, (unit,) = weights.integers
         counted, total = integers[np.flatnonzero(integers), 0], arb(1)
@@ -179,7 +181,8 @@ class Anova:
         return self._certify_ball(lambda bits: -self._deviance(bits) / 2)
 
     def _parameters(self, count_variance: bool) -> int:
-        return self._solution.rank + 1 if count_variance else self._solution.rank
+        rank = self._solution.rank + self.problem.absorbed_rank
+        return rank + 1 if count_variance else rank
 
     def aic(self, count_variance: bool = False) -> Certified:
         """R counts σ² among the parameters. statsmodels and Stata do not."""

@@ -15,9 +15,12 @@ from lsqverify.arguments import choice, whole_number
 from lsqverify.caching import cached_property
 from lsqverify.errors import InputError, UndefinedError
 from lsqverify.exact.enclosures import Bits, Interval
-from lsqverify.exact.numbers import ONE, Indices, Rational
+from lsqverify.exact.matrix import ExactMatrix
+from lsqverify.exact.numbers import ONE, ZERO, Indices, Rational
+from lsqverify.exact.scaled import ScaledMatrix
+from lsqverify.kernel.sparse.within import SPARE_BITS, WithinRows
 from lsqverify.references.by_row import RowResults
-from lsqverify.references.inference import sandwich
+from lsqverify.references.inference import absorbed, sandwich
 from lsqverify.references.inference.anova import require_plain, require_residual_dof
 from lsqverify.references.inference.groups import group_codes, intersected
 from lsqverify.references.inference.sandwich import Covariance, Meat, Scores
@@ -34,6 +37,10 @@ class Counts:
     groups: int
     fewest_groups: int
     """Of the two ways of clustering."""
+    nested: int
+    """The part of the rank that belongs to absorbed effects nested in the groups."""
+    slopes: int
+    """The part that belongs to no absorbed effect."""
 
 
 CORRECTIONS: dict[str, Callable[[Counts], Rational]] = {
@@ -49,6 +56,18 @@ CORRECTIONS: dict[str, Callable[[Counts], Rational]] = {
     ),
 }
 """The factors by which packages multiply a robust covariance. k is the rank."""
+ABSORBED_CORRECTIONS: dict[str, Callable[[Counts], Rational]] = {
+    "G/(G-1)*(n-1)/(n-k+nested)": lambda c: (
+        fmpq(c.groups * (c.rows - 1), c.groups - 1) / (c.rows - c.rank + c.nested)
+    ),
+    "Gmin/(Gmin-1)*(n-1)/(n-k+nested)": lambda c: (
+        fmpq(c.fewest_groups * (c.rows - 1), c.fewest_groups - 1) / (c.rows - c.rank + c.nested)
+    ),
+    "G/(G-1)*(n-1)/(n-slopes-1)": lambda c: (
+        fmpq(c.groups * (c.rows - 1), c.groups - 1) / (c.rows - c.slopes - 1)
+    ),
+}
+"""Those of packages that leave some absorbed effects out of k."""
 
 
 class Estimator(ABC):
@@ -61,7 +80,9 @@ class Estimator(ABC):
         self.results, self.problem, self.name = results, results.problem, name
         require_plain(self.problem, "Standard errors are")
         self._solution = solution_of(self.problem)
-        self.residual_dof = self.problem.counted_rows - self._solution.rank
+        self.residual_dof = (
+            self.problem.counted_rows - self._solution.rank - self.problem.absorbed_rank
+        )
         self.dof: float = self.residual_dof
         """Of the t distribution that goes with it."""
         if name != "known-sigma":
@@ -105,7 +126,7 @@ class Robust(Estimator):
 
     def __init__(self, results: RowResults, name: str, groups: Any, lags: int | None) -> None:
         super().__init__(results, name)
-        self._weights, self._lags = self.problem.observations.weights, lags
+        self._weights, self._lags = self.problem.exact_weights, lags
         self._counted: Indices | slice = slice(None)
         if self._weights and self.problem.counted_rows < self.problem.rows:
             self._counted = np.flatnonzero(self._weights.blocks[0].values)
@@ -120,6 +141,7 @@ class Robust(Estimator):
             usual = "G/(G-1)*(n-1)/(n-k)"
             self.corrections = (usual, *(other for other in CORRECTIONS if other != usual))
             self.dof = min(self.group_counts) - 1
+        self._nested = 0
         self._meats, self.covariance = cache(self._find_meats), cache(self._find_covariance)
 
     @cached_property
@@ -128,12 +150,15 @@ class Robust(Estimator):
         both = [(-1, intersected(*self._ways))] if len(self._ways) == 2 else []
         return [(1, codes) for codes in self._ways] + both
 
+    def _scores(self, weights: ExactMatrix | None, bits: Bits) -> Scores:
+        results, rows, used = self.results, self._counted, self._solution.unpenalised.used
+        design = results.design.take_rows(rows).take_columns(used)
+        return Scores(design, weights, results.residual_balls(rows, bits))
+
     def _find_meats(self, bits: Bits) -> list[tuple[Meat, int]]:
         """Each with its number of groups."""
-        results, rows, used = self.results, self._counted, self._solution.unpenalised.used
-        weights = self._weights and self._weights.take_rows(rows)
-        design = results.design.take_rows(rows).take_columns(used)
-        scores = Scores(design, weights, results.residual_balls(rows, bits))
+        results, rows = self.results, self._counted
+        scores = self._scores(self._weights and self._weights.take_rows(rows), bits)
         if self._ways:
             return [
                 (sandwich.by_group(scores, codes).times(ONE * sign), int(codes.max()) + 1)
@@ -146,9 +171,13 @@ class Robust(Estimator):
         return [(sandwich.by_row(scores, leverages, power, bits), 0)]
 
     def _find_covariance(self, bits: Bits, correction: str) -> Covariance:
-        sizes = self.problem.counted_rows, self._solution.rank
-        fewest, factor = min(self.group_counts, default=0), CORRECTIONS[correction]
-        meats = (m.times(factor(Counts(*sizes, count, fewest))) for m, count in self._meats(bits))
+        rows, fewest = self.problem.counted_rows, min(self.group_counts, default=0)
+        rank, others = rows - self.residual_dof, (fewest, self._nested, self._solution.rank)
+        factor = (CORRECTIONS | ABSORBED_CORRECTIONS)[correction]
+        meats = (
+            meat.times(factor(Counts(rows, rank, count, *others)))
+            for meat, count in self._meats(bits)
+        )
         bread = self._solution.inverse(bits, False)[self._estimable]
         squares = self.problem.data.squares[self._solution.unpenalised.used]
         return sandwich.sandwich(bread, reduce(add, meats), squares)
@@ -160,6 +189,41 @@ class Robust(Estimator):
         return self.covariance(bits, correction).entries()
 
 
+class WithinRobust(Robust):
+    """HC0, HC1 and clustered errors of the slopes beside absorbed effects."""
+
+    def __init__(self, results: RowResults, name: str, groups: Any) -> None:
+        absorbed.require_supported(name)
+        super().__init__(results, name, groups, None)
+        rows = self.problem.absorbed
+        assert isinstance(rows, WithinRows)
+        self._within, self._used = rows.within, self._solution.unpenalised.used
+        self._nested = rows.nested_dof(self._ways, self._counted)
+        if self._ways:
+            self.corrections = (*self.corrections, *ABSORBED_CORRECTIONS)
+
+    def _scores(self, weights: ExactMatrix | None, bits: Bits) -> Scores:
+        coef = self._solution.minimiser.enclose(None).centres()
+        return absorbed.exact_scores(self._within, coef, self._used, self._counted, weights)
+
+    def _find_meats(self, bits: Bits) -> list[tuple[Meat, int]]:
+        if bits is None:
+            return super()._find_meats(None)
+        if not self._solution.rss(bits).high:
+            nothing = ScaledMatrix.from_rationals(np.full((len(self._used),) * 2, ZERO))
+            return [(Meat(nothing, ZERO, ZERO), min(self.group_counts, default=0))]
+        coef = self._solution.minimiser.enclose(bits + SPARE_BITS)
+        meats = absorbed.WithinScores(self._within, coef, self._used, bits).meats(
+            np.arange(self.problem.rows)[self._counted],
+            [codes for _, codes in self._groupings],
+            self.problem.data.squares[self._used],
+        )
+        if not self._ways:
+            return [(meats[0], 0)]
+        pairs = zip(meats, self._groupings, strict=True)
+        return [(meat.times(ONE * sign), int(codes.max()) + 1) for meat, (sign, codes) in pairs]
+
+
 def estimator_for(results: RowResults, errors: str, groups: Any, lags: int | None) -> Estimator:
     choice(errors, "errors", ERRORS)
     for keyword, value, needed_by in (("groups", groups, "cluster"), ("lags", lags, "HAC")):
@@ -169,5 +233,7 @@ def estimator_for(results: RowResults, errors: str, groups: Any, lags: int | Non
             raise InputError(f'{keyword}= belongs to errors="{needed_by}", not to "{errors}".')
     if errors in ("classical", "known-sigma"):
         return Classical(results, errors)
+    if results.problem.absorbed:
+        return WithinRobust(results, errors, groups)
     lags = None if lags is None else whole_number(lags, "lags", 0, limits.LAGS)
     return Robust(results, errors, groups, lags)
