@@ -36,6 +36,10 @@ def other_intercept(failure: FailedAnswer) -> Iterator[Guess]:
     yield Guess(found, np.where(floats.slopes, failure.exact, 0))
     found = HALF_CENTRED.saying("The slopes are right, but the intercept is the mean of y.")
     yield Guess(found, np.where(floats.slopes, failure.exact, level))
+    offset = floats.mean(alone.design) @ failure.exact[floats.slopes]
+    for words, value in (("lacks the mean of y", -offset), ("has a wrong sign", level + offset)):
+        found = HALF_CENTRED.saying(f"The slopes are right, but the intercept's formula {words}.")
+        yield Guess(found, np.where(floats.slopes, failure.exact, value))
     if not x[~floats.slopes].any():
         found = MISSING.saying("The answer is the fit without an intercept.")
         yield from failure.on_support(found, floats.slopes)

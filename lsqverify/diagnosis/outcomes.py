@@ -80,7 +80,11 @@ class Traits(NamedTuple):
 
 
 def _magnitudes(problem: Problem) -> tuple[list[float], float]:
-    columns = [size for size in abs(problem.design()).max(axis=0).tolist() if size]
+    if problem.sparse:
+        largest = abs(problem.sparse_design()).max(axis=0).toarray().ravel()
+    else:
+        largest = abs(problem.design()).max(axis=0)
+    columns = [size for size in largest.tolist() if size]
     return columns or [1.0], float(abs(problem.y).max()) or 1.0
 
 

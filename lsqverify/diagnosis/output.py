@@ -84,6 +84,10 @@ def other_units(failure: FailedAnswer) -> Iterator[Guess]:
     if rows is not None:
         largest = abs(rows.matrix).max(axis=0), abs(rows.target).max()
         scalings.append(("scaled to a largest entry of 1", *largest))
+    powers = np.exp2(np.rint(np.log2(failure.answer / exact)))
+    if np.ptp(powers):
+        found = NOT_UNDONE.saying("Each coefficient is the right one times a power of two.")
+        yield Guess(found, exact * powers, fitted=1)
     for words, scales, y_scale in scalings:
         found = NOT_UNDONE.saying(f"The coefficients are those of the columns {words}.")
         yield Guess(found, exact * scales)
@@ -173,7 +177,8 @@ def _binary_places(value: float) -> int:
 
 def cuts_to_integers(outcomes: Outcomes) -> Iterator[Pattern]:
     def is_cut(m: Measurement) -> bool:
-        on_integers = any(np.array_equal(v, np.rint(v)) for v in (m.problem.X, m.problem.y))
+        X = m.problem.sparse_design().data if m.problem.sparse else m.problem.X
+        on_integers = any(np.array_equal(values, np.rint(values)) for values in (X, m.problem.y))
         cut = (m.coef == np.trunc(m.exact)) | (m.coef == np.trunc(m.exact * _JUST_SHORT))
         return on_integers and bool(np.all(cut))
 

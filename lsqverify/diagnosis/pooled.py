@@ -8,9 +8,15 @@ import numpy as np
 
 from lsqverify.diagnosis import arithmetic, output, penalties, rank, tolerance
 from lsqverify.diagnosis.causes import Cause
-from lsqverify.diagnosis.iteration import STOPPED
 from lsqverify.diagnosis.outcomes import MODEST, OFTEN, Outcomes, Pattern, Property, traits
-from lsqverify.diagnosis.search import explanations, has_no_slopes, simplest, with_partners
+from lsqverify.diagnosis.search import (
+    LOOKALIKES,
+    explanations,
+    has_no_slopes,
+    simplest,
+    with_partners,
+)
+from lsqverify.diagnosis.several_outputs import worst_part
 from lsqverify.grading.measure import Measurement
 
 _SAMPLE = 36  # Failures that are diagnosed one by one, which bounds the cost.
@@ -48,8 +54,8 @@ class PooledCauses:
 
     def explain(self, measurement: Measurement) -> tuple[Cause, ...]:
         """The causes of one failure, in the light of the rest."""
-        own = self.plausible(measurement)
-        fitting = {p.cause.name: p.cause for p in self.patterns if p.fits(measurement)}
+        own, part = self.plausible(measurement), worst_part(measurement)
+        fitting = {p.cause.name: p.cause for p in self.patterns if p.fits(part)}
         fitting |= {found.name: found for found in reversed(own)}
         confirmed = [fitting[found.name] for found in self.causes if found.name in fitting]
         if confirmed or self.fails_anywhere:
@@ -63,14 +69,15 @@ class PooledCauses:
 
     def plausible(self, measurement: Measurement) -> list[Cause]:
         """The explanations of one answer, less those that the other answers rule out."""
-        if self.fails_anywhere and has_no_slopes(measurement):
+        if self.fails_anywhere and has_no_slopes(worst_part(measurement)):
             # Zeros on small data say nothing against a solver that is wrong at any size.
             return []
         return [found for found in explanations(measurement) if found.name not in self.refuted]
 
 
 def pool(passed: Sequence[Measurement], failed: Sequence[Measurement]) -> PooledCauses:
-    outcomes = Outcomes(passed, failed)
+    wholes = {worst_part(measurement): measurement for measurement in failed}
+    outcomes = Outcomes(list(map(worst_part, passed)), list(wholes))
     if not failed:
         return PooledCauses(growth=outcomes.growth)
     pooled = PooledCauses(
@@ -79,8 +86,9 @@ def pool(passed: Sequence[Measurement], failed: Sequence[Measurement]) -> Pooled
         refuted=frozenset(cause.name for test in _REFUTATIONS for cause in test(outcomes)),
         fails_anywhere=outcomes.failing_ordinary >= OFTEN,
     )
-    sample = _sample(failed)
-    votes = dict(zip(sample, _settle_cutoffs(list(map(pooled.plausible, sample))), strict=True))
+    sample = _sample(outcomes.failed)
+    explained = _settle_cutoffs([pooled.plausible(wholes[part]) for part in sample])
+    votes = dict(zip(sample, explained, strict=True))
     for measurement, vote in votes.items():
         for pattern in pooled.patterns:
             if all(found.name in pattern.symptoms for found in vote) and pattern.fits(measurement):
@@ -154,9 +162,11 @@ def _rank(votes: dict[Measurement, list[Cause]], pooled: PooledCauses) -> tuple[
     left = {m: {found.name: found for found in reversed(vote)} for m, vote in votes.items()}
     while counts := Counter(name for vote in left.values() for name in reversed(vote)):
         name, count = counts.most_common(1)[0]
-        if name == STOPPED.name and counts[rank.CUTOFF.name] >= _MOST * count:
-            # An iteration would also fail where no cut can imitate it.
-            name, count = rank.CUTOFF.name, counts[rank.CUTOFF.name]
+        for simpler, imitations in LOOKALIKES.items():
+            # The other fault would also fail where the simpler one cannot imitate it.
+            if name in imitations and counts[simpler] >= _MOST * count:
+                name, count = simpler, counts[simpler]
+                break
         # A rarer fault may hide behind the first, if it is beyond doubt a few times.
         clear = [
             m
@@ -167,7 +177,7 @@ def _rank(votes: dict[Measurement, list[Cause]], pooled: PooledCauses) -> tuple[
             break
         found = _summary([vote[name] for vote in left.values() if name in vote], pooled.patterns)
         rest = {m: vote for m, vote in left.items() if name not in vote}
-        if found.another_problem and _leaves_most(left, rest, lambda m: traits(m).benign):
+        if found.another_problem and _leaves(1 / 3, left, rest, lambda m: traits(m).benign):
             # Where rounding hides nothing, a solver of another problem shows it nearly every time.
             left = {m: {n: c for n, c in vote.items() if n != name} for m, vote in left.items()}
             continue
@@ -177,17 +187,17 @@ def _rank(votes: dict[Measurement, list[Cause]], pooled: PooledCauses) -> tuple[
         left = rest
     if len(left) > (1 - _TOGETHER) * total:
         return ()
-    if pooled.fails_anywhere and _leaves_most(votes, left, lambda m: traits(m).ordinary):
+    if pooled.fails_anywhere and _leaves(1 / 2, votes, left, lambda m: traits(m).ordinary):
         return ()
     return with_partners(ranked)
 
 
-def _leaves_most(
-    before: Iterable[Measurement], after: Iterable[Measurement], among: Property
+def _leaves(
+    share: float, before: Iterable[Measurement], after: Iterable[Measurement], among: Property
 ) -> bool:
-    """Whether most of the failures of one kind are still unexplained."""
+    """Whether over this share of the failures of one kind are still unexplained."""
     had, left = (len(list(filter(among, failures))) for failures in (before, after))
-    return left > max(_FEW, had / 2)
+    return left > max(_FEW, share * had)
 
 
 def _summary(instances: list[Cause], patterns: Sequence[Pattern]) -> Cause:

@@ -37,6 +37,7 @@ def fewer_rows(failure: FailedAnswer) -> Iterator[Guess]:
     for size in _BLOCK_SIZES:
         if size < n:
             kept.setdefault((0, size), f"the rows after the first {size}")
+            kept.setdefault((n - size, n), f"the rows before the last {size}")
             kept.setdefault((0, n - n % size), "the rows of the last partial block")
     kept.pop((0, n), None)
     for (start, stop), words in kept.items():

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -26,6 +27,7 @@ from lsqverify.diagnosis import (
 )
 from lsqverify.diagnosis.causes import Cause
 from lsqverify.diagnosis.failure import ENOUGH_AS_PRINTED, ENOUGH_DIGITS, FailedAnswer, Guess
+from lsqverify.diagnosis.several_outputs import mixed_outputs, worst_part
 from lsqverify.diagnosis.sparse import sparse_causes
 from lsqverify.errors import LsqverifyError
 from lsqverify.exact.numbers import Floats
@@ -80,7 +82,7 @@ _SIGNATURES = (
     arithmetic.normal_equations,
 )
 # Causes that can always imitate a simpler one, given a size to fit. Only an audit tells them apart.
-_LOOKALIKES = {
+LOOKALIKES = {
     "rank-cutoff": ("hidden-ridge", "scaling-not-undone", "stopped-early"),
     "absolute-tolerance": ("hidden-ridge", "stopped-early"),
     "penalty-ignored": ("penalty-scaled", "penalty-standardised", "intercept-penalised"),
@@ -100,7 +102,7 @@ def diagnose(measurement: Measurement, incomplete_rows: Floats | None = None) ->
 def simplest(causes: list[Cause]) -> tuple[Cause, ...]:
     by_name: dict[str, Cause] = {}
     for found in causes:
-        if not any(found.name in _LOOKALIKES.get(name, ()) for name in by_name):
+        if not any(found.name in LOOKALIKES.get(name, ()) for name in by_name):
             by_name.setdefault(found.name, found)
     # An answer that two mistakes give equally well proves neither.
     alone = len(by_name) == 1
@@ -124,15 +126,16 @@ def has_no_slopes(measurement: Measurement) -> bool:
     return x is not None and not (x[slopes] if len(x) > 1 else x).any()
 
 
-def explanations(measurement: Measurement, incomplete_rows: Floats | None = None) -> list[Cause]:
+def explanations(whole: Measurement, incomplete_rows: Floats | None = None) -> list[Cause]:
     """Every cause that fits as well as the best does, and then those that imitate it."""
+    measurement = worst_part(whole)
     if measurement.answer is None:
         return []
     problem, x = measurement.problem, np.asarray(measurement.answer, np.float64)
     if problem.sparse and problem.is_quadratic and not problem.model.tikhonov:
         return sparse_causes(measurement)
     if incomplete_rows is not None and incomplete_rows.shape[1] != len(problem.slopes) + 1:
-        incomplete_rows = None  # The answer left out some columns.
+        incomplete_rows = None  # They have other columns than the problem that is judged.
     failure = FailedAnswer(measurement, x, incomplete_rows)
     # Data and wrong answers come at any magnitude. A hypothesis that overflows fails its test.
     with np.errstate(all="ignore"), suppress(*_DEAD_ENDS):
@@ -147,7 +150,7 @@ def explanations(measurement: Measurement, incomplete_rows: Floats | None = None
             # Zeros agree with too many hypotheses to count as a match.
             return _run(failure, arithmetic.out_of_range, tolerance.never_started)
         return (
-            _best(failure, *_PREDICTIONS)
+            _best(failure, partial(mixed_outputs, whole), *_PREDICTIONS)
             or _mix_ups(failure)
             or _run(failure, output.one_mistyped_value, *_SIGNATURES)[:1]
             or _best(failure, arithmetic.familiar_formulas, iteration.fixed_step_descent)
@@ -201,5 +204,5 @@ def _best(
         cuts = [(found, found.cutoff) for found in leaders if found.cutoff]
         leaders[:0] = [found for found, cut in cuts if cut.dropped < _USUAL_CUTOFF * cut.largest]
     # A fitted size costs an imitation some evidence, so keep it for the audit to judge.
-    imitations = _LOOKALIKES.get(leaders[0].name, ()) if leaders else ()
+    imitations = LOOKALIKES.get(leaders[0].name, ()) if leaders else ()
     return leaders + [f for digits, f in fitting if digits < level and f.name in imitations]

@@ -37,6 +37,7 @@ def misreadings(w: Floats) -> Iterator[tuple[Cause, Floats]]:
         (SQUARED, "the weights w²", w**2),
         (ROOTED, "the weights √w", np.sqrt(w)),
         (INVERTED, "the weights 1/w", inverse),
+        (INVERTED, "the weights 1/√w", np.sqrt(inverse)),
         (INVERTED, "the weights 1/w², as if w held standard deviations", inverse**2),
     ):
         yield cause.saying(f"The answer is right for {words}."), weights
@@ -52,11 +53,17 @@ def other_weights(failure: FailedAnswer) -> Iterator[Guess]:
     yield from failure.suppose(found, replace(rows, y=rows.y * np.sqrt(_inverse(w))))
     found = ONE_SIDED.saying("The answer comes from weighting y but not X.")
     yield from failure.suppose(found, replace(plain, y=rows.weighted_y))
+    found = ONE_SIDED.saying("The answer comes from weighting XᵀX but not Xᵀy.")
+    yield from failure.suppose(found, replace(rows, y=rows.y * _inverse(w)))
+    found = ONE_SIDED.saying("The answer comes from weighting Xᵀy but not XᵀX.")
+    yield from failure.suppose(found, replace(plain, y=rows.y * w))
     if rows.intercept and rows.slopes.any():
         centred, restore = plain.centred()
         found = UNWEIGHTED.saying("The data were centred on their unweighted means.")
         slopes = failure.answer[rows.slopes]
         yield from failure.suppose(found, replace(centred, weights=w), slopes, restore)
+        found = UNWEIGHTED.saying("The slopes are right, but the intercept has unweighted means.")
+        yield Guess(found, restore(failure.exact[rows.slopes]))
         found = UNWEIGHTED.saying("The intercept was added after the rows were weighted.")
         design = np.where(rows.slopes, rows.weighted_design, 1.0)
         yield from failure.suppose(found, replace(plain, design=design, y=rows.weighted_y))

@@ -61,6 +61,41 @@ EACH = lv.Problem(X, Y, intercept=True, ridge=[1, 0, 7, 3])
 GLS = lv.Problem(X, Y, intercept=True, covariance=COVARIANCE)
 SPREADS = X.std(axis=0)
 
+C, D = np.array([[1.0, 1, 1, 1], [1, 0, -2, 0]]), np.array([1.0, 0.5])
+EQUAL = lv.Problem(X, Y, intercept=True, equalities=(C, D))
+
+
+def keeping(rows, values):
+    rows = np.insert(rows, 0, 0, axis=1)
+    system = np.block([[A.T @ A, rows.T], [rows, np.zeros((len(rows), len(rows)))]])
+    return np.linalg.solve(system, np.append(A.T @ Y, values))[:5]
+
+
+def projected():
+    free = lstsq(A, Y)
+    return free + np.append(0, lstsq(C, D - C @ free[1:]))
+
+
+Z = X + 1j * (RNG.normal(size=X.shape) + 0.5)
+V = 1 - 2j + Z @ [2 + 1j, -1j, 0.5, 1 - 1j] + RNG.normal(size=N) + 1j * RNG.normal(size=N)
+B = with_ones(Z)
+COMPLEX = lv.Problem(Z, V, intercept=True)
+
+
+def plain_transpose_of_q():
+    Q, R = np.linalg.qr(B)
+    return np.linalg.solve(R, Q.T @ V)
+
+
+def plain_transpose_of_v():
+    U, s, Vh = np.linalg.svd(B, full_matrices=False)
+    return Vh.T @ (U.conj().T @ V / s)
+
+
+THREE = np.column_stack([Y, X @ [1, 1, -3, 2] + RNG.normal(size=N), RNG.normal(size=N)])
+SEVERAL, TABLE = lv.Problem(X, THREE, intercept=True), lstsq(A, THREE)
+COMPLEX_PAIR = lv.Problem(Z, np.c_[V, Y], intercept=True)
+
 MISTAKES = {
     "without the bounds": (BOUNDED, lstsq(A, Y), "constraint-ignored"),
     "without the upper bounds": (BOUNDED, within(LOWER, [np.inf] * 4), "constraint-ignored"),
@@ -98,6 +133,29 @@ MISTAKES = {
         GLS,
         np.append(0, weighted_by(np.linalg.inv(COVARIANCE), X)),
         "intercept-missing",
+    ),
+    "without the equalities": (EQUAL, lstsq(A, Y), "equality-ignored"),
+    "zeros in place of d": (EQUAL, keeping(C, 0 * D), "equality-ignored"),
+    "first equality alone": (EQUAL, keeping(C[:1], D[:1]), "equality-ignored"),
+    "projected": (EQUAL, projected(), "equality-projected"),
+    "times 1e+03": (EQUAL, with_rows(1e3 * C, 1e3 * D), "equality-penalised"),
+    "times 345": (EQUAL, with_rows(345 * C, 345 * D), "equality-penalised"),
+    "XᵀXβ = Xᵀy": (COMPLEX, np.linalg.solve(B.T @ B, B.T @ V), "conjugate-missing"),
+    "did not conjugate Q": (COMPLEX, plain_transpose_of_q(), "conjugate-missing"),
+    "did not conjugate V": (COMPLEX, plain_transpose_of_v(), "conjugate-missing"),
+    "conjugate of the right one": (COMPLEX, lstsq(B, V).conj(), "conjugate-missing"),
+    "real part of X and y": (COMPLEX, lstsq(B.real, V.real), "imaginary-dropped"),
+    "real part of X.": (COMPLEX, lstsq(B.real, V), "imaginary-dropped"),
+    "real part of the right one": (COMPLEX, lstsq(B, V).real, "imaginary-dropped"),
+    "The intercept comes last": (COMPLEX, np.roll(lstsq(B, V), -1), "intercept-last"),
+    "are those of": (SEVERAL, TABLE[:, [0, 2, 1]], "outputs-mixed"),
+    "reshaped": (SEVERAL, TABLE.T.reshape(5, 3), "outputs-mixed"),
+    "transposed": (COMPLEX_PAIR, lstsq(B, np.c_[V, Y]).reshape(2, 5).T, "outputs-mixed"),
+    "without the last row": (SEVERAL, lstsq(A[:-1], THREE[:-1]), "rows-dropped"),
+    "is right for no covariance": (
+        COMPLEX.replace(covariance=COVARIANCE),
+        lstsq(B, V),
+        "covariance-ignored",
     ),
     "multiplied by 2": (EACH, ridge_on(np.sqrt([1, 0, 7, 3]), 2), "penalty-scaled"),
 }
