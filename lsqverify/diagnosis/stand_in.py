@@ -10,8 +10,8 @@ from flint import fmpq
 from lsqverify.diagnosis.floats import LARGEST_SQUARE, FloatProblem
 from lsqverify.diagnosis.linear_algebra import finite, norm, solve_lower
 from lsqverify.errors import UndefinedError
-from lsqverify.exact.numbers import Floats, to_floats
-from lsqverify.problem.data import RowData
+from lsqverify.exact.numbers import Floats, Rationals, to_floats
+from lsqverify.problem.data import Data, RowData
 from lsqverify.problem.problem import Problem
 
 _FEW_ROWS = 2_000  # Up to here, trying every hypothesis on the rows themselves is quick.
@@ -75,7 +75,7 @@ def with_rows_mixed(problem: Problem, mix: Callable[[Floats], Floats]) -> FloatP
 
 
 def _from_triangle(problem: Problem, triangle: Floats) -> FloatProblem:
-    if problem.schema.is_embedded:
+    if not _has_ones(problem):
         design, y = triangle[:, -problem.columns - 1 : -1], triangle[:, -1]
         return _in_floats(problem, design, y, np.ones_like(y))
     # Any rotation of the triangular factor of [1 X y] has the same moments. This reflection
@@ -90,11 +90,22 @@ def _from_triangle(problem: Problem, triangle: Floats) -> FloatProblem:
     return _in_floats(problem, design, table[:, -1], np.full(order, root**2 / order))
 
 
+def _has_ones(problem: Problem) -> bool:
+    """Whether its moments include those of one real column of ones."""
+    return not (problem.schema.is_embedded or problem.absorbed)
+
+
+def _gram_of(data: Data) -> Rationals:
+    """That of [X y]."""
+    top = np.column_stack([data.hessian(data.everything).rationals(), data.b])
+    return np.vstack([top, np.append(data.b, np.array([data.yy], dtype=object))])
+
+
 def _cholesky_factor(problem: Problem) -> Floats:
     """Of the exact moments, in fixed point: in floats it would square the condition number."""
     if problem.columns > LARGEST_SQUARE:
         raise UndefinedError("Without rows, there are too many columns for a diagnosis.")
-    gram = problem.moments.gram.rationals()
+    gram = problem.moments.gram.rationals() if _has_ones(problem) else _gram_of(problem.data)
     exponents = [(entry.p.bit_length() - entry.q.bit_length()) // 2 for entry in gram.diagonal()]
     units = np.array([fmpq(2) ** (_BITS // 2 - exponent) for exponent in exponents])
     rest = np.vectorize(lambda entry: int(entry.floor()), [object])(gram * np.outer(units, units))

@@ -1,6 +1,7 @@
 """Mistakes in the general problem, each made with NumPy and SciPy alone."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.linalg import cholesky, toeplitz
 from scipy.optimize import lsq_linear
@@ -176,3 +177,12 @@ def test_an_old_mistake_is_named_beside_a_tikhonov_penalty():
     w = RNG.uniform(0.5, 4, N)
     answer = lv.reference(TIKHONOV.replace(weights=w**2)).to_numpy()
     assert lv.check(TIKHONOV.replace(weights=w), answer).diagnosis == ("weights-squared",)
+
+
+def test_a_slip_is_named_beside_absorbed_effects():
+    frame = pd.DataFrame({"a": X[:, 0], "b": X[:, 1], "c": X[:, 2], "g": np.arange(N) % 4, "y": Y})
+    slopes = lstsq(np.c_[X[:, :3], np.eye(4)[frame.g]], Y)[:3]
+    problem = lv.Problem.from_formula("y ~ a + b + c | g", frame)
+    assert lv.check(problem, slopes[::-1]).diagnosis == ("order-reversed",)
+    typed = [f"{value:.5f}" for value in slopes + np.array([0, 0.09, 0])]
+    assert lv.check(problem, typed).diagnosis == ("mistyped-value",)

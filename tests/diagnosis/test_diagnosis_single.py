@@ -229,12 +229,21 @@ def test_no_answer_to_any_problem_breaks_the_diagnosis(seed):
         options |= hostile_model(rng, values, columns)
         if "weights" not in options and not options["standardize"] and rng.random() < 0.4:
             options["covariance"] = (np.eye(rows) + 0.5) * rng.choice([1, 1e-200, 1e200])
+        if rng.random() < 0.3:
+            options["equalities"] = rng.choice(values, columns), 0
+    if rng.random() < 0.2:
+        y = np.column_stack([y, rng.choice(values, rows)])
+    if rng.random() < 0.2:
+        y = y + 1j * rng.choice(values, y.shape)
+        options |= {"lasso": 0, "nonnegative": False, "bounds": None, "standardize": False}
     problem = (
         lv.Problem.polynomial(X, y, 2, **options) if polynomial else lv.Problem(X, y, **options)
     )
-    count = problem.columns + rng.choice([0] * 6 + [-1, 1])
-    answer = rng.choice([*values, 1.5, 0], count) + (np.nan if rng.random() < 0.1 else 0)
-    for form in (problem, without_rows(problem)):
+    shape = problem.columns + rng.choice([0] * 6 + [-1, 1]), *problem.coef_shape[1:]
+    answer = rng.choice([*values, 1.5, 0], shape) + (np.nan if rng.random() < 0.1 else 0)
+    if problem.is_complex:
+        answer = answer + 1j * rng.choice([*values, 0], shape)
+    for form in [problem] if problem.is_generalised else [problem, without_rows(problem)]:
         measurement = measure(form, answer)
         with warnings.catch_warnings(action="error"):
             causes = () if measurement.meets() else diagnose(measurement)
