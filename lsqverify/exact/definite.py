@@ -109,8 +109,8 @@ def _least_eigenvalue_estimate(factor: Floats) -> float:
     with np.errstate(all="ignore"):
         for _ in range(_INVERSE_ITERATIONS):
             vector = _lapack().dpotrs(factor, vector / growth, lower=True)[0]
-            growth = np.linalg.norm(vector)
-        return float(np.nan_to_num(1 / growth))
+            growth = float(np.linalg.norm(vector))
+    return 1 / growth if growth > 0 else 0.0  # also for a NaN
 
 
 def _proved_in_floats(balanced: Balanced, transform: Integers | None) -> Definite | None:
