@@ -7,6 +7,7 @@ import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -65,23 +66,28 @@ def run_solve(args: argparse.Namespace) -> Outcome:
 
 
 def run_check(args: argparse.Namespace) -> Outcome:
-    from lsqverify.files.printouts.coefficients import read_coefficients
+    from lsqverify.files.coefficient_table import read_coefficient_table
+    from lsqverify.files.printouts.coefficients import names_a_file, read_coefficients
+    from lsqverify.files.tables.formats import require_file
     from lsqverify.fits.fit import with_verdict
     from lsqverify.grading.grades import require_expectation
     from lsqverify.problem.formats import format_named
+    from lsqverify.verdicts.claims import Claims
+    from lsqverify.verdicts.verdict import judge
 
     require_expectation(args.expect, args.promised_digits)
     if args.precision is not None:
         format_named(args.precision)
     paths = _data_files(args)
-    listing = read_coefficients(args.coef, request_of(args).encoding)
-    fit = with_verdict(
-        _solve(args, paths),
-        listing,
-        precision=args.precision,
-        expect=args.expect,
-        promised_digits=args.promised_digits,
-    )
+    if names_a_file(args.coef) and not Path(args.coef).is_fifo():
+        require_file(Path(args.coef))  # before the data, which may take minutes
+    fit, encoding = _solve(args, paths), request_of(args).encoding
+    standard = args.precision, args.expect, args.promised_digits
+    if fit.problem.is_simple:
+        fit = with_verdict(fit, read_coefficients(args.coef, encoding), *standard)
+    else:
+        claims = Claims(fit.problem, read_coefficient_table(args.coef, encoding, fit.problem))
+        fit = replace(fit, verdict=judge(claims, *standard))
     return _outcome(fit, args)
 
 

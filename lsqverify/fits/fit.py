@@ -155,8 +155,6 @@ def with_verdict(
 ) -> Fit:
     """Judge a printout, as `check` would."""
     problem, source = fit.problem, fit.source
-    if not problem.is_simple:
-        raise InputError(f"check does not support this model: {problem.describe()}.")
     values, errors = in_order(listing, problem.names)
     aliased = [j for j, value in enumerate(values) if isinstance(value, str) and value == ALIASED]
     if aliased:

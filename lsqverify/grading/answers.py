@@ -68,7 +68,7 @@ def read_answer(coef: Any, count: int, name: str = "coef") -> Answer:
         elif any(isinstance(value, str | Decimal) for value in flat):
             print_errors = objects([_print_error(value) for value in flat])
     if len(flat) != count or max(array.shape, default=1) != count:
-        return Answer(floats, _wrong_shape(array.shape, (count,)), format=format)
+        return Answer(floats, wrong_shape(array.shape, (count,)), format=format)
     if values is None:
         return Answer(floats, "it holds NaN or infinity", format=format)
     return Answer(floats, None, values, print_errors, format)
@@ -86,7 +86,7 @@ def read_parts(problem: Problem, coef: Any) -> list[Answer]:
         return [Answer(None, _RAGGED)] * len(problem.parts)
     if not problem.outputs and max(array.shape, default=1) == array.size:
         array = array.ravel()
-    defect = _wrong_shape(array.shape, problem.coef_shape)
+    defect = wrong_shape(array.shape, problem.coef_shape)
     if array.ndim != len(problem.coef_shape) or array.shape[1:] != problem.coef_shape[1:]:
         return [Answer(None, defect)] * len(problem.parts)
     columns = array.T if problem.outputs else [array]
@@ -95,7 +95,7 @@ def read_parts(problem: Problem, coef: Any) -> list[Answer]:
     return [replace(a, defect=defect or a.defect, format=format or a.format) for a in answers]
 
 
-def _wrong_shape(shape: tuple[int, ...], wanted: tuple[int, ...]) -> str | None:
+def wrong_shape(shape: tuple[int, ...], wanted: tuple[int, ...]) -> str | None:
     if shape == wanted:
         return None
     found = f"{math.prod(shape)} values" if len(shape) <= 1 else f"the shape {shape}"

@@ -105,9 +105,13 @@ class InequalityErrors(Errors):
         return super().inexcusable & ~self.bounds.aliased
 
     @cached_property
+    def broken_bounds(self) -> Mask:
+        broken: Mask = nonzero_floats(self.breach * self.truth.scales) > self.strict_bounds
+        return broken
+
+    @property
     def breaks_constraint(self) -> bool:
-        breach = nonzero_floats(self.breach * self.truth.scales)
-        return bool(self.broken_equalities or (breach > self.strict_bounds).any())
+        return bool(self.broken_equalities or self.broken_bounds.any())
 
     @property
     def is_forward_stable(self) -> bool:

@@ -86,10 +86,7 @@ class Accuracy:
     @property
     def names(self) -> tuple[str, ...]:
         """One for each entry of `exact.ravel()`."""
-        names, outputs = self.problem.names, self.problem.outputs
-        if not outputs or self.output:
-            return names
-        return tuple(f"{output}: {name}" for name in names for output in outputs)
+        return self.problem.names if self.output else self.problem.labels
 
     @property
     def precision(self) -> str:
@@ -155,6 +152,8 @@ class Measurement(Accuracy):
     """The typed values whose rounding puts the fit off by enough to matter."""
     inexcusable: tuple[int, ...] = ()
     """Those of `unreliable` that are beyond the strict limits."""
+    broken_bounds: tuple[int, ...] = ()
+    """Those of `out_of_bounds` that are beyond the strict limit."""
     joined: tuple["Measurement", ...] = ()
     """The `parts`, unless it is its own."""
 
@@ -212,6 +211,7 @@ _MARKED = (
     "too_short",
     "inexcusable",
     "out_of_bounds",
+    "broken_bounds",
     "wrongly_zero",
     "wrongly_nonzero",
 )
@@ -353,6 +353,7 @@ def _found(given: Errors, answer: Answer) -> dict[str, Any]:
             "kkt_residual": errors.kkt,
             "duality_gap": to_float(errors.duality_gap),
             "out_of_bounds": _indices(errors.breach != 0),
+            "broken_bounds": _indices(errors.broken_bounds & graded.breaks_constraint),
             "wrongly_zero": _indices(zero & ~truly_zero & settled),
             "wrongly_nonzero": _indices(~zero & truly_zero & settled),
         }

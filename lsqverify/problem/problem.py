@@ -206,6 +206,13 @@ class Problem:
         return self.schema.names(self.intercept)
 
     @cached_property
+    def labels(self) -> tuple[str, ...]:
+        """A name for each coefficient of each output, in the order of `coef.ravel()`."""
+        if not self.outputs:
+            return self.names
+        return tuple(f"{output}: {name}" for name in self.names for output in self.outputs)
+
+    @cached_property
     def terms(self) -> tuple[Term, ...]:
         return self.schema.terms(self.intercept)
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from lsqverify.exact.numbers import Rational, decimal_string, rational
 from lsqverify.grading import grades
+from lsqverify.grading.measure import Measurement
 from lsqverify.lazy import LazySequence
 from lsqverify.problem.formats import FLOAT64
 from lsqverify.references.sensitivity import scaled_solution_of
@@ -60,30 +61,48 @@ def split_at_error(numeral: str, error: Decimal) -> tuple[str, str, str]:
     return mantissa, "", e + exponent
 
 
-def _numerals(verdict: Verdict, j: int) -> tuple[str, str, Rational]:
-    """The given value and the reference, with the digits that their format needs, and the truth."""
-    assert verdict.coef is not None and verdict.values is not None
-    value, true = verdict.coef[j], scaled_solution_of(verdict.problem).coef[j]
-    if verdict.format.bits > FLOAT64.bits:
-        digits = ceil(verdict.format.digits) + 1
-        given, exact = (decimal_string(v, digits, trimmed=True) for v in (verdict.values[j], true))
-        return given, exact, true
-    stored = verdict.format.round(value)[()]
-    return str(stored if float(stored) == value else value), str(verdict.exact[j]), true
+def _numerals(part: Measurement, j: int) -> tuple[str, str]:
+    """The given value and the reference, with the digits that their format needs."""
+    assert part.coef is not None and part.values is not None
+    value, true = part.coef[j], scaled_solution_of(part.problem).coef[j]
+    if part.format.bits > FLOAT64.bits:
+        digits = ceil(part.format.digits) + 1
+        given, exact = (decimal_string(v, digits, trimmed=True) for v in (part.values[j], true))
+        return given, exact
+    stored = part.format.round(value)[()]
+    return str(stored if float(stored) == value else value), str(part.exact[j])
 
 
-def _given(verdict: Verdict, j: int, numeral: str, true: Rational) -> Line:
-    assert verdict.values is not None
-    rounded_rightly = 2 * abs(verdict.values[j] - true) <= verdict.format.last_place(true)
-    if rounded_rightly or verdict.grade == grades.MATCHES_AS_PRINTED:
+def _given(part: Measurement, j: int, numeral: str, size: Rational) -> Line:
+    """`size` is that of the true coefficient, which may be complex."""
+    assert part.values is not None
+    true = scaled_solution_of(part.problem).coef[j]
+    rounded_rightly = 2 * abs(part.values[j] - true) <= part.format.last_place(size)
+    if rounded_rightly or part.grade == grades.MATCHES_AS_PRINTED:
         return [Span(numeral, "code")]
     error = Decimal(decimal_string(abs(rational(Decimal(numeral)) - true), 20))
-    if not verdict.unique:
+    if not part.unique:
         # Another minimiser is as right as the reference, so only the measured error counts.
-        error = abs(Decimal(numeral)) * Decimal(10.0 ** -verdict.digits[j])
+        error = abs(Decimal(numeral)) * Decimal(10.0 ** -part.digits[j])
     right, wrong, exponent = split_at_error(numeral, error)
     spans = Span(right, "code"), Span(wrong, "wrong"), Span(exponent, "code")
     return [span for span in spans if span.text]
+
+
+def _cells(verdict: Verdict, entry: int) -> tuple[Line, Span]:
+    """The given value, marked, and the reference."""
+    parts = verdict.measurement.parts
+    j, part = entry // len(parts), parts[entry % len(parts)]
+    places = [2 * j, 2 * j + 1] if verdict.problem.is_complex else [j]
+    size = abs(scaled_solution_of(part.problem).coef[places]).max()
+    numeral, exact = _numerals(part, places[0])
+    given = list(_given(part, places[0], numeral, size))
+    for place in places[1:]:
+        numeral, imaginary = _numerals(part, place)
+        plus = [] if numeral.startswith("-") else [Span("+", "code")]
+        given += [*plus, *_given(part, place, numeral, size), Span("j", "code")]
+        exact += f"{imaginary}j" if imaginary.startswith("-") else f"+{imaginary}j"
+    return given, Span(exact, "code")
 
 
 def abridged(
@@ -101,23 +120,34 @@ def abridged(
         yield Paragraph(["The JSON form lists them all."], note=True)
 
 
+def _output_blocks(verdict: Verdict) -> Iterator[Block]:
+    if not verdict.outputs or verdict.answer is None:
+        return
+    rows = [
+        [name, each.outcome, f"{each.correct_digits:.1f}", f"{each.attainable_digits:.1f}"]
+        for name, each in verdict.outputs.items()
+    ]
+    yield Table.of(("Output", "Outcome", "Digits", "Attainable"), rows, left=2)
+
+
 def answer_blocks(verdict: Verdict) -> Iterator[Block]:
+    yield from _output_blocks(verdict)
     if verdict.coef is None:
         return
 
     def row(j: int) -> Row:
-        given, exact, true = _numerals(verdict, j)
         digits = f"{verdict.digits[j]:.1f}", f"{verdict.attainable[j]:.1f}"
-        name = verdict.problem.names[j]
-        return [name, _given(verdict, j, given, true), Span(exact, "code"), *digits]
+        return [verdict.names[j], *_cells(verdict, j), *digits]
 
-    rows = lazy_rows(verdict.problem.columns, row)
+    rows = lazy_rows(len(verdict.names), row)
     worst = sorted(range(len(rows)), key=verdict.digits.__getitem__)
     yield from abridged(
         ("Name", "Given", "Reference", "Digits", "Attainable"), rows, worst, "worst"
     )
     key: list[Inline] = ["Wrong digits are ", Span("underlined", "wrong"), "."]
     key.append(" Attainable: the digits that a stable solver can count on.")
+    if verdict.problem.is_complex:
+        key.append(" A complex coefficient's error is relative to its modulus.")
     if not verdict.unique:
         key.append(" Digits count against the nearest minimiser, which need not be the reference.")
     yield Paragraph(key, note=True)
@@ -129,7 +159,7 @@ def verdict_text(verdict: Verdict) -> str:
 
 
 def digits_figure(verdict: Verdict) -> Figure:
-    names = verdict.problem.names
+    names = verdict.names
     digits = Axis("correct digits", (-0.4, ceil(verdict.format.digits) + 0.4))
     runs = np.array_split(np.arange(len(names)), min(len(names), _PLOTTED))
     plotted = [min(run.tolist(), key=verdict.digits.__getitem__) for run in runs]

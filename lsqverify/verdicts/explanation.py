@@ -1,5 +1,7 @@
 """A verdict in plain words, for an engineer who is no numerical analyst."""
 
+import math
+
 from lsqverify.grading import grades
 from lsqverify.names import listed
 from lsqverify.verdicts.verdict import Verdict
@@ -40,7 +42,7 @@ def advice(verdict: Verdict) -> list[str]:
             )
             note += ", the intercept left out." if verdict.problem.intercept else "."
         notes.append(note)
-    names = verdict.problem.names
+    names = verdict.names
     for label, chosen in (("zero", verdict.wrongly_zero), ("nonzero", verdict.wrongly_nonzero)):
         if chosen:
             notes.append(f"Wrongly {label}: {listed(names[j] for j in chosen)}.")
@@ -55,8 +57,10 @@ def _meaning(verdict: Verdict) -> str:
             "grade is that of the best such answer, and the digits are those of the typed values."
         )
     failed = not verdict.coefficients_passed
+    if failed and verdict.breach and verdict.grade != grades.WRONG:
+        return f"A sound solver keeps the constraints to rounding, and here {verdict.breach}."
     if failed and verdict.measurement.inexcusable:
-        names = listed(verdict.problem.names[j] for j in verdict.measurement.inexcusable)
+        names = listed(verdict.names[j] for j in verdict.measurement.inexcusable)
         if verdict.grade != grades.WRONG:
             return (
                 f"The error in {names} matters, and is more than rounding in {verdict.precision} "
@@ -64,7 +68,7 @@ def _meaning(verdict: Verdict) -> str:
             )
     enough = verdict.correct_digits >= max(verdict.promised_digits or verdict.attainable_digits, 1)
     if enough and verdict.grade in (grades.NORMAL_EQUATIONS, grades.INACCURATE) and failed:
-        measure = "fit the data" if verdict.problem.is_quadratic else "meet the KKT conditions"
+        measure = "fit the data" if verdict.kkt_residual is None else "meet the KKT conditions"
         return (
             f"Each coefficient has enough digits by itself, but together they {measure} less "
             f"well than rounding in {verdict.precision} can explain."
@@ -99,17 +103,23 @@ def _share(value: float) -> str:
 def _remedy(verdict: Verdict) -> str:
     if verdict.defect:
         order = ", the intercept first" if verdict.problem.intercept else ""
-        return f"Give {verdict.problem.columns} finite coefficients{order}."
+        each = " in a column for each output" if verdict.outputs else ""
+        return f"Give {verdict.problem.columns} finite coefficients{each}{order}."
     if grades.at_least(verdict.grade, grades.FORWARD_STABLE):
         wanted = (
             f"{verdict.promised_digits:g} digits" if verdict.promised_digits else verdict.expect
         )
         return f"It fails only because more was expected: {wanted}."
     if verdict.out_of_bounds:
-        names = listed(verdict.problem.names[j] for j in verdict.out_of_bounds)
-        breach = "is negative" if verdict.problem.nonnegative else "is out of bounds"
+        names = listed(verdict.names[j] for j in verdict.out_of_bounds)
+        breach = "is out of bounds" if verdict.problem.settings.bounds else "is negative"
         return f"A coefficient {breach}, which this model forbids: {names}. Check the constraints."
-    if not verdict.problem.is_quadratic:
+    if verdict.broken_equalities:
+        return (
+            "Impose the equalities exactly, by elimination or with LAPACK's gglse, and not through "
+            "a penalty or a tolerance. An iterative answer can be projected onto them afterwards."
+        )
+    if verdict.kkt_residual is not None:
         return (
             "Tighten the solver's tolerance, and check how it scales the penalty. If it is meant "
             "to stop early, state its promise with promised_digits."
@@ -135,18 +145,24 @@ def evidence_rows(verdict: Verdict) -> list[tuple[str, str]]:
             ("Excess objective", f"{verdict.excess_objective:.1e}"),
         ]
         if verdict.backward_error <= allowed < verdict.score * verdict.unit_roundoff:
-            label = "Error of the fit" if verdict.problem.is_quadratic else "Support's error"
+            label = "Error of the fit" if verdict.kkt_residual is None else "Support's error"
             rows.append(
                 (label, f"{verdict.score / verdict.limit:.1e} times what rounding explains")
             )
     if verdict.kkt_residual is not None:
         rows.append(("KKT residual", f"{verdict.kkt_residual:.1e}"))
         rows.append(("Duality gap", f"{verdict.duality_gap:.1e}"))
-    support = "" if verdict.problem.is_quadratic else " on the support"
+    support = "" if verdict.problem.is_quadratic else " where the coefficients can move"
     condition = (
         f"{verdict.condition_raw:.1e} raw, {verdict.condition_scaled:.1e} scaled{support}, "
         f"{verdict.condition_problem:.1e} with the residual"
     )
     if not verdict.unique:
         condition += "; zero singular values left out"
-    return [*rows, ("Condition number", condition)]
+    rows.append(("Condition number", condition))
+    if (equalities := verdict.condition_equalities) is not None:
+        shown = f"{equalities:.1e}" if math.isfinite(equalities) else "a row is redundant"
+        rows.append(("Condition of the equalities", shown))
+    if verdict.condition_covariance is not None:
+        rows.append(("Condition of the correlations", f"about {verdict.condition_covariance:.0e}"))
+    return rows

@@ -12,8 +12,9 @@ import numpy as np
 from flint import fmpq_poly
 
 from lsqverify.errors import InputError
-from lsqverify.exact.numbers import objects, rational
+from lsqverify.exact.numbers import objects, rational, to_float
 from lsqverify.names import Names, coefficient_order
+from lsqverify.problem.inputs import as_array
 from lsqverify.problem.objective import objective_of
 from lsqverify.problem.problem import Problem
 from lsqverify.problem.settings import Penalty
@@ -41,6 +42,8 @@ def unpack(problem: Problem, answer: Any) -> Claims:
     A scikit-learn estimator brings its penalty, intercept and sign constraint; a statsmodels
     result its intercept, weights and standard errors. Other answers come back unchanged.
     """
+    if "MultiOutputRegressor" in _kinds(answer) and hasattr(answer, "estimators_"):
+        return _estimator_for_each_output(problem, answer.estimators_)
     if hasattr(answer, "get_params") and hasattr(answer, "fit"):
         return _estimator(problem, answer)
     if hasattr(answer, "params") and hasattr(answer, "model"):
@@ -63,10 +66,17 @@ def unpack(problem: Problem, answer: Any) -> Claims:
 def _powers(series: Any) -> list[Any]:
     """The coefficients of 1, x, x², … in a NumPy series, with its map of x undone exactly."""
     mapped = type(series)(series.coef).convert(kind=np.polynomial.Polynomial).coef
-    if np.iscomplexobj(mapped) or not np.isfinite([*mapped, *series.mapparms()]).all():
+    if not np.isfinite([*mapped, *series.mapparms()]).all():
         return list(mapped * np.nan)
-    line = fmpq_poly([rational(value) for value in series.mapparms()])
-    return list(fmpq_poly([rational(value) for value in mapped])(line).coeffs())
+    if np.iscomplex(series.mapparms()).any():
+        raise InputError("A series on a complex domain is not read. Pass its convert().coef.")
+    line = fmpq_poly([rational(value) for value in np.real(series.mapparms())])
+    real, imaginary = (
+        fmpq_poly(list(map(rational, part)))(line) for part in (mapped.real, mapped.imag)
+    )
+    if not np.iscomplexobj(mapped):
+        return list(real.coeffs())
+    return [complex(to_float(real[k]), to_float(imaginary[k])) for k in range(len(mapped))]
 
 
 def _polynomial(problem: Problem, powers: list[Any]) -> Claims:
@@ -81,14 +91,39 @@ def _polynomial(problem: Problem, powers: list[Any]) -> Claims:
 
 def in_model_order(problem: Problem, values: Any) -> Any:
     """The values of a dict, a Series or one line of a frame, by name. Others come back as given."""
+    if problem.outputs and (isinstance(values, Mapping) or hasattr(values, "columns")):
+        return _by_output(problem, values)
+    return _by_name(problem.names, values)
+
+
+def _by_name(names: Sequence[str], values: Any) -> Any:
     if isinstance(values, Mapping):
         ordered = list(values.values())
-        return [ordered[place] for place in _order(list(values), problem.names)]
+        return [ordered[place] for place in _order(list(values), names)]
     if hasattr(values, "iloc") and values.ndim == 2 and min(values.shape) == 1 < values.size:
         values = values.squeeze()
     if hasattr(values, "iloc") and values.ndim == 1 and values.index.dtype.kind not in "iu":
-        return values.to_numpy()[_order(values.index, problem.names)]
+        return values.to_numpy()[_order(values.index, names)]
     return values
+
+
+def _by_output(problem: Problem, table: Any) -> Any:
+    """A mapping or a frame. Its names say which way round it is."""
+    outputs = problem.outputs or ()
+    if hasattr(table, "iloc") and sorted(map(str, table.index)) == sorted(outputs) != sorted(
+        map(str, table.columns)
+    ):
+        table = table.T
+    keys = list(table if isinstance(table, Mapping) else table.columns)
+    by_name = {str(key): key for key in keys}
+    if sorted(by_name) == sorted(outputs):
+        keys = [by_name[output] for output in outputs]
+    elif isinstance(table, Mapping):
+        return [table[keys[place]] for place in _order(keys, problem.names)]
+    columns = [as_array(_by_name(problem.names, table[key]), "coef").ravel() for key in keys]
+    if len(set(map(len, columns))) != 1:
+        raise InputError("The outputs have different numbers of coefficients.")
+    return np.column_stack(columns)
 
 
 def _order(labels: Any, names: Sequence[str]) -> list[int]:
@@ -105,6 +140,8 @@ def _kinds(model: object) -> set[str]:
 
 def _estimator(problem: Problem, estimator: Any) -> Claims:
     name, kinds = type(estimator).__name__, _kinds(estimator)
+    if problem.is_complex:
+        raise InputError(f"A {name} fits real data, and the Problem's are complex.")
     if not kinds & {"LinearRegression", *_RIDGES, *_ELASTIC_NETS}:
         raise InputError(
             f"The objective of a {name} is not known. Pass a LinearRegression, Ridge, Lasso, "
@@ -113,10 +150,17 @@ def _estimator(problem: Problem, estimator: Any) -> Claims:
         )
     if not hasattr(estimator, "coef_"):
         raise InputError(f"The {name} has not been fitted. Call its fit method first.")
-    coef = np.asarray(estimator.coef_)
-    if coef.ndim == 2 and len(coef) > 1:
-        raise InputError(f"The {name} has {len(coef)} targets. Check each row of coef_ apart.")
-    coef = coef.ravel()
+    coef = np.atleast_2d(estimator.coef_).T
+    targets, wanted = coef.shape[1], len(problem.outputs or ["y"])
+    if targets != wanted:
+        raise InputError(
+            f"The {name} has {targets} targets, and the Problem has {wanted}. Give the Problem the "
+            "same y."
+        )
+    if targets > 1 and any(kind.startswith("MultiTask") for kind in kinds):
+        raise InputError(
+            f"A {name} has a group penalty across its targets, which is not supported."
+        )
     ridge, lasso = _penalties(problem, estimator, kinds)
     positive = bool(getattr(estimator, "positive", False))
     # A column of ones that the caller added is the intercept, unless the estimator penalised it.
@@ -135,14 +179,37 @@ def _estimator(problem: Problem, estimator: Any) -> Claims:
         nonnegative=positive or problem.nonnegative,
     )
     labels = getattr(estimator, "feature_names_in_", None)
-    intercept = np.ravel(estimator.intercept_).astype(coef.dtype)
+    intercept = np.broadcast_to(estimator.intercept_, (1, targets)).astype(coef.dtype)
     if ones_column:
-        place = _place_of_ones(problem, coef, intercept[0], labels)
-        intercept, coef = intercept + coef[place], np.delete(coef, place)
+        place = _place_of_ones(problem.parts[0], coef[:, 0], intercept[0, 0], labels)
+        intercept, coef = intercept + coef[place], np.delete(coef, place, axis=0)
         labels = None if labels is None else np.delete(labels, place)
     if labels is not None:
         coef = coef[_order(labels, _features(problem))]
-    return Claims(problem, np.concatenate([intercept, coef]) if problem.intercept else coef)
+    coef = np.concatenate([intercept, coef]) if problem.intercept else coef
+    return Claims(problem, coef if problem.outputs else coef[:, 0])
+
+
+def _estimator_for_each_output(problem: Problem, estimators: Sequence[Any]) -> Claims:
+    if len(estimators) != len(problem.parts):
+        raise InputError(
+            f"The MultiOutputRegressor has {len(estimators)} targets, and the Problem has "
+            f"{len(problem.parts)}. Give the Problem the same y."
+        )
+    claims = [unpack(*pair) for pair in zip(problem.parts, estimators, strict=True)]
+    first = claims[0].problem
+    if len({(each.problem.ridge, each.problem.lasso) for each in claims}) > 1:
+        raise _penalty_for_each_target("MultiOutputRegressor")
+    return Claims(
+        problem.replace(**vars(first.settings)), np.column_stack([c.coef for c in claims])
+    )
+
+
+def _penalty_for_each_target(name: str) -> InputError:
+    return InputError(
+        f"The {name} has a penalty for each target, and a Problem has the same for all. Check each "
+        "target against a Problem of its own."
+    )
 
 
 def _place_of_ones(problem: Problem, coef: Any, intercept: Any, labels: Any) -> int:
@@ -187,7 +254,9 @@ def _penalties(problem: Problem, estimator: Any, kinds: set[str]) -> tuple[Fract
 def _chosen(estimator: Any, parameter: str) -> Fraction:
     """The value that cross-validation chose, or else the one set."""
     value = getattr(estimator, f"{parameter}_", getattr(estimator, parameter, 1))
-    return Fraction(np.asarray(value).item())
+    if len(values := np.unique(value)) > 1:
+        raise _penalty_for_each_target(type(estimator).__name__)
+    return Fraction(values.item())
 
 
 def _agreed(penalty: str, stated: Penalty, fitted: Fraction, name: str) -> Fraction:

@@ -42,12 +42,15 @@ _REPORTED = [
     "condition_raw",
     "condition_scaled",
     "condition_problem",
+    "condition_equalities",
+    "condition_covariance",
     "unique",
     "minimum_norm",
     "defect",
     "expect",
     "promised_digits",
 ]
+_REPORTED_BY_OUTPUT = "passed", "weak", "grade", "correct_digits", "attainable_digits"
 
 
 class Verdict(Accuracy, Displayed):
@@ -103,12 +106,16 @@ class Verdict(Accuracy, Displayed):
         is_table = any(figure.name == STANDARD_ERRORS for figure in self.figures)
         rounding_matters = not is_table or self.fit_error > _USELESS_FIT
         too_short = self.measurement.too_short if rounding_matters else ()
-        return tuple(self.problem.names[j] for j in self.measurement.unreliable or too_short)
+        return tuple(self.names[j] for j in self.measurement.unreliable or too_short)
 
     @property
     def weak(self) -> bool:
         """Whether it passes with coefficients that cannot be relied on."""
         return self.passed and bool(self.unreliable)
+
+    @property
+    def outcome(self) -> str:
+        return "weak pass" if self.weak else "passed" if self.passed else "failed"
 
     def __bool__(self) -> bool:
         return self.passed
@@ -119,7 +126,16 @@ class Verdict(Accuracy, Displayed):
         stable = grades.at_least(self.measurement.grade, grades.FORWARD_STABLE)
         if self.coefficients_passed or stable:
             return ()
-        return diagnosis.diagnose(self.measurement, self._incomplete_rows)
+        measured = self.measurement.parts[0] if self.output else self.measurement
+        return diagnosis.diagnose(measured, self._incomplete_rows)
+
+    @cached_property
+    def outputs(self) -> dict[str, "Verdict"]:
+        """A verdict for each output, by name, if there are several. All must pass."""
+        return {
+            name: Verdict(measurement, self.expect, self.promised_digits)
+            for name, measurement in self.measurement.outputs.items()
+        }
 
     @property
     def diagnosis(self) -> tuple[str, ...]:
@@ -138,6 +154,9 @@ class Verdict(Accuracy, Displayed):
 
     def _headline(self) -> str:
         opening = f"{'Passed' if self.passed else 'Failed'} ({self.grade})"
+        failing = [name for name, verdict in self.outputs.items() if not verdict.passed]
+        if 0 < len(failing) < len(self.outputs):
+            opening += f" for {listed(failing)}"
         if self.defect:
             return f"{opening}: the answer cannot be graded, because {self.defect}."
         if self.coefficients_passed and not self.passed:
@@ -152,6 +171,11 @@ class Verdict(Accuracy, Displayed):
                 f"checks only {self.printed_digits:.1f} digits of the shortest."
             )
         promise = f" of {self.promised_digits:g} promised" if self.promised_digits else ""
+        if not self.passed and self.breach and self.correct_digits >= 2:
+            return (
+                f"{opening}: {self.breach} by more than rounding can excuse, though the worst "
+                f"coefficient has {self.correct_digits:.1f} correct digits{promise}."
+            )
         if not self.passed and self.measurement.inexcusable and self.correct_digits >= 2:
             return (
                 f"{opening}: the fit is off by {self.fit_error:.2g} times the spread of y, though "
@@ -162,6 +186,21 @@ class Verdict(Accuracy, Displayed):
             f"{promise}; a stable {self.precision} solver can count on "
             f"{self.attainable_digits:.1f} here."
         )
+
+    @property
+    def breach(self) -> str | None:
+        """In words, the constraints that are broken beyond the strict limit."""
+        if rows := self.broken_equalities:
+            numbers = listed(str(row + 1) for row in rows)
+            return (
+                f"equality {numbers} is missed"
+                if len(rows) == 1
+                else f"equalities {numbers} are missed"
+            )
+        if self.measurement.broken_bounds:
+            names = listed(self.names[j] for j in self.measurement.broken_bounds)
+            return f"the bound on {names} is broken"
+        return None
 
     def _help(self) -> str:
         """What would make a weak pass a sound one."""
@@ -177,12 +216,12 @@ class Verdict(Accuracy, Displayed):
         )
 
     def to_dict(self) -> dict[str, Any]:
-        measured, names = self.measurement, self.measurement.problem.names
-        answer = [None] * len(names) if measured.coef is None else measured.coef.tolist()
+        measured, names = self.measurement, self.names
+        answer = [None] * len(names) if measured.coef is None else measured.coef.ravel().tolist()
         rows = zip(
             names,
             answer,
-            measured.exact.tolist(),
+            measured.exact.ravel().tolist(),
             measured.digits,
             measured.attainable,
             strict=True,
@@ -198,6 +237,12 @@ class Verdict(Accuracy, Displayed):
             "unreliable": list(self.unreliable),
             "model": measured.problem.describe(),
             "coefficients": [dict(zip(keys, map(_finite, row), strict=True)) for row in rows],
+            "outputs": [
+                {"name": name, **{key: getattr(each, key) for key in _REPORTED_BY_OUTPUT}}
+                for name, each in self.outputs.items()
+            ],
+            "out_of_bounds": [names[j] for j in measured.out_of_bounds],
+            "broken_equalities": list(measured.broken_equalities),
             "wrongly_zero": [names[j] for j in measured.wrongly_zero],
             "wrongly_nonzero": [names[j] for j in measured.wrongly_nonzero],
             "std_errors": errors
@@ -211,15 +256,16 @@ class Verdict(Accuracy, Displayed):
 
     def __str__(self) -> str:
         text = Displayed.render(self, "text")
-        return for_console(spelled_out(text, keep="".join(self.problem.names)))
+        return for_console(spelled_out(text, keep="".join(self.names)))
 
     def __repr__(self) -> str:
-        outcome = "weak pass" if self.weak else "passed" if self.passed else "failed"
-        return f"<Verdict: {outcome}, {self.grade}, {self.correct_digits:.1f} correct digits>"
+        return f"<Verdict: {self.outcome}, {self.grade}, {self.correct_digits:.1f} correct digits>"
 
 
 def _finite(value: Any) -> Any:
-    """JSON has no infinity."""
+    """JSON has no infinity, and no complex numbers."""
+    if isinstance(value, complex):
+        return f"{value.real}{value.imag:+}j"
     return str(value) if isinstance(value, float) and not math.isfinite(value) else value
 
 
@@ -234,6 +280,7 @@ def check(
 ) -> Verdict:
     """Judge an answer: an array, typed values, a mapping by name, or a fitted model.
 
+    Coefficients are complex where the problem is, with a column for each output if it has several.
     `expect` is the lowest grade that passes. With `promised_digits`, an answer passes if every
     coefficient has that many correct digits, or as many as a stable solver is sure to get.
     """
@@ -248,6 +295,8 @@ def check(
 def judge(
     claims: Claims, precision: str | None, expect: str, promised_digits: float | None
 ) -> Verdict:
+    if claims.std_errors is not None and not claims.problem.is_simple:
+        claims = replace(claims, std_errors=None, others=(STANDARD_ERRORS, *claims.others))
     measurement = measure(claims.problem, claims.coef, precision)
     figures = list(check_figures(claims, measurement, promised_digits))
     return Verdict(

@@ -39,10 +39,8 @@ class Coefficients(NamedTuple):
 
 def read_coefficients(argument: str, encoding: str) -> Listing:
     """Read a file, standard input for "-", or the argument itself."""
-    if argument == "-":
-        return _parse(sys.stdin.read(limits.COEFFICIENT_BYTES), "Standard input")
-    if not os.path.exists(argument) and (is_value(argument) or not _FILE_NAME.fullmatch(argument)):
-        return _parse(argument, "--coef")
+    if not names_a_file(argument):
+        return _parse(*read_text(argument, encoding))
     path = Path(argument)
     if ending(path) == ".npy" and (stored := _in_own_format(path)) is not None:
         return Listing(argument, stored)
@@ -51,19 +49,35 @@ def read_coefficients(argument: str, encoding: str) -> Listing:
         binary = pa.types.is_floating(cells.type)
         values = cells.to_numpy(zero_copy_only=False) if binary else cells.to_pylist()
         return Listing(argument, values)
-    if not path.is_fifo():
-        require_file(path)
     if ending(path) in sheets.ENDINGS:
+        require_file(path)
         sheet = sheets.open_sheet(path, None)
         mark = sheets.text_mark(sheet, argument, _MARK_REMEDY)
         records = list(sheets.records(sheet, mark))
         text = "\n".join("  ".join(cells) for _, cells in records)
         return _plain(_with_others(from_cells(records, argument), text), mark)
+    return _parse(*read_text(argument, encoding))
+
+
+def names_a_file(argument: str) -> bool:
+    looks_so = not is_value(argument) and bool(_FILE_NAME.fullmatch(argument))
+    return argument != "-" and (os.path.exists(argument) or looks_so)
+
+
+def read_text(argument: str, encoding: str) -> tuple[str, str]:
+    """The text that --coef stands for, and what to call it in a message."""
+    if argument == "-":
+        return sys.stdin.read(limits.COEFFICIENT_BYTES), "Standard input"
+    if not names_a_file(argument):
+        return argument, "--coef"
+    path = Path(argument)
+    if not path.is_fifo():
+        require_file(path)
     with open_text(path, encoding) as (file, _):
         text = file.read(limits.COEFFICIENT_BYTES + 1)
     remedy = "Is it the data file?"
     limits.require_at_most(len(text), limits.COEFFICIENT_BYTES, f"The size of {path}", remedy)
-    return _parse(text, argument)
+    return text, argument
 
 
 def _in_own_format(path: Path) -> Any:
