@@ -11,7 +11,7 @@ from lsqverify.diagnosis.linear_algebra import finite, norm, norms
 from lsqverify.diagnosis.outcomes import FEWEST, MODEST, OFTEN, Outcomes, Pattern, traits
 from lsqverify.diagnosis.sums import BLOCKED_SUMS
 from lsqverify.exact.numbers import Floats
-from lsqverify.grading.measure import Measurement
+from lsqverify.grading.measurement import Measurement
 from lsqverify.problem.formats import FLOAT32, FLOAT64
 
 SINGLE = loss(

@@ -13,7 +13,7 @@ from lsqverify.diagnosis.linear_algebra import norm, norms, svd
 from lsqverify.diagnosis.stand_in import rows_of, stand_in_for
 from lsqverify.errors import LsqverifyError
 from lsqverify.exact.numbers import Floats, Indices, Mask
-from lsqverify.grading.measure import Measurement
+from lsqverify.grading.measurement import Measurement
 from lsqverify.problem.formats import FORMATS
 
 ENOUGH_DIGITS = 6.0  # Of the error, reproduced by a guess: chance does that once in a million.

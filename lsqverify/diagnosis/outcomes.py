@@ -8,7 +8,7 @@ import numpy as np
 
 from lsqverify.caching import cached_property
 from lsqverify.diagnosis.causes import Cause
-from lsqverify.grading.measure import Measurement
+from lsqverify.grading.measurement import Measurement
 from lsqverify.problem.problem import Problem
 
 Property = Callable[[Measurement], bool]

@@ -12,7 +12,7 @@ from lsqverify.diagnosis.linear_algebra import norm, norms
 from lsqverify.diagnosis.outcomes import FEWEST, Outcomes, Pattern
 from lsqverify.diagnosis.stand_in import values_per_number
 from lsqverify.exact.numbers import Indices
-from lsqverify.grading.measure import Measurement
+from lsqverify.grading.measurement import Measurement
 from lsqverify.problem.formats import FLOAT32
 
 REVERSED = mix_up(

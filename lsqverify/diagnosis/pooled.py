@@ -17,7 +17,7 @@ from lsqverify.diagnosis.search import (
     with_partners,
 )
 from lsqverify.diagnosis.several_outputs import worst_part
-from lsqverify.grading.measure import Measurement
+from lsqverify.grading.measurement import Measurement
 
 _SAMPLE = 36  # Failures that are diagnosed one by one, which bounds the cost.
 _SHARE = 0.15  # Of the sample, what a cause must explain. Fewer may be a likeness and no more.

@@ -10,7 +10,7 @@ from lsqverify.diagnosis.failure import FailedAnswer, Guess
 from lsqverify.diagnosis.linear_algebra import norm, norms, svd
 from lsqverify.diagnosis.outcomes import OFTEN, RARELY, Outcomes, Pattern
 from lsqverify.diagnosis.tolerance import ABSOLUTE_TOLERANCE, LOOSEST_TOLERANCE
-from lsqverify.grading.measure import Measurement
+from lsqverify.grading.measurement import Measurement
 
 CUTOFF = mix_up(
     "rank-cutoff",

@@ -31,7 +31,7 @@ from lsqverify.diagnosis.several_outputs import mixed_outputs, worst_part
 from lsqverify.diagnosis.sparse import sparse_causes
 from lsqverify.errors import LsqverifyError
 from lsqverify.exact.numbers import Floats
-from lsqverify.grading.measure import Measurement
+from lsqverify.grading.measurement import Measurement
 
 T = TypeVar("T")
 _DEAD_ENDS = LsqverifyError, np.linalg.LinAlgError  # A singular problem explains nothing.

@@ -8,7 +8,7 @@ from lsqverify.diagnosis.causes import mix_up
 from lsqverify.diagnosis.failure import FailedAnswer, Guess
 from lsqverify.diagnosis.stand_in import values_per_number
 from lsqverify.grading import grades
-from lsqverify.grading.measure import Measurement
+from lsqverify.grading.measurement import Measurement
 
 OUTPUTS_MIXED = mix_up(
     "outputs-mixed",

@@ -16,7 +16,7 @@ from lsqverify.diagnosis.causes import Cause
 from lsqverify.diagnosis.iteration import STOPPED
 from lsqverify.diagnosis.linear_algebra import norm
 from lsqverify.exact.numbers import Floats, Mask, for_each, to_float
-from lsqverify.grading.measure import Measurement
+from lsqverify.grading.measurement import Measurement
 
 _IMPROVEMENT = 1e-3
 """The share of the gradient that a supposed problem may leave. Chance does not come so near."""

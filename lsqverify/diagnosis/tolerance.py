@@ -8,7 +8,7 @@ from lsqverify.diagnosis.causes import Cause, Cutoff, loss
 from lsqverify.diagnosis.failure import FailedAnswer, Guess
 from lsqverify.diagnosis.outcomes import MODEST, OFTEN, RARELY, Outcomes, Pattern, traits
 from lsqverify.exact.numbers import to_float
-from lsqverify.grading.measure import Measurement
+from lsqverify.grading.measurement import Measurement
 from lsqverify.problem.formats import FORMATS
 
 ABSOLUTE_TOLERANCE = loss(

@@ -18,11 +18,7 @@ def _spread(problem: Problem) -> float:
     truth = scaled_solution_of(problem)
     if not (has_constant(problem) or problem.absorbed) and _has_centred_residuals(problem):
         problem = problem.replace(intercept=True)
-    spread = root(total_squares(problem, has_constant(problem)) / truth.y_square) or truth.y_norm
-    # Where the model keeps the slopes from zero, it may force a misfit far beyond that of y's mean.
-    settings = problem.settings
-    forced = settings.bounds or settings.equalities or settings.prior
-    return max(spread, truth.residual) if forced else spread
+    return root(total_squares(problem, has_constant(problem)) / truth.y_square) or truth.y_norm
 
 
 def _has_centred_residuals(problem: Problem) -> bool:

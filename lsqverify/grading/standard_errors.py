@@ -13,7 +13,8 @@ from lsqverify.exact.rounding import Certified
 from lsqverify.grading import grades
 from lsqverify.grading.accuracy import ratio
 from lsqverify.grading.answers import Answer, read_answer
-from lsqverify.grading.measure import Measurement, to_digits
+from lsqverify.grading.measure import to_digits
+from lsqverify.grading.measurement import Measurement
 from lsqverify.problem.inputs import as_array
 from lsqverify.references.sensitivity import scaled_solution_of
 from lsqverify.references.statistics import Statistics

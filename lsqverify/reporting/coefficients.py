@@ -8,7 +8,7 @@ import numpy as np
 
 from lsqverify.exact.numbers import Rational, decimal_string, rational
 from lsqverify.grading import grades
-from lsqverify.grading.measure import Measurement
+from lsqverify.grading.measurement import Measurement
 from lsqverify.lazy import LazySequence
 from lsqverify.problem.formats import FLOAT64
 from lsqverify.references.sensitivity import scaled_solution_of

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from lsqverify.errors import UndefinedError
-from lsqverify.grading.measure import Measurement
+from lsqverify.grading.measurement import Measurement
 from lsqverify.grading.standard_errors import (
     CLASSICAL,
     StandardErrors,

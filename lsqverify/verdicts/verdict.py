@@ -11,7 +11,9 @@ from lsqverify.diagnosis import Cause
 from lsqverify.display import Displayed, for_console, spelled_out
 from lsqverify.exact.numbers import Floats
 from lsqverify.grading import grades
-from lsqverify.grading.measure import Accuracy, Measurement, measure
+from lsqverify.grading.joining import by_output
+from lsqverify.grading.measure import measure
+from lsqverify.grading.measurement import Accuracy, Measurement
 from lsqverify.grading.standard_errors import StandardErrors
 from lsqverify.names import listed
 from lsqverify.problem.formats import FLOAT64
@@ -134,7 +136,7 @@ class Verdict(Accuracy, Displayed):
         """A verdict for each output, by name, if there are several. All must pass."""
         return {
             name: Verdict(measurement, self.expect, self.promised_digits)
-            for name, measurement in self.measurement.outputs.items()
+            for name, measurement in by_output(self.measurement).items()
         }
 
     @property
@@ -191,12 +193,8 @@ class Verdict(Accuracy, Displayed):
     def breach(self) -> str | None:
         """In words, the constraints that are broken beyond the strict limit."""
         if rows := self.broken_equalities:
-            numbers = listed(str(row + 1) for row in rows)
-            return (
-                f"equality {numbers} is missed"
-                if len(rows) == 1
-                else f"equalities {numbers} are missed"
-            )
+            others = f" and {len(rows) - 1:,} more are" if len(rows) > 1 else " is"
+            return f"equality {rows[0] + 1}{others} missed"
         if self.measurement.broken_bounds:
             names = listed(self.names[j] for j in self.measurement.broken_bounds)
             return f"the bound on {names} is broken"

@@ -70,7 +70,7 @@ def test_each_output_has_a_verdict_and_all_must_pass():
     spoilt[2, 1] *= 1 + 1e-6
     verdict = lv.check(NAMED, spoilt)
     assert not verdict and verdict.outputs["u"] and not verdict.outputs["v"]
-    assert verdict.names[np.argmin(verdict.digits)] == "v: b" and " for v:" in verdict.summary()
+    assert verdict.names[np.argmin(verdict.digits)] == "v: b" and " for 'v':" in verdict.summary()
     assert verdict.correct_digits == pytest.approx(6, abs=1e-3)
     assert [each["passed"] for each in verdict.to_dict()["outputs"]] == [True, False]
     assert lv.check(NAMED, spoilt, promised_digits=5)

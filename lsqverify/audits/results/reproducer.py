@@ -10,7 +10,7 @@ from lsqverify.audits.subject import Subject
 from lsqverify.audits.trials.attempt import Attempt
 from lsqverify.audits.trials.calling import arguments
 from lsqverify.grading.grades import FORWARD_STABLE
-from lsqverify.grading.measure import Measurement
+from lsqverify.grading.measurement import Measurement
 from lsqverify.solvers.solver import Array
 from lsqverify.solvers.task import Task
 

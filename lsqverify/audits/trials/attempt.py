@@ -6,7 +6,8 @@ from lsqverify.audits.options import Options
 from lsqverify.audits.trials.calling import Reply
 from lsqverify.caching import cached_property
 from lsqverify.errors import InputError
-from lsqverify.grading.measure import Measurement, measure
+from lsqverify.grading.measure import measure
+from lsqverify.grading.measurement import Measurement
 from lsqverify.problem.problem import Problem
 from lsqverify.solvers.forms import design_of
 from lsqverify.strategies.axes import CONDITION, severity_of
