@@ -186,7 +186,15 @@ def saved_forms(answer, outputs):
     frame.T.to_csv("lying.csv")
     pd.DataFrame(answer).to_csv("counted.csv")
     frame.to_csv("european.csv", sep=";", decimal=",")
-    yield from "coef.npy coef.mat coef.txt named.csv lying.csv counted.csv european.csv".split()
+    yield from [
+        "coef.npy",
+        "coef.mat",
+        "coef.txt",
+        "named.csv",
+        "lying.csv",
+        "counted.csv",
+        "european.csv",
+    ]
     rows = answer.reshape(4, -1).tolist()
     yield from (repr(answer), str(answer), str(frame), str(answer.tolist()))
     yield "; ".join(",".join(map(str, row)) for row in rows)

@@ -1,7 +1,7 @@
 """A pass means right: errors that matter are held to strict limits, and are weak if they pass."""
 
 import contextlib
-import importlib.util
+import importlib
 import io
 from pathlib import Path
 
@@ -175,13 +175,10 @@ def test_a_verdict_prints_in_any_encoding(encoding):
     assert b"1/sigma^2" in console.buffer.getvalue()
 
 
-@pytest.fixture(scope="module")
-def false_passes():
-    path = Path(__file__).parents[2] / "benchmarks" / "false_passes.py"
-    spec = importlib.util.spec_from_file_location("false_passes", path)
-    module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
+@pytest.fixture
+def false_passes(monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "benchmarks")
+    return importlib.import_module("false_passes")
 
 
 def test_the_search_finds_no_false_pass(false_passes):
