@@ -78,9 +78,10 @@ def other_equalities(failure: FailedAnswer) -> Iterator[Guess]:
     breach = C @ x - d
     pull = (without.descent(x) - floats.lasso / 2 / floats.scales * np.sign(x))[failure.loose]
     estimate = np.sqrt(norm(pull) / norm((breach @ C / floats.scales)[failure.loose]))
-    if not (0 < estimate < np.inf and norm(breach) <= _NEARLY_KEPT * norm(C @ free - d)):
+    if not 0 < estimate < np.inf:
         return
-    for weight, fitted in ((nearest_round(estimate), 0), (estimate, 1)):
+    nearly_kept = norm(breach) <= _NEARLY_KEPT * norm(C @ free - d)
+    for weight, fitted in ((nearest_round(estimate), 0), (estimate if nearly_kept else None, 1)):
         if weight is not None:
             found = BY_PENALTY.saying(f"The equalities were added as rows, times {weight:.3g}.")
             rows = np.vstack([floats.tikhonov, weight * floats.equalities])

@@ -100,6 +100,12 @@ class FailedAnswer:
         return self.floats.loose(self.answer)
 
     @cached_property
+    def equalities_kept(self) -> int:
+        terms = self.floats.equalities * np.append(self.answer, -1)
+        noise = _GRADIENT_NOISE * self.unit_roundoff + self.print_roundoff
+        return int(np.count_nonzero(abs(terms.sum(axis=1)) <= noise * abs(terms).sum(axis=1)))
+
+    @cached_property
     def directions(self) -> Floats:
         """The right singular vectors of the scaled design, less those that the data leave free."""
         floats = self.floats.stacked() if self.narrow else self.floats
@@ -181,8 +187,8 @@ class FailedAnswer:
             # Where zeros and bounds are usual, only the rest can agree by more than chance.
             by_axis = by_axis[self.loose]
             by_direction = np.sort(by_direction)[: len(by_axis)]
-        # Every guess that keeps an equality agrees with the answer there.
-        fitted = guess.fitted + min(len(floats.equalities), floats.columns - 1)
+        # Any guess that keeps an equality agrees with an answer that keeps it.
+        fitted = guess.fitted + min(self.equalities_kept, floats.columns - 1)
         if guess.is_penalty:
             # Any fault that holds back one coefficient, or one direction, looks like some penalty.
             by_pull = agreement(*map(floats.curvature_times, vectors[1:]))

@@ -87,6 +87,7 @@ LOOKALIKES = {
     "absolute-tolerance": ("hidden-ridge", "stopped-early"),
     "penalty-ignored": ("penalty-scaled", "penalty-standardised", "intercept-penalised"),
     "penalty-standardised": ("penalty-scaled",),
+    "equality-ignored": ("equality-penalised",),
     "penalties-swapped": ("penalty-scaled",),
 }
 
