@@ -11,8 +11,8 @@ from lsqverify.errors import InputError
 from lsqverify.grading.grades import require_expectation
 from lsqverify.limits import AUDIT_EXAMPLES, DIGITS, require_at_most
 from lsqverify.solvers.solver import LAYOUTS, Solver
-from lsqverify.solvers.task import UNUSUAL_PRECISIONS, Task, TaskKeywords
-from lsqverify.strategies.domain import Domain, DomainKeywords
+from lsqverify.solvers.task import UNUSUAL_PRECISIONS, Additions, Task, TaskKeywords
+from lsqverify.strategies.domain import Domain, DomainFields, DomainKeywords
 from lsqverify.strategies.stresses import STRESSES, Stress
 
 PENALTY_SCALES = ("1", "2", "n", "2n", "glmnet")
@@ -51,7 +51,7 @@ class Keywords(TaskKeywords, DomainKeywords, total=False):
 
 
 @dataclass(frozen=True)
-class Options:
+class Options(Additions, DomainFields):
     """docs/audit.md describes each."""
 
     model: str = "ols"
@@ -64,32 +64,10 @@ class Options:
     penalty_scale: str = "1"
     expect: str = "forward-stable"
     promised_digits: float | None = None
-    full_rank_only: bool = False
-    max_condition: float | None = None
     layouts: tuple[str, ...] | None = None
     stresses: tuple[str, ...] | None = None
     skip: tuple[str, ...] = ()
     xfail: tuple[str, ...] = ()
-    polynomial: bool = False
-    ridge: bool = False
-    lasso: bool = False
-    nonnegative: bool = False
-    through_origin: bool = False
-    covariance: bool = False
-    tikhonov: bool = False
-    prior: bool = False
-    standardize: bool = False
-    bounds: bool = False
-    equalities: bool = False
-    per_coefficient: bool = False
-    outputs: int = 1
-    max_unit_ratio: float | None = None
-    max_offset: float | None = None
-    max_weight_ratio: float | None = None
-    magnitudes: tuple[float, float] | None = None
-    rows: tuple[int, int] | None = None
-    columns: tuple[int, int] | None = None
-    wide: bool = True
     minimum_norm: bool = False
     std_errors: bool = False
     time_budget: float | None = None

@@ -52,14 +52,10 @@ class TaskKeywords(TypedDict, total=False):
     outputs: int
 
 
-@dataclass(frozen=True)
-class Task:
-    """A model's name only sets switches, so ask the switches what a task has, never `model`."""
+@dataclass(frozen=True, kw_only=True)
+class Additions:
+    """What can be added to a model: fields of a Task, and of an audit's options."""
 
-    model: str = "ols"
-    weights: bool = False
-    intercept: bool = False
-    precision: str = "float64"
     polynomial: bool = False
     ridge: bool = False
     lasso: bool = False
@@ -76,6 +72,16 @@ class Task:
     """Makes the ridge and the lasso penalty vectors, with an entry for each slope."""
     outputs: int = 1
     """With more than one, y and the answer have a column for each."""
+
+
+@dataclass(frozen=True)
+class Task(Additions):
+    """A model's name only sets switches, so ask the switches what a task has, never `model`."""
+
+    model: str = "ols"
+    weights: bool = False
+    intercept: bool = False
+    precision: str = "float64"
 
     def __post_init__(self) -> None:
         implied = FAMILIES[choice(self.model, "model", FAMILIES)]

@@ -54,8 +54,8 @@ class DomainKeywords(TypedDict, total=False):
     wide: bool
 
 
-@dataclass(frozen=True)
-class Domain:
+@dataclass(frozen=True, kw_only=True)
+class DomainFields:
     """`Traits` defines each quantity. A pair holds the least and the most, both allowed."""
 
     full_rank_only: bool = False
@@ -68,6 +68,9 @@ class Domain:
     columns: tuple[int, int] | None = None
     wide: bool = True
 
+
+@dataclass(frozen=True)
+class Domain(DomainFields):
     def __post_init__(self) -> None:
         settled = vars(self)
         for name, value in settled.items():
