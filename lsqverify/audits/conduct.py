@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from math import inf
 
-from lsqverify.audits.envelope.box import Seen
+from lsqverify.audits.envelope.fence import Seen
 from lsqverify.audits.envelope.search import find_envelope
 from lsqverify.audits.options import OWN, Planned
 from lsqverify.audits.results.audit import Audit

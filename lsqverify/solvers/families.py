@@ -12,7 +12,7 @@ from lsqverify.problem.formats import FORMATS
 from lsqverify.problem.problem import Problem
 
 Values = dict[str, Any]
-"""The numbers of one problem, by the name of their Argument. X is always a matrix."""
+"""The numbers of one problem, by the name of their Parameter. X is always a matrix."""
 
 COMPLEX_FORMATS = {"complex128": FORMATS["float64"], "complex64": FORMATS["float32"]}
 """The format of the real and of the imaginary part."""
@@ -20,7 +20,7 @@ PRECISION_FORMATS = FORMATS | COMPLEX_FORMATS
 
 
 @dataclass(frozen=True)
-class Argument:
+class Parameter:
     name: str
     axes: tuple[Literal["rows", "slopes", "outputs", "penalties", "equalities"], ...] = ()
     """What each axis of the array runs over. A single number has none."""
@@ -54,7 +54,7 @@ class Part:
     """The field of Task, and keyword of `audit`, that turns it on."""
     keyword: str
     """Of Problem. It takes True, the one argument, or a tuple of the arguments."""
-    arguments: tuple[Argument, ...]
+    arguments: tuple[Parameter, ...]
     words: str
 
     def is_in(self, problem: Problem) -> bool:
@@ -78,32 +78,32 @@ def _is_given(held: Any) -> bool:
     return isinstance(held, np.ndarray) or bool(held)
 
 
-def _part(keyword: str, words: str, *arguments: Argument) -> Part:
+def _part(keyword: str, words: str, *arguments: Parameter) -> Part:
     return Part(keyword, keyword, arguments, words)
 
 
-X, Y = Argument("X", ("rows", "slopes")), Argument("y", ("rows",))
+X, Y = Parameter("X", ("rows", "slopes")), Parameter("y", ("rows",))
 PARTS = (
-    _part("weights", "weights", Argument("w", ("rows",), "real")),
-    _part("covariance", "a covariance", Argument("V", ("rows", "rows"), "real")),
-    Part("polynomial", "degree", (Argument("degree", kind="count"),), "the powers of one x"),
-    _part("ridge", "a ridge penalty", Argument("ridge", kind="penalty")),
-    _part("lasso", "a lasso penalty", Argument("lasso", kind="penalty")),
-    _part("tikhonov", "a Tikhonov matrix", Argument("L", ("penalties", "slopes"))),
-    _part("prior", "a prior", Argument("prior", ("slopes",))),
+    _part("weights", "weights", Parameter("w", ("rows",), "real")),
+    _part("covariance", "a covariance", Parameter("V", ("rows", "rows"), "real")),
+    Part("polynomial", "degree", (Parameter("degree", kind="count"),), "the powers of one x"),
+    _part("ridge", "a ridge penalty", Parameter("ridge", kind="penalty")),
+    _part("lasso", "a lasso penalty", Parameter("lasso", kind="penalty")),
+    _part("tikhonov", "a Tikhonov matrix", Parameter("L", ("penalties", "slopes"))),
+    _part("prior", "a prior", Parameter("prior", ("slopes",))),
     _part("standardize", "standardised penalties"),
     _part("nonnegative", "non-negative slopes"),
     _part(
         "bounds",
         "bounds",
-        Argument("lower", ("slopes",), "bound"),
-        Argument("upper", ("slopes",), "bound"),
+        Parameter("lower", ("slopes",), "bound"),
+        Parameter("upper", ("slopes",), "bound"),
     ),
     _part(
         "equalities",
         "equalities",
-        Argument("C", ("equalities", "slopes")),
-        Argument("d", ("equalities",)),
+        Parameter("C", ("equalities", "slopes")),
+        Parameter("d", ("equalities",)),
     ),
 )
 """A solver takes X, y and then the arguments of its task's parts, in this order."""

@@ -16,7 +16,7 @@ from lsqverify.solvers.families import (
     FAMILIES,
     PARTS,
     PRECISION_FORMATS,
-    Argument,
+    Parameter,
     Part,
     Values,
     X,
@@ -160,7 +160,7 @@ class Task(Additions):
         return self.ridge or self.tikhonov
 
     @property
-    def arguments(self) -> tuple[Argument, ...]:
+    def arguments(self) -> tuple[Parameter, ...]:
         x = replace(X, kind="real") if self.polynomial else X
         y = replace(Y, axes=("rows", "outputs")) if self.outputs > 1 else Y
         others = [argument for part in self.parts for argument in part.arguments]

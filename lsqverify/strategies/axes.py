@@ -3,13 +3,15 @@
 from dataclasses import dataclass
 from math import inf, log10
 
-from lsqverify.strategies.traits import Traits
+from lsqverify.strategies.traits import DataTraits
 
 SEVERITIES = ("plain", "realistic", "extreme")
 
 
 @dataclass(frozen=True)
-class Axis:
+class Difficulty:
+    """One axis."""
+
     trait: str
     title: str
     keyword: str
@@ -23,7 +25,7 @@ class Axis:
     falling: bool = False
     """Whether the hard problems are those with small values."""
 
-    def of(self, traits: Traits) -> float:
+    def of(self, traits: DataTraits) -> float:
         return float(getattr(traits, self.trait))
 
     def excess(self, value: float, limit: float) -> float:
@@ -38,7 +40,7 @@ class Axis:
 
 # Timestamps a second apart give a κ and an offset near 1e9, and in milliseconds beside an
 # indicator a ratio of units near 1e12.
-CONDITION = Axis(
+CONDITION = Difficulty(
     "condition",
     "condition number κ",
     "max_condition",
@@ -47,24 +49,28 @@ CONDITION = Axis(
     100,
     1e10,
 )
-UNITS = Axis("unit_ratio", "ratio of units", "max_unit_ratio", ("column-units",), 30, 100, 1e13)
-OFFSET = Axis("offset", "offset over spread", "max_offset", ("offsets",), 30, 100, 1e10)
+UNITS = Difficulty(
+    "unit_ratio", "ratio of units", "max_unit_ratio", ("column-units",), 30, 100, 1e13
+)
+OFFSET = Difficulty("offset", "offset over spread", "max_offset", ("offsets",), 30, 100, 1e10)
 _MAGNITUDES = ("magnitudes", "extreme-magnitudes")
-LARGEST = Axis("largest", "large magnitudes", "magnitudes", _MAGNITUDES, 100, 1e3, 1e15)
-SMALLEST = Axis("smallest", "small magnitudes", "magnitudes", _MAGNITUDES, 0.1, 1e-3, 1e-15, True)
-WEIGHTS = Axis(
+LARGEST = Difficulty("largest", "large magnitudes", "magnitudes", _MAGNITUDES, 100, 1e3, 1e15)
+SMALLEST = Difficulty(
+    "smallest", "small magnitudes", "magnitudes", _MAGNITUDES, 0.1, 1e-3, 1e-15, True
+)
+WEIGHTS = Difficulty(
     "weight_ratio", "ratio of weights", "max_weight_ratio", ("stiff-weights",), 200, 200, 1e12
 )
 SCALES = (CONDITION, UNITS, OFFSET, LARGEST, SMALLEST, WEIGHTS)
 
-ROWS = Axis("rows", "rows", "rows", ("row-counts",), 6)
-COLUMNS = Axis("slopes", "columns", "columns", ("column-counts",), 6)
-FEW_ROWS = Axis("rows", "few rows", "rows", (), 4, falling=True)
-FEW_COLUMNS = Axis("slopes", "few columns", "columns", (), 2, falling=True)
+ROWS = Difficulty("rows", "rows", "rows", ("row-counts",), 6)
+COLUMNS = Difficulty("slopes", "columns", "columns", ("column-counts",), 6)
+FEW_ROWS = Difficulty("rows", "few rows", "rows", (), 4, falling=True)
+FEW_COLUMNS = Difficulty("slopes", "few columns", "columns", (), 2, falling=True)
 COUNTS = (ROWS, COLUMNS, FEW_ROWS, FEW_COLUMNS)
 
 
-def severity_of(traits: Traits) -> str:
+def severity_of(traits: DataTraits) -> str:
     """How ordinary the data are."""
     if all(axis.excess(axis.of(traits), axis.plain) <= 1 for axis in SCALES):
         return "plain"
@@ -72,5 +78,5 @@ def severity_of(traits: Traits) -> str:
     return "realistic" if within else "extreme"
 
 
-def decades_from_plain(traits: Traits) -> float:
+def decades_from_plain(traits: DataTraits) -> float:
     return log10(max(1, *(axis.excess(axis.of(traits), axis.plain) for axis in SCALES)))

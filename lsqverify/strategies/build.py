@@ -12,7 +12,7 @@ from lsqverify.strategies import constraints, covariances, penalties
 from lsqverify.strategies.case import Case
 from lsqverify.strategies.guide import Guide, PartMaker, in_doubles
 from lsqverify.strategies.recipe import Draft, Draw
-from lsqverify.strategies.traits import Traits, magnitudes_of
+from lsqverify.strategies.traits import DataTraits, magnitudes_of
 
 _GUIDED: dict[str, PartMaker] = {
     "prior": penalties.ordinary_prior,
@@ -29,7 +29,7 @@ class Sketch:
     draw: Draw
     draft: Draft
     values: Values
-    traits: Traits
+    traits: DataTraits
 
     def finished(self) -> Case:
         """The truth is that of these floats. The coefficients used to make y are forgotten."""
@@ -60,7 +60,7 @@ def sketch(
         y = _within(y, magnitudes, replace(draft, degree=None))
         values = task.cast({"X": X, "y": y, "w": weights, "degree": draft.degree})
         _add_parts(draw, draft, values)
-    return Sketch(draw, draft, values, Traits.of(task, values))
+    return Sketch(draw, draft, values, DataTraits.of(task, values))
 
 
 def _require_range(values: Values) -> None:

@@ -12,7 +12,7 @@ from lsqverify.problem.problem import Problem
 from lsqverify.solvers.families import Values
 from lsqverify.solvers.solver import Array
 from lsqverify.solvers.task import Task
-from lsqverify.strategies.traits import Traits
+from lsqverify.strategies.traits import DataTraits
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,8 +38,8 @@ class Case:
         return bool(fmpq_mat(rows).rank() < len(rows))
 
     @cached_property
-    def traits(self) -> Traits:
-        return Traits.of(self.task, self.values)
+    def traits(self) -> DataTraits:
+        return DataTraits.of(self.task, self.values)
 
     @property
     def X(self) -> Array:
@@ -75,7 +75,7 @@ class Case:
             return None
 
     def keeping(self, axis: str, kept: Array) -> "Case | None":
-        """With only these entries along one of `Argument.axes`, if that leaves a problem to solve.
+        """With only these entries along one of `Parameter.axes`, if that leaves a problem to solve.
 
         A polynomial keeps as many of its lowest powers.
         """

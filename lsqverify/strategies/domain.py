@@ -20,11 +20,11 @@ from lsqverify.limits import (
 )
 from lsqverify.references.sensitivity import scaled_solution_of
 from lsqverify.solvers.task import Task
-from lsqverify.strategies.axes import COUNTS, SCALES, Axis
+from lsqverify.strategies.axes import COUNTS, SCALES, Difficulty
 from lsqverify.strategies.case import Case
 from lsqverify.strategies.recipe import Sizes
 from lsqverify.strategies.stresses import Stress
-from lsqverify.strategies.traits import Traits
+from lsqverify.strategies.traits import DataTraits
 
 _MOST_ROWS = 10**9
 """Stands for no limit."""
@@ -56,7 +56,7 @@ class DomainKeywords(TypedDict, total=False):
 
 @dataclass(frozen=True, kw_only=True)
 class DomainFields:
-    """`Traits` defines each quantity. A pair holds the least and the most, both allowed."""
+    """`DataTraits` defines each quantity. A pair holds the least and the most, both allowed."""
 
     full_rank_only: bool = False
     max_condition: float | None = None
@@ -80,7 +80,7 @@ class Domain(DomainFields):
                 settled[name] = (_ratio if name.startswith("max_") else _pair)(value, name)
 
     @cached_property
-    def limits(self) -> dict[Axis, float]:
+    def limits(self) -> dict[Difficulty, float]:
         found = {}
         for axis in (*SCALES, *COUNTS):
             limit = getattr(self, axis.keyword)
@@ -116,7 +116,7 @@ class Domain(DomainFields):
             return "its shapes are outside the declared domain"
         return None
 
-    def decades_outside(self, task: Task, traits: Traits) -> float:
+    def decades_outside(self, task: Task, traits: DataTraits) -> float:
         """Zero or less inside, as far as floats can tell. `admits` has the last word."""
         if traits.wide and not self.wide:
             return inf

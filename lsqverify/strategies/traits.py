@@ -14,7 +14,7 @@ from lsqverify.strategies.guide import in_doubles
 
 
 @dataclass(frozen=True)
-class Traits:
+class DataTraits:
     rows: int
     slopes: int
     """The columns of X, or the degree of a polynomial."""
@@ -38,7 +38,7 @@ class Traits:
     """
 
     @classmethod
-    def of(cls, task: Task, values: Values) -> "Traits":
+    def of(cls, task: Task, values: Values) -> "DataTraits":
         with np.errstate(all="ignore"):
             design = in_doubles(design_of(task, values))
             slopes = design[:, 1:] if task.intercept else design

@@ -1,4 +1,4 @@
-"""Find the envelope: fit a box to the failures, press on each side, and try fresh problems."""
+"""Find the envelope: fit a fence to the failures, press on each side, and try fresh problems."""
 
 import time
 from collections.abc import Sequence
@@ -6,13 +6,13 @@ from dataclasses import dataclass, fields, replace
 from itertools import count
 from typing import Any
 
-from lsqverify.audits.envelope.box import Box, Seen, can_be_skipped, fitted
+from lsqverify.audits.envelope.fence import Fence, Seen, can_be_skipped, fitted
 from lsqverify.audits.envelope.sheet import SheetRow, data_sheet
 from lsqverify.audits.options import Options, Planned
 from lsqverify.audits.trials.attempt import FATAL
 from lsqverify.audits.trials.jobs import Explore, Probe, Runner
 from lsqverify.errors import InputError
-from lsqverify.strategies.axes import SCALES, Axis
+from lsqverify.strategies.axes import SCALES, Difficulty
 from lsqverify.strategies.domain import Domain
 from lsqverify.strategies.stresses import STRESSES
 
@@ -56,13 +56,13 @@ def find_envelope(options: Options, seen: Sequence[Seen], run: Runner, deadline:
         return Envelope(None, "it fails plain problems")
     search = _Search(options, [e for e in seen if e.stress not in options.xfail], run, deadline)
     try:
-        box, checked = search.settle()
+        fence, checked = search.settle()
     except _GivenUp as reason:
         return Envelope(None, str(reason), data_sheet(search.seen, fitted(search.seen)))
     return Envelope(
-        limiting_keywords(box.applied_to(options)),
+        limiting_keywords(fence.applied_to(options)),
         f"{checked:,} fresh problems passed inside it" if checked else "no problem failed",
-        data_sheet([*search.seen, *(e for e in seen if e.stress in options.xfail)], box),
+        data_sheet([*search.seen, *(e for e in seen if e.stress in options.xfail)], fence),
     )
 
 
@@ -71,37 +71,37 @@ class _Search:
         self.seen = seen
         self._options, self._run, self._deadline = options, run, deadline
         self._seeds = count(options.seed * 1000 + _FRESH)
-        self._located: dict[Axis, Seen] = {}
+        self._located: dict[Difficulty, Seen] = {}
         self._fatal = 0
 
-    def settle(self) -> tuple[Box, int]:
-        """The box, and how many fresh problems have passed inside it."""
+    def settle(self) -> tuple[Fence, int]:
+        """The fence, and how many fresh problems have passed inside it."""
         if time.time() > self._deadline:
             raise _GivenUp("the time budget ran out")
         if not self._failures():
-            return Box(), 0
+            return Fence(), 0
         for _ in range(_ROUNDS):
             for axis in SCALES:
                 self._locate(axis)
-            box = fitted(self.seen)
-            options = self._inside(box)
+            fence = fitted(self.seen)
+            options = self._inside(fence)
             examples = max(1, round(_PROBLEMS_PER_CHECK * options.examples))
             plan = replace(options, examples=examples).plan()
             tried = self._try([Explore(options, p) for p in plan if p.stress not in options.xfail])
             if not tried:
                 raise _GivenUp("no problem is left inside its limits")
             if not any(each.attempt.failure for each in tried):
-                return box, len(tried)
+                return fence, len(tried)
         raise _GivenUp(f"fresh problems still failed after the limits were drawn {_ROUNDS} times")
 
     def _failures(self) -> list[Seen]:
         return [each for each in self.seen if each.attempt.failure]
 
-    def _inside(self, box: Box) -> Options:
-        if not can_be_skipped(box):
+    def _inside(self, fence: Fence) -> Options:
+        if not can_be_skipped(fence):
             raise _GivenUp("no limit keeps out all of its failures")
         try:
-            options = replace(box.applied_to(self._options), seed=next(self._seeds))
+            options = replace(fence.applied_to(self._options), seed=next(self._seeds))
             options.plan()
         except InputError:
             raise _GivenUp("no problem is left inside its limits") from None
@@ -119,24 +119,24 @@ class _Search:
             raise _GivenUp("it hung or died too often for the search to go on")
         return tried
 
-    def _locate(self, axis: Axis) -> None:
+    def _locate(self, axis: Difficulty) -> None:
         """Move in from the mildest failure, in growing steps, until a step of _STEP finds none."""
-        box, step = fitted(self.seen), float(_STEP)
-        for _ in range(_PROBES if axis in box.limits else 0):
-            witnesses = box.witnesses(axis, self._failures())
+        fence, step = fitted(self.seen), float(_STEP)
+        for _ in range(_PROBES if axis in fence.limits else 0):
+            witnesses = fence.witnesses(axis, self._failures())
             if not witnesses or witnesses[0] is self._located.get(axis):
                 return
             level = axis.eased(min(witnesses[0].along(axis), 1e300), step)
             fails = axis.excess(level, axis.eased(axis.easy, _STEP)) > 1 and self._fails_at(
-                box.limited(axis, level), axis, witnesses[0].stress
+                fence.limited(axis, level), axis, witnesses[0].stress
             )
             if not fails and step <= _STEP:
                 self._located[axis] = witnesses[0]
             step = step * step if fails else max(_STEP, step**0.5)
 
-    def _fails_at(self, box: Box, axis: Axis, stress: str) -> bool:
+    def _fails_at(self, fence: Fence, axis: Difficulty, stress: str) -> bool:
         """Tries the stress that has failed soonest, and the axis's own."""
-        options = self._inside(box)
+        options = self._inside(fence)
         allowed = {part.stress for part in options.plan() if part.count and not part.counts}
         names = {stress, *axis.stresses[:1]} & (allowed - {*options.xfail}) & STRESSES.keys()
         problems = max(4, round(_PROBLEMS_PER_PROBE * options.examples))

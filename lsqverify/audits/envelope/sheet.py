@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from math import isfinite
 
-from lsqverify.audits.envelope.box import Box, Seen
-from lsqverify.strategies.axes import COLUMNS, ROWS, SCALES, Axis
+from lsqverify.audits.envelope.fence import Fence, Seen
+from lsqverify.strategies.axes import COLUMNS, ROWS, SCALES, Difficulty
 
 HEADER = ("axis", "short from", "wrong from", "tried to")
 
@@ -52,9 +52,9 @@ def short_number(value: float) -> str:
     return f"{mantissa}e{int(exponent)}"
 
 
-def data_sheet(seen: Sequence[Seen], box: Box) -> tuple[SheetRow, ...]:
+def data_sheet(seen: Sequence[Seen], fence: Fence) -> tuple[SheetRow, ...]:
     failures = [each for each in seen if each.attempt.failure]
-    rows = [_along(axis, seen, box, failures) for axis in (*SCALES, ROWS, COLUMNS)]
+    rows = [_along(axis, seen, fence, failures) for axis in (*SCALES, ROWS, COLUMNS)]
     for stress, title in (("dependent", "dependent columns"), ("wide", "wide shapes")):
         if tried := [each.attempt for each in seen if each.stress == stress]:
             short = len([attempt for attempt in tried if attempt.failure])
@@ -63,11 +63,13 @@ def data_sheet(seen: Sequence[Seen], box: Box) -> tuple[SheetRow, ...]:
     return tuple(filter(None, rows))
 
 
-def _along(axis: Axis, seen: Sequence[Seen], box: Box, failures: Sequence[Seen]) -> SheetRow | None:
+def _along(
+    axis: Difficulty, seen: Sequence[Seen], fence: Fence, failures: Sequence[Seen]
+) -> SheetRow | None:
     """From the axis's own stresses, and the failures elsewhere that only its limit keeps out."""
     evidence = [each for each in seen if each.stress in axis.stresses]
-    if axis in box.limits:
-        evidence += box.witnesses(axis, failures)
+    if axis in fence.limits:
+        evidence += fence.witnesses(axis, failures)
     evidence = [e for e in evidence if e.is_beyond(axis, axis.easy) and isfinite(e.along(axis))]
     if not evidence:
         return None
@@ -78,5 +80,5 @@ def _along(axis: Axis, seen: Sequence[Seen], box: Box, failures: Sequence[Seen])
         mildest((e.along(axis) for e in evidence if e.attempt.failure), default=None),
         mildest((e.along(axis) for e in evidence if e.attempt.is_outright), default=None),
         hardest(e.along(axis) for e in evidence),
-        box.limits.get(axis),
+        fence.limits.get(axis),
     )

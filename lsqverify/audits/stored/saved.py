@@ -14,7 +14,7 @@ from lsqverify.audits.trials.attempt import FAILURES
 from lsqverify.errors import InputError
 from lsqverify.limits import SAVED_ENTRIES, require_at_most
 from lsqverify.saving import PathLike, damage_in, load_json, save_json, validated
-from lsqverify.solvers.families import Argument
+from lsqverify.solvers.families import Parameter
 from lsqverify.solvers.solver import LAYOUTS
 from lsqverify.solvers.task import Task
 from lsqverify.strategies.case import Case
@@ -80,7 +80,7 @@ def _from_version_1(entry: dict[str, Any], task: Task) -> dict[str, Any]:
     return {**entry, "values": {each.name: held.get(each.name) for each in task.arguments}}
 
 
-def _value(argument: Argument, saved: object, task: Task) -> Any:
+def _value(argument: Parameter, saved: object, task: Task) -> Any:
     kind = int if argument.kind == "count" else _BY_DIMENSIONS[len(argument.axes)]
     numbers: Any = validated(saved, kind, argument.name)
     if len(argument.axes) == 2 and len({len(row) for row in numbers}) != 1:

@@ -12,7 +12,7 @@ from lsqverify.problem.problem import Problem
 from lsqverify.solvers.forms import design_of
 from lsqverify.strategies.axes import CONDITION, severity_of
 from lsqverify.strategies.case import Case
-from lsqverify.strategies.traits import Traits
+from lsqverify.strategies.traits import DataTraits
 from lsqverify.verdicts.verdict import check
 
 FAILURES = (
@@ -69,7 +69,7 @@ class Attempt:
         return traits.wide or (suspect and self.measurement.rank < self.case.columns)
 
     @cached_property
-    def traits(self) -> Traits:
+    def traits(self) -> DataTraits:
         """For dependent columns, with the κ of the space that they span."""
         if self.is_dependent:
             return replace(self.case.traits, condition=self.measurement.condition_scaled)

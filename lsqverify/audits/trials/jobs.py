@@ -9,7 +9,7 @@ from lsqverify.audits.options import Options, Planned
 from lsqverify.audits.trials.attempt import FATAL, Attempt
 from lsqverify.audits.trials.examiner import Examiner, Record
 from lsqverify.audits.trials.shrink import shrink
-from lsqverify.strategies.axes import Axis
+from lsqverify.strategies.axes import Difficulty
 from lsqverify.strategies.case import Case
 from lsqverify.strategies.generate import case_for, recipes_for
 from lsqverify.strategies.recipe import Recipe, sweep
@@ -99,7 +99,7 @@ def is_too_slow(attempts: Sequence[Attempt]) -> bool:
 class Probe(Explore):
     """Press against the domain's limit on one axis, until the solver fails."""
 
-    axis: Axis
+    axis: Difficulty
 
     def run(self, examiner: Examiner, record: Record) -> None:
         near = self.axis.eased(self.options.domain.limits[self.axis], _NEAR_THE_EDGE)

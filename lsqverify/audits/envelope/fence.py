@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from lsqverify.audits.options import Options
 from lsqverify.audits.trials.attempt import Attempt
 from lsqverify.strategies import axes
-from lsqverify.strategies.axes import Axis
+from lsqverify.strategies.axes import Difficulty
 from lsqverify.strategies.stresses import STRESSES
 
 MARGIN = 25
@@ -27,18 +27,18 @@ class Seen(NamedTuple):
     stress: str
     attempt: Attempt
 
-    def along(self, axis: Axis) -> float:
+    def along(self, axis: Difficulty) -> float:
         return axis.of(self.attempt.case.traits)
 
-    def is_beyond(self, axis: Axis, limit: float) -> bool:
+    def is_beyond(self, axis: Difficulty, limit: float) -> bool:
         return axis.excess(self.along(axis), limit) > 1
 
 
 @dataclass(frozen=True)
-class Box:
+class Fence:
     """What is to be kept from a solver, besides what its audit had declared."""
 
-    limits: dict[Axis, float] = field(default_factory=dict)
+    limits: dict[Difficulty, float] = field(default_factory=dict)
     no_dependent: bool = False
     no_wide: bool = False
     skipped: frozenset[str] = frozenset()
@@ -52,11 +52,11 @@ class Box:
             or (self.no_dependent and (attempt.is_dependent or attempt.measurement.may_refuse))
         )
 
-    def limited(self, axis: Axis, limit: float | None) -> "Box":
+    def limited(self, axis: Difficulty, limit: float | None) -> "Fence":
         others = {each: value for each, value in self.limits.items() if each != axis}
         return replace(self, limits=others if limit is None else {**others, axis: limit})
 
-    def witnesses(self, axis: Axis, failures: Sequence[Seen]) -> list[Seen]:
+    def witnesses(self, axis: Difficulty, failures: Sequence[Seen]) -> list[Seen]:
         """The failures that nothing but the limit on this axis keeps out, mildest first."""
         found = filter(self.limited(axis, None).holds, failures)
         return sorted(found, key=lambda seen: seen.along(axis), reverse=axis.falling)
@@ -94,7 +94,7 @@ def rounded_down(value: float) -> float:
     return float(f"{3 if value >= float(f'3e{power}') else 1}e{power}")
 
 
-def _limit_short_of(axis: Axis, failure: Seen, everything: Sequence[Seen]) -> float:
+def _limit_short_of(axis: Difficulty, failure: Seen, everything: Sequence[Seen]) -> float:
     onset = failure.along(axis)
     if axis in axes.SCALES:
         if axis.falling:
@@ -112,9 +112,9 @@ def _limit_short_of(axis: Axis, failure: Seen, everything: Sequence[Seen]) -> fl
     return below if steady else max(int(axis.easy), min(below, int(onset) // _UNSTEADY_MARGIN))
 
 
-def _axis_to_blame(failure: Seen, box: Box) -> Axis | None:
-    def closeness(axis: Axis) -> tuple[bool, float]:
-        limit = box.limits.get(axis, axis.eased(axis.easy, 1 / _UNLIMITED))
+def _axis_to_blame(failure: Seen, fence: Fence) -> Difficulty | None:
+    def closeness(axis: Difficulty) -> tuple[bool, float]:
+        limit = fence.limits.get(axis, axis.eased(axis.easy, 1 / _UNLIMITED))
         return failure.stress in axis.stresses, axis.excess(failure.along(axis), limit)
 
     for axis in (axes.ROWS, axes.COLUMNS):
@@ -132,47 +132,47 @@ def _axis_to_blame(failure: Seen, box: Box) -> Axis | None:
     return None
 
 
-def _excluding(failure: Seen, box: Box, everything: Sequence[Seen]) -> Box:
-    attempt, skipped = failure.attempt, replace(box, skipped=box.skipped | {failure.stress})
+def _excluding(failure: Seen, fence: Fence, everything: Sequence[Seen]) -> Fence:
+    attempt, skipped = failure.attempt, replace(fence, skipped=fence.skipped | {failure.stress})
     if attempt.case.layout != "c":
         return skipped
     if attempt.case.traits.wide:
-        return replace(box, no_wide=True)
+        return replace(fence, no_wide=True)
     if attempt.is_dependent:
-        return replace(box, no_dependent=True)
-    if axis := _axis_to_blame(failure, box):
-        narrower = box.limited(axis, _limit_short_of(axis, failure, everything))
+        return replace(fence, no_dependent=True)
+    if axis := _axis_to_blame(failure, fence):
+        narrower = fence.limited(axis, _limit_short_of(axis, failure, everything))
         if not narrower.holds(failure):
             return narrower
     return skipped
 
 
-def fitted(everything: Sequence[Seen]) -> Box:
+def fitted(everything: Sequence[Seen]) -> Fence:
     """No failure is inside it, and each of its limits is the only one to keep some failure out."""
     failures = [seen for seen in everything if seen.attempt.failure]
     # A stress that moves along one axis says most about which is to blame, so those come first.
     pure = [name for axis in (*axes.SCALES[:2], *axes.COUNTS) for name in axis.stresses]
-    box = Box()
+    fence = Fence()
     for failure in sorted(failures, key=lambda seen: seen.stress not in pure):
-        if box.holds(failure):
-            box = _excluding(failure, box, everything)
+        if fence.holds(failure):
+            fence = _excluding(failure, fence, everything)
     # Of two limits that do the same work, the one that is loosened first goes.
-    for name in box.skipped:
-        box = _if_safe(replace(box, skipped=box.skipped - {name}), box, failures)
+    for name in fence.skipped:
+        fence = _if_safe(replace(fence, skipped=fence.skipped - {name}), fence, failures)
     order = (axes.OFFSET, axes.WEIGHTS, axes.LARGEST, axes.SMALLEST, axes.CONDITION, axes.UNITS)
     for axis in 2 * (*axes.COUNTS, *order):
-        if axis in box.limits:
-            mildest = next(iter(box.witnesses(axis, failures)), None)
+        if axis in fence.limits:
+            mildest = next(iter(fence.witnesses(axis, failures)), None)
             limit = mildest and _limit_short_of(axis, mildest, everything)
-            box = _if_safe(box.limited(axis, limit), box, failures)
-    box = _if_safe(replace(box, no_dependent=False), box, failures)
-    return _if_safe(replace(box, no_wide=False), box, failures)
+            fence = _if_safe(fence.limited(axis, limit), fence, failures)
+    fence = _if_safe(replace(fence, no_dependent=False), fence, failures)
+    return _if_safe(replace(fence, no_wide=False), fence, failures)
 
 
-def _if_safe(changed: Box, box: Box, failures: Sequence[Seen]) -> Box:
-    return box if any(map(changed.holds, failures)) else changed
+def _if_safe(changed: Fence, fence: Fence, failures: Sequence[Seen]) -> Fence:
+    return fence if any(map(changed.holds, failures)) else changed
 
 
-def can_be_skipped(box: Box) -> bool:
+def can_be_skipped(fence: Fence) -> bool:
     """Plain problems and the user's own are the point of an audit."""
-    return box.skipped <= STRESSES.keys() - {"plain"}
+    return fence.skipped <= STRESSES.keys() - {"plain"}
