@@ -91,7 +91,7 @@ def test_an_interrupt_leaves_no_thread():
     assert set(threading.enumerate()) <= set(before)
 
 
-SMALL = {"examples": 200, "stresses": ["plain", "conditioning"]}
+SMALL = {"examples": 200, "envelope": False, "stresses": ["plain", "conditioning"]}
 
 
 def test_a_seed_fixes_the_audit_whatever_is_imported_and_no_file_is_left(tmp_path):

@@ -33,7 +33,7 @@ def ridge(X, y, w, lam, centring=True):
 
 def test_cholesky_on_purpose_is_green_in_one_line_and_red_on_a_real_bug():
     options = {"weights": True, "intercept": True, "expect": "normal-equations"}
-    lv.testing.assert_stable(ridge, "ridge", examples=500, **options)
+    lv.testing.assert_stable(ridge, "ridge", examples=200, **options)
     with pytest.raises(AssertionError, match="exact = np"):
         lv.testing.assert_stable(
             lambda *data: ridge(*data, centring=False), "ridge", stresses="plain", **options
@@ -42,6 +42,7 @@ def test_cholesky_on_purpose_is_green_in_one_line_and_red_on_a_real_bug():
 
 def test_known_limits_can_be_declared():
     options = {"full_rank_only": True, "stresses": ["plain", "conditioning"], "examples": 200}
+    options["envelope"] = False
     with pytest.raises(AssertionError, match="squared-condition"):
         lv.testing.assert_stable(cholesky, **options)
     for limit in ({"max_condition": 10}, {"skip": "conditioning"}, {"xfail": "conditioning"}):

@@ -60,7 +60,7 @@ def test_workers_give_the_audit_that_one_process_gives():
 def test_a_hang_and_a_death_are_findings_and_the_audit_goes_on(capfd):
     stresses = "plain,wide,square,many-rows"
     options = ["--stresses", stresses, "--examples=60", "--timeout=0.7", "--workers=1", "--json"]
-    assert main(["audit", "mine.py:unruly", *options]) == 1
+    assert main(["audit", "mine.py:unruly", "--no-envelope", *options]) == 1
     (audit,) = json.loads(capfd.readouterr().out)["audits"]
     found = {finding["kind"]: finding for finding in audit["findings"]}
     assert (found["hung"]["stress"], found["died"]["stress"]) == ("wide", "square")

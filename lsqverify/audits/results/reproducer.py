@@ -1,6 +1,7 @@
 """A failing problem as a Python script that calls the solver and asserts what it should return."""
 
 from collections.abc import Mapping
+from dataclasses import asdict
 from textwrap import indent
 from typing import Any
 
@@ -88,7 +89,7 @@ def _call(subject: Subject) -> tuple[list[str], str]:
         and task.is_within(("nonnegative", "complex", "outputs"))
     ):
         return [*naming.imports], naming.plain_call
-    words = naming.python, repr(task.model), _keywords(vars(task), vars(Task(task.model)))
+    words = naming.python, repr(task.model), _keywords(asdict(task), asdict(Task(task.model)))
     imports = ["import lsqverify as lv", *(() if naming.plain_call else naming.imports)]
     return imports, f"lv.solvers.as_function({', '.join(filter(None, words))})({passed})"
 
