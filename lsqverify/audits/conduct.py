@@ -23,8 +23,9 @@ from lsqverify.strategies.case import Case
 
 _FIRST_LOOK = 3
 """Under a time budget, every stress gets so many problems before any gets the rest."""
-_REPEATS_ALLOWED = {"hung": 3, "died": 8}
-"""While shrinking, each hang costs a timeout, and each death a restart."""
+_FATAL_COSTS = {"hung": 2, "died": 1}
+_FATAL_BUDGET = 6
+"""For shrinking one problem. A death costs a restart, and a hang a timeout as well."""
 
 
 def conduct(
@@ -119,14 +120,14 @@ def _shrunk_fatal(
     subject: Subject, log: Log, start: Attempt, kind: str, run: Runner, deadline: float
 ) -> Attempt:
     """One job for each call, as any of them may take the worker with it."""
-    repeats = 0
+    spent = 0
 
     def attempt(case: Case) -> Attempt | None:
-        nonlocal repeats
-        if repeats >= _REPEATS_ALLOWED[kind]:
+        nonlocal spent
+        if spent >= _FATAL_BUDGET:
             return None
         (attempts,) = run([Solve((case,), deadline=deadline)])
-        repeats += len([each for each in attempts if each.failure in FATAL])
+        spent += sum(_FATAL_COSTS.get(each.failure or "", 0) for each in attempts)
         return next(iter(attempts), None)
 
     return [start, *shrink(start, kind, log.plan.stress, subject.options, attempt)][-1]

@@ -187,4 +187,4 @@ def test_a_death_is_shrunk():
         return sound(X, y)
 
     audit = lv.audit(dies, stresses="many-rows", envelope=False)
-    assert 40 < audit.findings[0].problem.rows < audit.trials[0].rows / 10
+    assert 40 < audit.findings[0].problem.rows < audit.trials[0].rows / 4
