@@ -90,6 +90,15 @@ class _Chain:
                 reason += " A quadratic form is its own trace, whose factors can be rotated."
             self.substitute(parts, reason)
 
+    def finish(self, term: Expr) -> None:
+        """With a term that multiplies out to the same as the chain's end."""
+        if self.end != self.start:
+            self.link(term, [], "Regroup.")
+            return
+        if written := _written(normal(self.end), self.end.shape):
+            self.link(written, [], "Multiply out.")
+        self.link(term, [], "The other side multiplies out to the same.")
+
     def follow(self, links: list[Link], lemmas: dict[Lemma, list[Fact]]) -> None:
         shape, uses, cited = self.end.shape, list[Use](), list[Fact]()
         lone_inverse = self.end.op == "mul" and "inv" in (arg.op for arg in self.end.args)
@@ -241,13 +250,7 @@ def prove_equation(proof: Proof, claim: Statement, opening: str) -> Fact | None:
         left.follow(routes[0], lemmas)
         right.follow(routes[1], lemmas)
         if not found.factors and same(left.end, claim.right):
-            words = (
-                "Multiply out both sides, and compare." if left.end == left.start else "Regroup."
-            )
-            if left.end == left.start and (term := _written(normal(left.end), left.end.shape)):
-                left.link(term, [], "Multiply out.")
-                words = "The right side multiplies out to the same."
-            left.link(claim.right, [], words)
+            left.finish(claim.right)
     if formula(claim) not in (formula(entry.fact.statement) for entry in proof.entries):
         proof.step(fact, reason)
     return fact

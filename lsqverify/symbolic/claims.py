@@ -8,7 +8,8 @@ from itertools import islice
 from lsqverify.errors import InputError, LimitError
 from lsqverify.symbolic.chains import IN_ONE_STEP, prove_equation, without_moments
 from lsqverify.symbolic.closed_form import ClosedForm
-from lsqverify.symbolic.derivation import Counterexample, Derivation, Reading
+from lsqverify.symbolic.derivation import Derivation
+from lsqverify.symbolic.examples import Values, counterexample, showable
 from lsqverify.symbolic.forms import expanded, parts_of, symbols_in, unfolded
 from lsqverify.symbolic.kernel import rules
 from lsqverify.symbolic.kernel.rules import Fact, Rejected, Use
@@ -16,10 +17,11 @@ from lsqverify.symbolic.kernel.terms import Expr, Statement, identity, that
 from lsqverify.symbolic.minimising.calculus import completed_square
 from lsqverify.symbolic.notation.printing import formula
 from lsqverify.symbolic.notation.scope import Scope
-from lsqverify.symbolic.proof import Proof, Values, counterexample, showable
+from lsqverify.symbolic.proof import Proof
 from lsqverify.symbolic.proving import derived
 from lsqverify.symbolic.proving.prover import STRICT
 from lsqverify.symbolic.proving.sampling import dullness, example_worlds, narrowness, worlds
+from lsqverify.symbolic.records import Counterexample, Reading
 
 _FIRST_TRIALS = 24
 """Most false claims fall to the first few values. The rest are tried if no proof is found."""

@@ -4,12 +4,10 @@ import re
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise, takewhile
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from lsqverify.symbolic.notation.printing import Formula
-
-if TYPE_CHECKING:
-    from lsqverify.symbolic.derivation import Derivation, Goal, Hypothesis, Step
+from lsqverify.symbolic.records import Exposition, Goal, Hypothesis, Step
 
 Line = list[str | Formula]
 Kind = Literal["title", "heading", "paragraph", "item", "display"]
@@ -45,13 +43,13 @@ def _displays(formulas: Sequence[Formula]) -> Iterator[Block]:
         yield "display", [item]
 
 
-def _labelled(hypotheses: Sequence["Hypothesis"]) -> Iterator[Block]:
+def _labelled(hypotheses: Sequence[Hypothesis]) -> Iterator[Block]:
     for each in hypotheses:
         usual = [" (not stated; it goes with this letter)"] if each.usual else []
         yield "item", [f"{each.label}: ", each.statement, *usual]
 
 
-def _step(step: "Step") -> Iterator[Block]:
+def _step(step: Step) -> Iterator[Block]:
     line: Line = [f"Step {step.number}. {step.reason}"]
     if step.citing:
         line += [" ", *_listed(step.citing, " and "), "."]
@@ -63,7 +61,7 @@ def _step(step: "Step") -> Iterator[Block]:
     yield "display", [step.continuation or step.statement]
 
 
-def _goal(goal: "Goal") -> Iterator[Block]:
+def _goal(goal: Goal) -> Iterator[Block]:
     yield "heading", ["The problem"]
     yield "paragraph", ["Choose ", *_listed(goal.unknowns, " and "), " to minimise"]
     yield "display", [goal.objective]
@@ -74,7 +72,7 @@ def _goal(goal: "Goal") -> Iterator[Block]:
         yield "display", [goal.lagrangian]
 
 
-def _setting(derivation: "Derivation") -> Iterator[Block]:
+def _setting(derivation: Exposition) -> Iterator[Block]:
     if derivation.symbols:
         yield "heading", ["Notation"]
         yield "paragraph", [*_listed(derivation.symbols, "; "), "."]
@@ -94,7 +92,7 @@ def _setting(derivation: "Derivation") -> Iterator[Block]:
         yield "paragraph", ["Stated, but not needed: ", *_listed(derivation.unused, "; "), "."]
 
 
-def _steps(derivation: "Derivation") -> Iterator[Block]:
+def _steps(derivation: Exposition) -> Iterator[Block]:
     """Each part opens with the conditions that it is the first to need."""
     waiting = list(derivation.conditions)
     for k, step in enumerate(derivation.steps):
@@ -118,7 +116,7 @@ def _steps(derivation: "Derivation") -> Iterator[Block]:
         yield from _step(step)
 
 
-def outline(derivation: "Derivation") -> Iterator[Block]:
+def outline(derivation: Exposition) -> Iterator[Block]:
     yield "title", [derivation.title]
     yield "paragraph", [derivation.summary]
     yield from _setting(derivation)
@@ -164,7 +162,7 @@ def outline(derivation: "Derivation") -> Iterator[Block]:
         yield "paragraph", [f"{derivation.on_data.description} {_KEY}"]
 
 
-def table(derivation: "Derivation") -> list[list[str]]:
+def table(derivation: Exposition) -> list[list[str]]:
     """The rows that end a derivation which was tried on data, with the header first."""
     if not (data := derivation.on_data):
         return []
@@ -179,7 +177,7 @@ def table(derivation: "Derivation") -> list[list[str]]:
 
 
 def _lines(
-    derivation: "Derivation", prose: Callable[[str], str], inline: Callable[[Formula], str]
+    derivation: Exposition, prose: Callable[[str], str], inline: Callable[[Formula], str]
 ) -> Iterator[tuple[Kind, str, Line]]:
     for kind, line in outline(derivation):
         yield kind, "".join(prose(p) if isinstance(p, str) else inline(p) for p in line), line
@@ -192,7 +190,7 @@ def _joined(blocks: list[tuple[Kind, str]], tight: tuple[Kind, ...]) -> str:
     return "".join(gap + body for gap, (_, body) in zip(gaps, blocks, strict=True)).strip("\n")
 
 
-def text(derivation: "Derivation") -> str:
+def text(derivation: Exposition) -> str:
     blocks = []
     # A formula is kept on one line by spaces that do not break.
     for kind, line, _ in _lines(derivation, str, lambda f: f.text.replace(" ", "\u00a0")):
@@ -211,7 +209,7 @@ def text(derivation: "Derivation") -> str:
     return _joined(blocks, ("item", "display"))
 
 
-def markdown(derivation: "Derivation", level: int, notebook: bool = False) -> str:
+def markdown(derivation: Exposition, level: int, notebook: bool = False) -> str:
     """GitHub protects math from Markdown with backticks; Jupyter wants bare dollars."""
     inline, display = ("${}$", "$${}$$") if notebook else ("$`{}`$", "```math\n{}\n```")
     marks = {"title": "#" * level + " ", "heading": "#" * (level + 1) + " ", "item": "- "}
@@ -229,7 +227,7 @@ def markdown(derivation: "Derivation", level: int, notebook: bool = False) -> st
     return _joined(blocks, ("item",)) + "\n"
 
 
-def latex(derivation: "Derivation", standalone: bool) -> str:
+def latex(derivation: Exposition, standalone: bool) -> str:
     # Inline math in a centred paragraph breaks across lines, which a display does not.
     frames = {
         "title": r"\section*{%s}",

@@ -3,27 +3,17 @@
 import random
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from fractions import Fraction
 from typing import Any, NamedTuple
 
-from flint import fmpq, fmpq_mat
-
 from lsqverify.symbolic.closed_form import ClosedForm
-from lsqverify.symbolic.derivation import (
-    Counterexample,
-    Derivation,
-    Example,
-    Goal,
-    Hypothesis,
-    Status,
-    Step,
-)
+from lsqverify.symbolic.derivation import Derivation
+from lsqverify.symbolic.examples import Values, exact_matrix, value_of
 from lsqverify.symbolic.forms import inverted_in, sum_of, symbols_in
 from lsqverify.symbolic.kernel import rules
 from lsqverify.symbolic.kernel.algebra import normal
 from lsqverify.symbolic.kernel.rules import Fact, Rejected, Use
 from lsqverify.symbolic.kernel.terms import Expr, Statement, that
-from lsqverify.symbolic.kernel.values import Matrix, World, column, dense
+from lsqverify.symbolic.kernel.values import World, dense
 from lsqverify.symbolic.notation.printing import (
     ROOT,
     Formula,
@@ -36,9 +26,7 @@ from lsqverify.symbolic.notation.scope import Scope
 from lsqverify.symbolic.proving.draws import Drawer
 from lsqverify.symbolic.proving.prover import Prover
 from lsqverify.symbolic.proving.sampling import changed
-
-Values = Mapping[str, Any]
-"""Numbers by name: an int or a fraction as text, a list of them, or a list of rows."""
+from lsqverify.symbolic.records import Counterexample, Example, Goal, Hypothesis, Status, Step
 
 
 class Entry(NamedTuple):
@@ -191,7 +179,7 @@ class Proof:
         return [hypothesis for hypothesis in self.scope.hypotheses if hypothesis in needs]
 
     def world(self, values: Values) -> World:
-        return World({self.term(name): _matrix(value) for name, value in values.items()})
+        return World({self.term(name): exact_matrix(value) for name, value in values.items()})
 
     def finish(
         self,
@@ -219,7 +207,7 @@ class Proof:
             ),
             remarks=tuple(remarks),
             unused=tuple(map(formula, spare)),
-            example=Example(values, tuple(_value_of(term, world) for term in shown)),
+            example=Example(values, tuple(value_of(term, world) for term in shown)),
             _closed_form=closed_form
             and replace(closed_form, hypotheses=testable, conditions=tuple(self.conditions)),
         )
@@ -286,48 +274,5 @@ class Proof:
                     raise Rejected(f"The example does not satisfy {formula(statement)}.")
 
 
-def counterexample(
-    claim: str,
-    statement: Statement,
-    hypotheses: Sequence[Statement],
-    world: World,
-    show: Iterable[Expr] = (),
-    comment: str = "",
-) -> Counterexample:
-    if not all(map(world.holds, hypotheses)) or world.holds(statement):
-        raise Rejected(f"These values are no counterexample to {formula(statement)}.")
-    sides = [
-        t for t in (statement.left, statement.right) if t.op not in ("number", "zero", "symbol")
-    ]
-    shown = [term for term in dict.fromkeys([*show, *sides]) if showable(term)]
-    return Counterexample(
-        claim,
-        formula(statement),
-        tuple(map(formula, hypotheses)),
-        tuple(valued(s, dense(value), world.chances) for s, value in world.values.items()),
-        tuple(_value_of(term, world) for term in shown),
-        comment,
-    )
-
-
-def showable(term: Expr) -> bool:
-    return not term.random and (term.scalar or not term.indices)
-
-
-def _value_of(term: Expr, world: World) -> Formula:
-    """An entry with an index is listed for every row."""
-    if term.indices:
-        return valued(term, column(case.value(term)[0, 0] for case in world.cases(term)))
-    return valued(term, world.value(term))
-
-
 def definition(named: Expr) -> Formula:
     return formula(Statement("=", named, named.args[0]))
-
-
-def _matrix(value: Any) -> Matrix:
-    rows = [
-        row if isinstance(row, list) else [row]
-        for row in (value if isinstance(value, list) else [value])
-    ]
-    return fmpq_mat([[fmpq(*Fraction(entry).as_integer_ratio()) for entry in row] for row in rows])

@@ -83,6 +83,10 @@ def test_a_reading_can_be_chosen():
         ("X[i] inv(X'X) X[i]' < 1", "", "refuted"),
         ("pinv(USV') = V inv(S) U'", "U'U = I; V'V = I", "proved"),
         ("Xb = 0", "X'Xb = 0", "proved"),
+        ("X'y = sum(x_i y_i)", "", "proved"),
+        ("sum(w_i x_i x_i') = X'X", "", "refuted"),
+        ("sum(w_i x_i x_i') = X' diag(w) X", "", "proved"),
+        ("[X' W X]^-1 positive definite", "rank(X) = p; W positive definite", "proved"),
         ("t = t", "s > 0; s < 0", "unknown"),  # The proof needs neither, but no example has both.
     ],
 )
@@ -101,3 +105,16 @@ def test_the_sampler_tries_every_order_of_three_sizes():
     scope = Scope(claim="X'Z = X'Z")
     tried = {(w.sizes["n"], w.sizes["p"], w.sizes["q"]) for w in worlds([], [scope.claims[0].gap])}
     assert tried >= set(permutations([2, 3, 4])) | {(3, 2, 3), (1, 1, 1)}
+
+
+def test_sums_that_are_read_as_matrix_products_keep_their_value():
+    rng = np.random.default_rng(0)
+    X, (y, sigma) = rng.normal(size=(6, 2)), rng.uniform(1, 2, (2, 6))
+    fit = np.linalg.lstsq(X / sigma[:, None], y / sigma)[0]
+    for text in ("sum((y_i - x_i'b)^2/sigma_i^2)", "sum(((y[i] - X[i]*b)/sigma[i])^2)"):
+        found = derive(objective=text).evaluate(X=X, y=y, sigma=sigma)
+        np.testing.assert_allclose(np.array(found, dtype=float), fit)
+    meat = "2*sum(y_i^2 x_i x_i') + sum(x_i) sum(y_i x_i')"
+    found = derive(claim=f"{meat} = {meat}").evaluate(X=X, y=y)
+    rows = sum(2 * t**2 * np.outer(x, x) for x, t in zip(X, y, strict=True))
+    np.testing.assert_allclose(np.array(found, dtype=float), rows + np.outer(X.sum(0), y @ X))

@@ -4,10 +4,11 @@ from dataclasses import replace
 
 from lsqverify.symbolic.claims import settle
 from lsqverify.symbolic.derivation import Derivation
+from lsqverify.symbolic.examples import Values
 from lsqverify.symbolic.kernel.rules import Rejected
 from lsqverify.symbolic.library.minimisers import LINE
 from lsqverify.symbolic.notation.scope import Scope
-from lsqverify.symbolic.proof import Proof, Values
+from lsqverify.symbolic.proof import Proof
 
 _X = {"X": LINE["X"]}
 _ERRORS = [[1, 1, -1, -1], [1, -1, 1, -1], [1, -1, -1, 1]]

@@ -1,9 +1,10 @@
 """The quadratic models. Each is only an objective and an example: the rest is derived."""
 
 from lsqverify.symbolic.derivation import Derivation
+from lsqverify.symbolic.examples import Values
 from lsqverify.symbolic.minimising.objectives import minimise
 from lsqverify.symbolic.notation.scope import Scope
-from lsqverify.symbolic.proof import Proof, Values
+from lsqverify.symbolic.proof import Proof
 
 LINE = {"X": [[1, 0], [1, 1], [1, 2]], "y": [1, 2, 4]}
 """Three points and a straight line: the example that most results share."""

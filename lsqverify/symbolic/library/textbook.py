@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 
-from lsqverify.symbolic.derivation import Counterexample, Derivation
+from lsqverify.symbolic.derivation import Derivation
+from lsqverify.symbolic.examples import Values, counterexample
 from lsqverify.symbolic.library.geometry import FULL_RANK, OLS
 from lsqverify.symbolic.notation.scope import Scope
-from lsqverify.symbolic.proof import Proof, Values, counterexample
+from lsqverify.symbolic.proof import Proof
+from lsqverify.symbolic.records import Counterexample
 
 _RIDGE = "inv(X'*X + lam*I)*X'*y"
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from lsqverify.symbolic.forms import block_matrix, expanded, places_of, to_term
+from lsqverify.symbolic.forms import block_matrix, expanded, places_of, same, to_term
 from lsqverify.symbolic.kernel import rules
 from lsqverify.symbolic.kernel.algebra import UNIT, normal
 from lsqverify.symbolic.kernel.rules import Fact, Use
@@ -110,13 +110,22 @@ class Eliminator:
         short = len(normal(whole)) == 1
         uses = [Use(u_is), Use(v_is, left=linear(partial, v).matrix)]
         back = proof.follows(Statement("=", u, expanded(whole) if short else whole), uses)
-        shown = [self._step(back, "Substitute back.") if short else u_is, v_is]
+        shown = [self._step(back, "Substitute back.") if short else self._shortened(u_is), v_is]
         (u_law,), (v_law,) = first.laws, second.laws
         laws = [
             u_law._replace(right=u_law.right.replace(later)),
             v_law._replace(outer=v_law.outer * Expr("inv", factor)),
         ]
         return Solved(shown, [back, v_is], laws, first.matrices + second.matrices)
+
+    def _shortened(self, fact: Fact) -> Fact:
+        """P⁻¹(Px − r) is x − P⁻¹r."""
+        variable, value = fact.statement.left, fact.statement.right
+        shorter = self.proof.prover().simplified(value)
+        if same(shorter, value) or not any(len(word) == 1 for _, word in normal(shorter)):
+            return fact
+        result = self.proof.follows(Statement("=", variable, shorter), [Use(fact)])
+        return self._step(result, "Multiply the first result out, and cancel.")
 
     def _together(self, equations: Sequence[Fact], variables: Sequence[Expr]) -> Solved:
         origin = {variable: zero(variable.shape) for variable in variables}

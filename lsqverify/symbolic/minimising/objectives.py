@@ -7,6 +7,7 @@ from dataclasses import replace
 from lsqverify.errors import InputError, UndefinedError
 from lsqverify.symbolic.closed_form import ClosedForm
 from lsqverify.symbolic.derivation import Derivation
+from lsqverify.symbolic.examples import Values
 from lsqverify.symbolic.forms import (
     parts_of,
     places_of,
@@ -24,7 +25,7 @@ from lsqverify.symbolic.minimising.conditions import MinimumProof
 from lsqverify.symbolic.minimising.elimination import Eliminator, Solved
 from lsqverify.symbolic.minimising.minimisation import Minimisation
 from lsqverify.symbolic.notation.printing import formula
-from lsqverify.symbolic.proof import Proof, Values
+from lsqverify.symbolic.proof import Proof
 from lsqverify.symbolic.proving.derived import MINUS
 from lsqverify.symbolic.proving.sampling import (
     changed,

@@ -27,7 +27,7 @@ def unknowns_of(
                 f"with unknown= (--unknown); its letters are {', '.join(letters) or 'none'}."
             )
     found = [letters[name] for name in dict.fromkeys(names)] or _likely(objective, parts_of(*terms))
-    if not names and len(found) != 1:
+    if not names and len(found) != 1 and not _belong_together(found, objective):
         options = [each.label for each in found or symbols_in(objective)]
         together = f", or several, as in '{', '.join(options)}'" if len(options) > 1 else ""
         raise InputError(
@@ -37,6 +37,14 @@ def unknowns_of(
     if any(unknown.kind == "symmetric" for unknown in found):
         raise InputError("An unknown cannot be constrained to be symmetric or definite.")
     return tuple(found)
+
+
+def _belong_together(letters: list[Expr], objective: Expr) -> bool:
+    """As a and b do in Σ (yᵢ − a − bxᵢ)², or an intercept β₀ and the slopes β."""
+    scalars = [letter for letter in letters if letter.scalar]
+    if len(scalars) == len(letters) > 1:
+        return any(part.op == "sum" for part in objective.walk())
+    return len(letters) == 2 and any(s.label == f"{v.label}0" for s in scalars for v in letters)
 
 
 def _is_data(letter: Expr, parts: list[Expr]) -> bool:

@@ -1,18 +1,19 @@
-"""Turn sketches, once their sizes have names, into the kernel's expressions and statements."""
+"""Turn blueprints, once their sizes have names, into the kernel's expressions and statements."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from fractions import Fraction
 
 from lsqverify.errors import InputError
 from lsqverify.limits import FORMULA_COST, FORMULA_DEPTH, require_at_most
-from lsqverify.symbolic.forms import as_vector, covariance
+from lsqverify.symbolic.forms import covariance, transpose_of
 from lsqverify.symbolic.kernel.algebra import normal
-from lsqverify.symbolic.kernel.terms import SCALAR, Expr, Statement, size, symbol
+from lsqverify.symbolic.kernel.terms import SCALAR, Expr, Statement, size, symbol, that
+from lsqverify.symbolic.notation.blueprints import Blueprint
 from lsqverify.symbolic.notation.inference import Interpretation
-from lsqverify.symbolic.notation.parser import SHORTEN, Node
 from lsqverify.symbolic.notation.printing import ROOT, formula
 from lsqverify.symbolic.notation.sentences import Clause
-from lsqverify.symbolic.notation.sketches import Sketch
+from lsqverify.symbolic.notation.sums import summed
+from lsqverify.symbolic.notation.tree import SHORTEN, Node
 
 _GROWTH = {"inv": 4, "pinv": 16, "sq": 2, "sum": 4, "E": 4}
 """How many times longer an operation can make the exact numbers in its argument."""
@@ -29,25 +30,28 @@ class Builder:
     ) -> None:
         self.found, self.symbols, self.definitions = found, symbols, definitions
         self.assume_root, self.notes = assume_root, notes
-        self.pending: dict[str, Node] = {}
-        """The bodies of the letters that are defined by a hypothesis."""
+        self._defining: Mapping[str, Clause] = {}
         self._measures: dict[Expr, tuple[int, int]] = {}
+
+    def note(self, words: str) -> None:
+        """Tell the reader how the text was understood."""
+        if words not in self.notes:
+            self.notes.append(words)
 
     def value(self, node: Node) -> Expr:
         return self.built(self.found.values[node])
 
     def objective(self, node: Node) -> Expr:
-        sketch = self.found.values[node]
-        if sketch.op == "length":
-            self.notes.append("A length is least where its square is, so the square is minimised.")
-            sketch = sketch.args[0]
-        return self.measured(self.built(sketch))
+        blueprint = self.found.values[node]
+        if blueprint.op == "length":
+            self.note("A length is least where its square is, so the square is minimised.")
+            blueprint = blueprint.args[0]
+        return self.measured(self.built(blueprint))
 
     def statement(self, clause: Clause) -> Statement:
         _, left, right = self.found.sides[clause]
         if any(part.op == "length" for side in (left, right) for part in side.walk()):
-            note = "Lengths are never negative, so they are compared through their squares."
-            self.notes += [] if note in self.notes else [note]
+            self.note("Lengths are never negative, so they are compared through their squares.")
             left, right = _squared(left), _squared(right)
         relation = clause.relation.replace("!=", "invertible")
         return Statement(relation, self.built(left), self.built(right), clause.backwards)
@@ -65,6 +69,11 @@ class Builder:
                 "Between square matrices, an inequality has two readings. Say which is assumed: "
                 f"'{shown}' (⪰ or >>, and ≻ for definite), or add the words 'entry by entry'."
             )
+        left, right = statement.left, statement.right
+        if statement.relation == "=" and left.op == "rank":  # Full rank, in the kernel's words.
+            for matrix in (left.args[0], left.args[0].T):
+                if right == size(matrix.cols):
+                    return that(transpose_of(matrix) * matrix, "invertible")
         return statement
 
     def has_two_readings(self, clause: Clause) -> bool:
@@ -83,36 +92,42 @@ class Builder:
                     "needs higher moments."
                 )
 
+    def define(self, defining: Mapping[str, Clause]) -> None:
+        """Each definition may use the others, in any order."""
+        self._defining = defining
+        for name in defining:
+            self.letter(name)
+
     def letter(self, name: str) -> Expr:
-        if name in self.pending and name not in self.definitions:
-            clause = Clause("=", Node("name", label=name), self.pending[name])
-            sides = next(s for c, s in self.found.sides.items() if c[:3] == clause[:3])
-            body = self.measured(self.built(sides.right))
-            self.definitions[name] = Expr("named", body, label=name)
+        if name in self._defining and name not in self.definitions:
+            body = self.built(self.found.sides[self._defining[name]].right)
+            self.definitions[name] = Expr("named", self.measured(body), label=name)
         return self.definitions.get(name) or self.symbols[name]
 
-    def built(self, sketch: Sketch) -> Expr:
+    def built(self, blueprint: Blueprint) -> Expr:
         sizes = self.found.shaper.sizes
-        shape = sizes.name(sketch.rows), sizes.name(sketch.cols)
-        match sketch.op:
+        shape = sizes.name(blueprint.rows), sizes.name(blueprint.cols)
+        match blueprint.op:
             case "letter":
-                return self.letter(sketch.label)
+                return self.letter(blueprint.label)
             case "size":
-                return size(sizes.name(sketch.args[0].rows))
+                return size(sizes.name(blueprint.args[0].rows))
             case "length":
                 raise InputError(
                     "A length that is not squared is not quadratic. Write ||v||^2, or compare one "
                     "length with another."
                 )
-        args = [self.built(arg) for arg in sketch.args]
-        match sketch.op:
+        args = [self.built(arg) for arg in blueprint.args]
+        match blueprint.op:
             case "defined":
-                body, *parameters = self.definitions[sketch.label].args
+                body, *parameters = self.definitions[blueprint.label].args
                 value = body.replace(dict(zip(parameters, args, strict=True)))
-                return Expr("named", value, *args, label=sketch.label)
-            case "sum" if args[0].op == "norm1" and args[0].indices:
-                if vector := as_vector(args[0].args[0], *args[0].indices):  # Σ|vᵢ| is ‖v‖₁.
-                    return Expr("norm1", vector)
+                return Expr("named", value, *args, label=blueprint.label)
+            case "sum":
+                total = summed(args[0])
+                if total.op not in ("sum", "norm1"):
+                    self.note("A sum over the rows is written here as a matrix product.")
+                return total
             case "root":
                 return self.root(args[0])
             case "cov":
@@ -120,7 +135,7 @@ class Builder:
             case "solve":  # As in MATLAB, a tall system is solved by least squares.
                 a, b = args
                 return Expr("inv", a) * b if a.rows == a.cols else Expr("inv", a.T * a) * a.T * b
-        return Expr(sketch.op, *args, label=sketch.label, shape=SCALAR if args else shape)
+        return Expr(blueprint.op, *args, label=blueprint.label, shape=SCALAR if args else shape)
 
     def root(self, square: Expr) -> Expr:
         if square.random or square.op not in ("symbol", "size", "named"):
@@ -148,24 +163,24 @@ class Builder:
         return self._measures[term]
 
 
-def _squared(sketch: Sketch) -> Sketch:
+def _squared(blueprint: Blueprint) -> Blueprint:
     """The square of a side that is plainly not negative."""
-    match sketch.op:
-        case "length" if all(part.op != "length" for part in sketch.args[0].walk()):
-            if sketch.args[0].op == "sq":
-                return sketch.args[0]
+    match blueprint.op:
+        case "length" if all(part.op != "length" for part in blueprint.args[0].walk()):
+            if blueprint.args[0].op == "sq":
+                return blueprint.args[0]
         case "zero":
-            return sketch
+            return blueprint
         case "number":
-            return Sketch("number", SCALAR, label=str(Fraction(sketch.label) ** 2))
-        case "norm1" if sketch.args[0].scalar:
-            return Sketch("power", SCALAR, sketch.args[0], label="2")
+            return Blueprint("number", SCALAR, label=str(Fraction(blueprint.label) ** 2))
+        case "norm1" if blueprint.args[0].scalar:
+            return Blueprint("power", SCALAR, blueprint.args[0], label="2")
         case "norm1" | "norminf" | "sq" | "size" | "root":
-            return Sketch("power", SCALAR, sketch, label="2")
-        case "mul" if all(arg.scalar for arg in sketch.args):
-            return Sketch("mul", SCALAR, *map(_squared, sketch.args))
+            return Blueprint("power", SCALAR, blueprint, label="2")
+        case "mul" if all(arg.scalar for arg in blueprint.args):
+            return Blueprint("mul", SCALAR, *map(_squared, blueprint.args))
         case "div":
-            return Sketch("div", SCALAR, *map(_squared, sketch.args))
+            return Blueprint("div", SCALAR, *map(_squared, blueprint.args))
     raise InputError(
         "A length that is not squared can be compared only with a product of lengths, absolute "
         "values and numbers. Write the statement with squares, as in ||v||^2 <= t^2."

@@ -1,18 +1,46 @@
 """What a textbook leaves unsaid: which letters are defined, random, positive or symmetric."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from lsqverify.errors import InputError
 from lsqverify.symbolic.kernel.terms import Shape
+from lsqverify.symbolic.notation.blueprints import Blueprint
+from lsqverify.symbolic.notation.declarations import Declaration
 from lsqverify.symbolic.notation.inference import stem
-from lsqverify.symbolic.notation.parser import Node, apply
 from lsqverify.symbolic.notation.sentences import Clause
-from lsqverify.symbolic.notation.sketches import Sketch
+from lsqverify.symbolic.notation.tree import Node, apply
 
 _POSITIVE = ("lam", "alpha", "gamma", "mu", "sigma", "tau", "rho")
 _SQUARE = {"W": "semidefinite", "V": "definite", "Sigma": "definite", "Omega": "definite"}
 _NOISE = (("y", "Y", "e", "epsilon"), ("u", "z", "eta", "xi"), ("x", "v", "w", "r"))
 """The first group is random under any E; a later one only where nothing else is."""
+
+
+class Roles(NamedTuple):
+    """The names of the letters that are special in each way."""
+
+    defined: Collection[str] = ()
+    random: Collection[str] = ()
+    symmetric: Collection[str] = ()
+    spoken_of: Collection[str] = ()
+    """Declared, unknown, or the subject of a hypothesis: these do not get their usual one."""
+
+
+def roles_of(
+    nodes: Sequence[Node],
+    stated: Sequence[Clause],
+    declared: Sequence[Declaration],
+    defined: Mapping[str, Clause],
+    unknowns: Sequence[str],
+) -> Roles:
+    bodies = {name: clause.right for name, clause in defined.items()}
+    return Roles(
+        defined,
+        _random_letters(nodes, {each.name for each in declared if each.random}, bodies),
+        {symmetric_by(clause) for clause in stated},
+        {*_subjects(stated), *(each.name for each in declared), *unknowns},
+    )
 
 
 def names_in(node: Node, defined: Mapping[str, Node]) -> set[str]:
@@ -48,7 +76,7 @@ def means(nodes: Sequence[Node], spoken_for: Collection[str]) -> list[Clause]:
     ]
 
 
-def random_letters(
+def _random_letters(
     nodes: Sequence[Node], declared: set[str], defined: Mapping[str, Node]
 ) -> set[str]:
     moments = [node for node in nodes if node.op == "call" and node.label in ("E", "cov")]
@@ -78,8 +106,8 @@ def symmetric_by(clause: Clause) -> str:
     return clause.left.label if definite and clause.left.op == "name" else ""
 
 
-def spoken_of(clauses: Iterable[Clause]) -> set[str]:
-    """The letters of which something is assumed alone. That replaces their usual hypothesis."""
+def _subjects(clauses: Iterable[Clause]) -> set[str]:
+    """The letters of which something is assumed alone."""
     found = set()
     for clause in clauses:
         for name, other in ((clause.left, clause.right), (clause.right, clause.left)):
@@ -88,9 +116,9 @@ def spoken_of(clauses: Iterable[Clause]) -> set[str]:
     return found
 
 
-def usual_relation(name: str, shape: Shape, sketches: Sequence[Sketch]) -> str:
+def usual_relation(name: str, shape: Shape, blueprints: Sequence[Blueprint]) -> str:
     """What is assumed of an undeclared letter, such as that λ is positive. Empty for nothing."""
-    marks = {d.op for d in sketches if len(d.args) == 1 and d.args[0].label == name}
+    marks = {d.op for d in blueprints if len(d.args) == 1 and d.args[0].label == name}
     if shape == ("1", "1"):
         return ">" if stem(name) in _POSITIVE else ""
     if shape[0] == shape[1] and "transpose" not in marks:

@@ -38,7 +38,15 @@ def items(texts: Texts, what: str) -> list[str]:
     return found
 
 
-def declarations(text: str) -> list[Declaration]:
+def declarations(texts: Texts) -> list[Declaration]:
+    found = [each for text in items(texts, "declare") for each in _declared_by(text)]
+    names = [each.name for each in found]
+    if len(set(names)) < len(names):
+        raise InputError(f"{max(names, key=names.count)} is declared twice.")
+    return found
+
+
+def _declared_by(text: str) -> list[Declaration]:
     head, meaning = [*re.split(r":|∈|\\in\b| in | is | are ", text, maxsplit=1), ""][:2]
     meaning = re.sub(r"\\mathbb\{R\}|ℝ", "R", meaning).replace("\\times", "x")
     meaning = re.sub(r"[{}(),]|-(?=vector)", " ", meaning).replace("^ ", "^").strip()

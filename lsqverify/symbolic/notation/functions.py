@@ -1,22 +1,22 @@
 """What the functions and the norms of the notation mean."""
 
 from lsqverify.symbolic.kernel.terms import SCALAR, ShapeError
-from lsqverify.symbolic.notation.parser import Node, apply
+from lsqverify.symbolic.notation.blueprints import Blueprint
 from lsqverify.symbolic.notation.shapes import Shaper
-from lsqverify.symbolic.notation.sketches import Sketch
+from lsqverify.symbolic.notation.tree import Node, apply
 
 _OF_TWO = {"solve": "\\", "matmul": "@", "dot": "@"}
 
 
-def meaning(shaper: Shaper, node: Node) -> Sketch:
+def meaning(shaper: Shaper, node: Node) -> Blueprint:
     name, nodes = node.label, node.args
     if node.op == "norm":
-        return _norm(shaper, name, *map(shaper.sketch, nodes))
+        return _norm(shaper, name, *map(shaper.blueprint, nodes))
     if name in ("stack", "hstack"):
         return shaper.grid([nodes] if name == "hstack" else [(each,) for each in nodes])
     if name in ("sum", "mean") and len(nodes) == 1:
         return _sum(shaper, nodes[0], mean=name == "mean")
-    args = [shaper.sketch(each) for each in nodes if each.op != "given"]
+    args = [shaper.blueprint(each) for each in nodes if each.op != "given"]
     first, last = args[0], args[-1]
     match name, len(args):
         case "solve" | "matmul" | "dot", 2:
@@ -24,19 +24,19 @@ def meaning(shaper: Shaper, node: Node) -> Sketch:
         case "outer", 2 if first.column and last.column:
             return shaper.times(first, last.T)
         case "cov", 1 | 2 if first.cols == last.cols == "1":
-            return Sketch("cov", (first.rows, last.rows), *args)
+            return Blueprint("cov", (first.rows, last.rows), *args)
         case "transpose", 1:
             return first.T
         case "inv" | "pinv" | "tr" | "rank" | "sq" | "E", 1:
             return shaper.applied(name, first)
         case "abs", 1 if first.scalar:
-            return Sketch("norm1", SCALAR, first)
+            return Blueprint("norm1", SCALAR, first)
         case "abs", 1:
             raise ShapeError("abs takes a scalar; write norm1(v) for a sum of absolute values")
         case "norm1" | "norminf", 1:
             return _norm(shaper, name.removeprefix("norm"), first)
         case "diag" | "peak", 1 if first.cols == "1":
-            return Sketch(name, (first.rows, first.rows if name == "diag" else "1"), first)
+            return Blueprint(name, (first.rows, first.rows if name == "diag" else "1"), first)
         case "sqrt", 1 if first.op in ("letter", "size"):
             return shaper.applied("root", shaper.applied("power", first).args[0])
         case "sqrt", 1:
@@ -44,18 +44,20 @@ def meaning(shaper: Shaper, node: Node) -> Sketch:
     raise shaper.sizes.misfit(f"apply {name} to", *args)
 
 
-def _norm(shaper: Shaper, kind: str, inner: Sketch, weight: Sketch | None = None) -> Sketch:
+def _norm(
+    shaper: Shaper, kind: str, inner: Blueprint, weight: Blueprint | None = None
+) -> Blueprint:
     """A "length" is the square root of its argument."""
     if weight:
         square = shaper.chain(inner.T, weight, inner)
         if not square.scalar or weight.scalar:
             raise shaper.sizes.misfit("take the weighted norm of", inner)
-        return Sketch("length", SCALAR, square)
+        return Blueprint("length", SCALAR, square)
     if kind == "F" or (kind == "2" and "1" in inner.shape):
-        return Sketch("length", SCALAR, shaper.applied("sq", inner))
+        return Blueprint("length", SCALAR, shaper.applied("sq", inner))
     if inner.cols != "1":
         raise ShapeError("a matrix has several norms; the one that is known is ||A||_F")
-    return Sketch("norm" + kind, SCALAR, inner)
+    return Blueprint("norm" + kind, SCALAR, inner)
 
 
 def _has_index(node: Node) -> bool:
@@ -63,30 +65,28 @@ def _has_index(node: Node) -> bool:
     return node.op == "index" or (not closed and any(map(_has_index, node.args)))
 
 
-def _sum(shaper: Shaper, body: Node, mean: bool) -> Sketch:
+def _sum(shaper: Shaper, body: Node, mean: bool) -> Blueprint:
     factors = [f.args[0] for f in body.args if f.label != "/"] if body.op == "product" else [body]
     if len(body.args) == 2 and sorted(f.label for f in factors if f.op == "index") == ["ij", "j"]:
         # Σⱼ xᵢⱼbⱼ is row i of X times b.
         matrix, vector = (f.args[0] for f in sorted(factors, key=lambda f: f.label))
-        row = shaper.row(shaper.sketch(matrix), "i")
-        return shaper.times(row, shaper.sketch(vector))
+        row = shaper.row(shaper.blueprint(matrix), "i")
+        return shaper.times(row, shaper.blueprint(vector))
     outer, shaper.indices = shaper.indices, {}
     if not _has_index(body):
         total, rows = _sum_of_entries(shaper, body)
     else:
-        term = shaper.sketch(body)
-        if not term.scalar:
-            raise ShapeError("a sum over i adds scalars; write a sum of vectors with matrices")
+        term = shaper.blueprint(body)
         rows = shaper.ones(*shaper.indices.values())
-        total = Sketch("sum", SCALAR, term)
+        total = Blueprint("sum", term.shape, term)
     shaper.indices = outer
-    return Sketch("div", SCALAR, total, Sketch("size", SCALAR, rows)) if mean else total
+    return Blueprint("div", total.shape, total, Blueprint("size", SCALAR, rows)) if mean else total
 
 
-def _sum_of_entries(shaper: Shaper, body: Node) -> tuple[Sketch, Sketch]:
+def _sum_of_entries(shaper: Shaper, body: Node) -> tuple[Blueprint, Blueprint]:
     """NumPy's and MATLAB's sums of v, |v|, v², u·v and w·v², and a vector of that length."""
     if body.op == "call" and body.label == "abs":
-        vector = shaper.sketch(body.args[0])
+        vector = shaper.blueprint(body.args[0])
         return _norm(shaper, "1", vector), vector
     factors = [body]
     if body.op == "product" and all(f.label in ("*", ".*") for f in body.args):
@@ -94,8 +94,8 @@ def _sum_of_entries(shaper: Shaper, body: Node) -> tuple[Sketch, Sketch]:
         if any(f.label == ".*" for f in body.args) or any(p.op == "power" for p in parts):
             factors = parts
     squared = [f.args[0] for f in factors if f.op == "power" and f.label == "2"]
-    plain = [shaper.sketch(f) for f in factors if f.op != "power" or f.label != "2"]
-    vectors = [*map(shaper.sketch, squared), *plain]
+    plain = [shaper.blueprint(f) for f in factors if f.op != "power" or f.label != "2"]
+    vectors = [*map(shaper.blueprint, squared), *plain]
     if all(vector.column for vector in vectors):
         first, last = vectors[0], vectors[-1]
         match len(squared), len(plain):
@@ -106,7 +106,7 @@ def _sum_of_entries(shaper: Shaper, body: Node) -> tuple[Sketch, Sketch]:
             case 1, 0:
                 return shaper.applied("sq", first), first
             case 1, 1:
-                weights = shaper.sketch(
+                weights = shaper.blueprint(
                     apply("call", *(f for f in factors if f.op != "power"), label="diag")
                 )
                 return shaper.chain(first.T, weights, first), first

@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 from lsqverify.errors import InputError
 from lsqverify.symbolic.kernel.terms import Expr, ShapeError
+from lsqverify.symbolic.notation.blueprints import Blueprint, Extent, is_variable
 from lsqverify.symbolic.notation.functions import meaning
-from lsqverify.symbolic.notation.parser import Node
 from lsqverify.symbolic.notation.sentences import Clause, Sentence
 from lsqverify.symbolic.notation.shapes import Shaper
-from lsqverify.symbolic.notation.sketches import Extent, Sketch, is_variable
 from lsqverify.symbolic.notation.tokens import LETTER, quote
+from lsqverify.symbolic.notation.tree import Node
 
 _READINGS = 400
 """How many choices of kinds are tried: enough for five unusual letters, and quick to refuse."""
@@ -46,15 +46,15 @@ _USUAL_SIZES = {
     "y Y W V Sigma Omega w r e epsilon": "nn",
     "b beta theta c d u v x B C": "pp",
 }
-_OTHER_SIZES = {"n": "Nm", "p": "kK"}
+_OTHER_SIZES = {"n": "NTm", "p": "kK"}
 """What else the rows and the columns of X are called, as in n − k."""
 _SPARE_SIZES = "npmkqrlhgfdstuvwzoabcexy"
 
 
 class Sides(NamedTuple):
     clause: Clause
-    left: Sketch
-    right: Sketch
+    left: Blueprint
+    right: Blueprint
 
 
 class Interpretation(NamedTuple):
@@ -62,9 +62,9 @@ class Interpretation(NamedTuple):
 
     shaper: Shaper
     sides: dict[Clause, Sides]
-    values: dict[Node, Sketch]
+    values: dict[Node, Blueprint]
 
-    def sketches(self) -> list[Sketch]:
+    def blueprints(self) -> list[Blueprint]:
         tops = [*self.values.values(), *(d for s in self.sides.values() for d in s[1:])]
         return [part for top in tops for part in top.walk()]
 
@@ -90,6 +90,9 @@ def _options(name: str, nodes: Sequence[Node]) -> list[tuple[int, str]]:
         kinds["scalar"] = kinds.pop("size")
     if name.islower() and any(n.op == "index" and n.args[0].label == name for n in nodes):
         kinds["rows"] = 1
+        uses = [n for n in nodes if n.op == "name" and n.label in (name, name.capitalize())]
+        if {n.label for n in uses} != {name} and name in ("x", "z", "a"):
+            kinds |= {"rows": 0, "vector": _SPREAD + 1}  # Beside X, xᵢ is its row.
     return sorted((cost, kind) for kind, cost in kinds.items())
 
 
@@ -114,7 +117,7 @@ def _shaped(shaper: Shaper, sentences: Sequence[Sentence], scalar: bool) -> Inte
         try:
             if sentence.value:
                 shaper.indices = {}
-                value = found.values[sentence.value] = shaper.sketch(sentence.value)
+                value = found.values[sentence.value] = shaper.blueprint(sentence.value)
                 if scalar and (not value.scalar or shaper.indices):
                     raise shaper.sizes.misfit("minimise, as it is not one number,", value)
             for clause in (*sentence.premises, *sentence.clauses):
@@ -130,9 +133,8 @@ def _shaped(shaper: Shaper, sentences: Sequence[Sentence], scalar: bool) -> Inte
 
 
 def _compared(shaper: Shaper, clause: Clause) -> Sides:
-    left, right = shaper.alike((clause.left, clause.right), "compare")
-    if clause.relation == "=" and clause.left.op == "name" and left.op == "mul":
-        raise ShapeError(f"the scalar {clause.left.label} cannot equal a vector")
+    verb = "equate" if clause.relation == "=" else "compare"
+    left, right = shaper.alike((clause.left, clause.right), verb)
     if clause.relation == "!=" and not left.scalar:
         raise ShapeError("!= compares scalars")
     if clause.relation not in ("=", ">=", ">"):
@@ -193,16 +195,16 @@ def name_sizes(found: Interpretation, taken: set[str], shared: bool) -> None:
 
     With `shared`, as for a formula that continues a derivation, usual letters are never avoided.
     """
-    shaper, sketches = found.shaper, found.sketches()
+    shaper, blueprints = found.shaper, found.blueprints()
     sizes, letters = shaper.sizes, shaper.letters
-    every = [*(d.shape for d in sketches), *letters.values()]
+    every = [*(d.shape for d in blueprints), *letters.values()]
     taken = taken | {part for shape in every for part in sizes.parts(shape)}
     counted = {name for name, kind in shaper.kinds.items() if kind == "size"}
     sizing = {part for shape in letters.values() for part in sizes.parts(shape)}
     if len(loose := counted - sizing) == 1 == len(variables := set(filter(is_variable, sizing))):
         sizes.join(*variables, *loose)  # In (1'x)² ≤ n·x'x, nothing else has a size.
         sizing |= loose
-    observed = {sketch.args[0].label for sketch in sketches if sketch.op == "row"}
+    observed = {blueprint.args[0].label for blueprint in blueprints if blueprint.op == "row"}
     for stems, usual in _USUAL_SIZES.items():
         for name in sorted(n for n in letters if stem(n) in stems.split()):
             for side in (1, 0):
@@ -223,8 +225,8 @@ def name_sizes(found: Interpretation, taken: set[str], shared: bool) -> None:
         for size in filter(is_variable, sizes.parts(shape)):
             if is_variable(sizes.find(size)) and not sizes.join(size, next(spare, "1")):
                 raise InputError("There are too many different sizes. Declare the shapes.")
-    for sketch in sketches:
-        for size in filter(is_variable, sizes.parts(sketch.shape)):
+    for blueprint in blueprints:
+        for size in filter(is_variable, sizes.parts(blueprint.shape)):
             if is_variable(sizes.find(size)) and not sizes.join(size, "1"):
                 raise InputError(
                     "The size of I or of a column of ones is not clear. Write I(n) or ones(n)."

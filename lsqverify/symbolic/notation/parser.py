@@ -3,48 +3,15 @@
 import re
 from collections.abc import Collection
 from fractions import Fraction
-from typing import NamedTuple
 
 from lsqverify.errors import InputError, LimitError
 from lsqverify.limits import FORMULA_DEGREE, FORMULA_DEPTH, require_at_most
 from lsqverify.symbolic.notation.tokens import Token, quote, tokens
+from lsqverify.symbolic.notation.tree import SHORTEN, TIGHT, Node, apply, divided, grid
 
-SHORTEN = "Use smaller powers, fewer brackets and shorter products."
 _CLOSERS = {"(": ")", "{": "}", "[": "]"}
 _NORMS = {"1": "1", "2": "2", "F": "F", "fro": "F", "inf": "inf", "infty": "inf"}
 _INDEX = "[ij]{1,2}"
-TIGHT = "tight"
-"""The sign of a product whose factors touch, as in 2n."""
-
-
-class Node(NamedTuple):
-    """A product's arguments are "factor" nodes, each labelled with the sign that precedes it."""
-
-    op: str
-    args: tuple["Node", ...] = ()
-    label: str = ""
-
-    def walk(self) -> list["Node"]:
-        return [*(part for arg in self.args for part in arg.walk()), self]
-
-
-ZERO = Node("number", label="0")
-
-
-def apply(op: str, *args: Node, label: str = "") -> Node:
-    return Node(op, args, label)
-
-
-def multiplied(*factors: Node) -> Node:
-    return Node("product", tuple(apply("factor", factor, label="*") for factor in factors))
-
-
-def divided(top: Node, bottom: Node) -> Node:
-    return apply("product", apply("factor", top, label="*"), apply("factor", bottom, label="/"))
-
-
-def grid(rows: list[list[Node]]) -> Node:
-    return Node("grid", tuple(Node("cells", tuple(row)) for row in rows))
 
 
 class Parser:
@@ -324,14 +291,15 @@ class Parser:
 
     def matrix(self) -> Node:
         """[X Z], [X, Z], [A; B], or square brackets that only group."""
-        depth, marks = 0, set()
-        for token in self.tokens[self.at :]:
-            depth += {"[": 1, "(": 1, "]": -1, ")": -1}.get(token.text, 0)
-            if depth < 0:
-                break
-            if not depth:
-                marks.add(token.text)
-        self.enter("[" if marks & {",", "&"} else "cells")
+        depth, end, marks = 0, self.at, set[str]()
+        while self.tokens[end].text and (depth or self.tokens[end].text != "]"):
+            depth += {"[": 1, "(": 1, "]": -1, ")": -1}.get(self.tokens[end].text, 0)
+            marks |= set() if depth else {self.tokens[end].text}
+            end += 1
+        # One row is not inverted, so in [X' W X]^-1 the spaces are those of a product.
+        after = "".join(token.text for token in self.tokens[end + 1 : end + 4])
+        grouping = ";" not in marks and after.startswith(("^-", "^{-", "^(-"))
+        self.enter("[" if grouping or marks & {",", "&"} else "cells")
         self.take("&")  # The mark of a LaTeX matrix, in which spaces mean nothing.
         rows = [[self.expression()]]
         while self.token.text not in ("]", ""):

@@ -9,7 +9,8 @@ from flint import fmpq
 
 from lsqverify.symbolic.kernel.terms import Expr, Statement, identity, summands, zero
 from lsqverify.symbolic.kernel.values import Matrix
-from lsqverify.symbolic.notation.tokens import ACCENTS, GREEK, LETTER, RESERVED, is_word
+from lsqverify.symbolic.notation.legibility import run_together, shown_sizes
+from lsqverify.symbolic.notation.tokens import ACCENTS, GREEK, LETTER
 
 
 class Formula(NamedTuple):
@@ -241,7 +242,7 @@ class _Printer(NamedTuple):
         if (
             digit
             or barred
-            or (self.style == _TEXT and not trailing and _run_together(first, second))
+            or (self.style == _TEXT and not trailing and run_together(first, second))
         ):
             gap = self.fill("dot")
         return first + gap + second, _SERIES if trailing else _PRODUCT
@@ -259,80 +260,14 @@ class _Printer(NamedTuple):
         return self.fill("is", text, "entry by entry") if entrywise else text
 
 
-def _run_together(first: str, second: str) -> bool:
-    """Whether two factors side by side would read as a word, a function or one name."""
-    start = re.match("[A-Za-z]*", second)
-    end = re.search("[A-Za-z]*$", first)
-    assert start and end
-    word, called = end[0] + start[0], second[start.end() :].startswith(("(", "["))
-    if re.search(r"_\w+$", first, re.ASCII) or (start[0] and called and len(start[0]) > 1):
-        return True
-    if not end[0]:
-        return first[-1] == second[0] == "|"
-    lettered = is_word(word) or word in RESERVED or LETTER.fullmatch(word)
-    spelled = start[0] and (lettered or re.search("[a-z]{3}|[mnl]u|xi|Pi", word))
-    return bool(
-        spelled
-        or (called and (word in RESERVED or word.endswith("I") or re.search("[a-z]{2}$", word)))
-    )
-
-
-def _shown_sizes(term: Expr) -> tuple[bool, bool] | None:
-    """Whether its letters show a term's height and width. None if they hide a size inside it."""
-    if term.op in ("identity", "ones", "zero"):
-        return term.rows == "1", term.cols == "1"
-    if term.op not in ("add", "stack", "transpose") and any(
-        a.op == "zero" and not a.scalar for a in term.args
-    ):
-        return None  # It would read as the number 0.
-    inner = [_shown_sizes(arg) for arg in (term.args[1:] if term.op == "named" else term.args)]
-    known = [each for each in inner if each]
-    if len(known) < len(inner):
-        return None
-    if not known or term.op == "named":
-        return True, True
-    (rows, cols), (last_rows, last_cols) = known[0], known[-1]
-    match term.op:
-        case "add":
-            rows, cols = (any(side) for side in zip(*known, strict=True))
-        case "mul" if term.args[0].scalar:
-            rows, cols = last_rows, last_cols
-        case "mul" if not term.args[1].scalar:
-            if not (cols or last_rows):
-                return None
-            rows = rows or _like_identity(term.args[0])
-            cols = last_cols or _like_identity(term.args[1])
-        case "transpose" | "pinv":
-            rows, cols = cols, rows
-        case "stack" if all(
-            arg.op == "transpose" and arg.args[0].op == "stack" for arg in term.args
-        ):
-            return True, True  # The blocks of a matrix show each other's sizes.
-        case "stack":
-            rows, cols = all(each[0] for each in known), any(each[1] for each in known)
-        case "diag":
-            cols = rows
-        case "row":  # Row i of I has as many entries as i has values.
-            return (
-                (True, cols) if rows else (True, False) if term.args[0].op == "identity" else None
-            )
-        case _ if term.scalar:
-            return (True, True) if rows and cols else None
-    return rows, cols
-
-
-def _like_identity(term: Expr) -> bool:
-    return all(part.op == "identity" for part in term.walk() if not part.args and not part.scalar)
-
-
 def _in_every_style(write: Callable[[_Printer], str], sized: bool = False) -> Formula:
     return Formula(*(write(_Printer(style, sized)) for style in (_TEXT, _LATEX, _TYPST)))
 
 
 def formula(item: Expr | Statement) -> Formula:
     if isinstance(item, Expr):
-        return _in_every_style(lambda p: p.term(item), _shown_sizes(item) != (True, True))
-    sized = _shown_sizes(Expr("add", item.left, item.right)) != (True, True)
+        return _in_every_style(lambda p: p.term(item), shown_sizes(item) != (True, True))
+    sized = shown_sizes(Expr("add", item.left, item.right)) != (True, True)
     return _in_every_style(lambda p: p.statement(item), sized)
 
 

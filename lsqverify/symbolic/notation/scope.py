@@ -5,18 +5,28 @@ from collections.abc import Sequence
 
 from lsqverify.errors import InputError
 from lsqverify.symbolic.kernel.algebra import normal
-from lsqverify.symbolic.kernel.terms import Expr, ShapeError, Statement, summands, symbol, that
+from lsqverify.symbolic.kernel.terms import (
+    SCALAR,
+    Expr,
+    Statement,
+    summands,
+    symbol,
+    that,
+)
 from lsqverify.symbolic.notation import conventions
 from lsqverify.symbolic.notation.building import Builder
+from lsqverify.symbolic.notation.conventions import Roles
 from lsqverify.symbolic.notation.declarations import Declaration, Texts, declarations, items
 from lsqverify.symbolic.notation.inference import Interpretation, infer, name_sizes, nodes_of
-from lsqverify.symbolic.notation.parser import Node
 from lsqverify.symbolic.notation.printing import formula
 from lsqverify.symbolic.notation.sentences import Clause, Sentence, SentenceParser, having
 from lsqverify.symbolic.notation.shapes import extent
-from lsqverify.symbolic.notation.tokens import LETTER, NAME, pieces, spelling
+from lsqverify.symbolic.notation.tokens import LETTER, pieces, spelling
+from lsqverify.symbolic.notation.tree import Node
 
-_DEFINED_WORD = re.compile(rf"(?:^|;|,| where | and )\s*({NAME})\s*=(?!=)")
+_TITLE = re.compile(r"^\s*(?!min|max)[A-Za-z]{2,}(?=\s*(\([^()]*\))?\s*=(?!=))")
+"""The RSS of "RSS(b) = ...", which is no product."""
+_DEFINED_WORD = re.compile(r"(?:^|[;,]| and )\s*([A-Z]*SS[A-Z]*|MSE|dof|df|[a-z]{4,})\s*=(?!=)")
 
 
 class Scope:
@@ -46,7 +56,7 @@ class Scope:
         self.objective: Expr | None = None
         self.constraints: list[Statement] = []
         self.unknowns = tuple(unknowns)
-        declared = [each for text in items(declare, "declare") for each in declarations(text)]
+        declared = declarations(declare)
         assumptions = items(assume, "assume")
         self._words = {each.name for each in declared}
         self._words |= _defined_words(
@@ -57,7 +67,7 @@ class Scope:
         if claim is not None:
             main = self._parser(claim).statements()
         elif objective is not None:
-            main = self._parser(objective).objective()
+            main = self._parser(_TITLE.sub("J", objective)).objective()
             self.unknowns = self.unknowns or main.unknowns
         self._begin(declared, premises, main)
 
@@ -106,42 +116,30 @@ class Scope:
         known = {name: extent(term) for name, term in (self.symbols | self.definitions).items()}
         found = infer([sentence], known, self.definitions, self.sizes)
         name_sizes(found, self.sizes, shared=True)
-        self._add_letters(found, set(), set(), set())
+        self._add_letters(found, Roles())
         return self._builder(found)
 
     def _begin(self, declared: list[Declaration], premises: list[Sentence], main: Sentence) -> None:
-        if len({each.name for each in declared}) < len(declared):
-            names = [each.name for each in declared]
-            raise InputError(f"{max(names, key=names.count)} is declared twice.")
-        for each in declared:
-            named = Node("name", label=each.name)
-            qualities = tuple(c for quality in each.qualities for c in having(named, quality))
-            premises.insert(
-                declared.index(each), Sentence(f"{each.name} {' '.join(each.qualities)}", qualities)
-            )
-        stated = [c for s in premises for c in (*s.clauses, *s.premises)] + list(main.premises)
+        premises = [*map(_sentence_of, declared), *premises]
+        stated = [c for each in premises for c in (*each.clauses, *each.premises)]
+        stated += main.premises
         nodes = [node for sentence in (main, *premises) for node in nodes_of(sentence)]
-        implied = conventions.means(nodes, self._words | {c.left.label for c in stated})
-        premises.append(Sentence("a mean", tuple(implied)))
+        implied = conventions.means(nodes, self._words | {clause.left.label for clause in stated})
         defining = conventions.defining([*stated, *implied], self.unknowns)
-        bodies = {name: clause.right for name, clause in defining.items()}
         shapes = {each.name: each.shape for each in declared if each.shape}
         sizes = {size for shape in shapes.values() for size in shape}
-        found = infer([main, *premises], shapes, {}, sizes, scalar=True)
+        sentences = [main, *premises, Sentence("a mean", tuple(implied))]
+        found = infer(sentences, shapes, {}, sizes, scalar=True)
         _refuse_clashes(found, sizes)
         name_sizes(found, sizes, shared=False)
-        random = conventions.random_letters(nodes, {d.name for d in declared if d.random}, bodies)
-        diagonal = [c for c in stated if c.relation == "diagonal"]
-        symmetric = {conventions.symmetric_by(clause) for clause in stated}
-        spoken = conventions.spoken_of(stated) | {each.name for each in declared}
-        self._add_letters(found, random, symmetric, spoken | {*self.unknowns}, bodies)
+        roles = conventions.roles_of(nodes, stated, declared, defining, self.unknowns)
+        self._add_letters(found, roles)
         self.inferred = [each for name, each in self.symbols.items() if name not in shapes]
+        for clause in stated:
+            if clause.relation == "diagonal":
+                self._make_diagonal(clause.left)
         builder = self._builder(found)
-        for clause in diagonal:
-            self._make_diagonal(clause.left)
-        builder.pending = bodies
-        for name in bodies:
-            builder.letter(name)
+        builder.define(defining)
         for clause in stated:
             if clause not in defining.values() and clause.relation not in ("square", "diagonal"):
                 self._state(clause, builder.hypothesis(clause))
@@ -173,37 +171,26 @@ class Scope:
         normal(statement.gap)  # Refuses at once what is too large.
         self.assume(statement)
 
-    def _add_letters(
-        self,
-        found: Interpretation,
-        random: set[str],
-        symmetric: set[str],
-        spoken_of: set[str],
-        defined: Sequence[str] | dict[str, Node] = (),
-    ) -> None:
-        shaper, sketches = found.shaper, found.sketches()
-        for name, (rows, cols) in shaper.letters.items():
-            if name in self.symbols or name in self.definitions or name in defined:
+    def _add_letters(self, found: Interpretation, roles: Roles) -> None:
+        sizes, blueprints = found.shaper.sizes, found.blueprints()
+        for name, (rows, cols) in found.shaper.letters.items():
+            if name in self.symbols or name in self.definitions or name in roles.defined:
                 continue
-            shape = shaper.sizes.name(rows), shaper.sizes.name(cols)
-            usual = (
-                ""
-                if name in spoken_of | random
-                else conventions.usual_relation(name, shape, sketches)
-            )
-            kind = "random" if name in random else ""
-            if shape != ("1", "1") and (name in symmetric or "definite" in usual):
-                kind = "symmetric"
-            if name in random and shape[1] != "1":
+            shape, usual, kind = (sizes.name(rows), sizes.name(cols)), "", ""
+            if name in roles.random:
+                kind = "random"
+            elif name not in roles.spoken_of:
+                usual = conventions.usual_relation(name, shape, blueprints)
+            if kind == "random" and shape[1] != "1":
                 raise InputError(f"{name} is a matrix, and only a vector can be random.")
-            try:
-                letter = self.symbols[name] = symbol(name, shape, kind)
-            except ShapeError as error:
-                raise InputError(f"{error} Declare it square.") from None
+            if shape != SCALAR and (name in roles.symmetric or "definite" in usual):
+                kind = "symmetric"
+            letter = self.symbols[name] = symbol(name, shape, kind)
             if usual:
                 self.usual.append(that(letter, usual))
                 self.assume(self.usual[-1])
-                self.symmetry |= {letter: self.usual[-1]} if kind else {}
+            if usual and kind == "symmetric":
+                self.symmetry[letter] = self.usual[-1]
 
     def _make_diagonal(self, node: Node) -> None:
         if node.op != "name" or node.label not in self.symbols:
@@ -218,28 +205,29 @@ class Scope:
             stock[:] = [that(named, h.relation) if h.gap == matrix else h for h in stock]
 
     def _assume_root(self, root: Expr, square: Expr) -> None:
-        self.symmetry |= {} if root.scalar else {root: that(root, "semidefinite")}
+        if not root.scalar:
+            self.symmetry[root] = that(root, "semidefinite")
         self.assume(that(root, "semidefinite"))
         self.assume(Statement("=", Expr("power", root, label="2"), square))
 
 
+def _sentence_of(declaration: Declaration) -> Sentence:
+    name, _, qualities, _ = declaration
+    clauses = (c for quality in qualities for c in having(Node("name", label=name), quality))
+    return Sentence(" ".join([name, *qualities]), tuple(clauses))
+
+
 def _defined_words(texts: list[str]) -> set[str]:
-    """The names such as RSS that stand before an equals sign, unless they read as Ax does."""
+    """The names such as RSS or df that are defined, and would otherwise read as products."""
     words = {match[1] for text in texts for match in _DEFINED_WORD.finditer(text)}
-    return {
-        word
-        for word in words
-        if re.fullmatch("[A-Z]*SS[A-Z]*|MSE|[a-z]{3,}", word)
-        and not LETTER.fullmatch(word)
-        and len(pieces(word)) > 2
-    }
+    return {word for word in words if not LETTER.fullmatch(word)}
 
 
 def _refuse_clashes(found: Interpretation, sizes: set[str]) -> None:
     """Two different things must not print alike."""
     letters = found.shaper.letters
     for name, shape in letters.items():
-        counts_x = name in "np" and shape == ("1", "1") and "X" in found.shaper.kinds
+        counts_x = name in ("n", "p") and shape == SCALAR and "X" in found.shaper.kinds
         if name in sizes or counts_x:
             raise InputError(
                 f"{name} is both a size and a symbol. A size needs no declaration; if it is "

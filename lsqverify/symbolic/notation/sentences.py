@@ -3,7 +3,8 @@
 import re
 from typing import NamedTuple
 
-from lsqverify.symbolic.notation.parser import ZERO, Node, Parser, apply, multiplied
+from lsqverify.symbolic.notation.parser import Parser
+from lsqverify.symbolic.notation.tree import ZERO, Node, apply, multiplied
 
 _RELATIONS = ("=", ">=", ">", "<=", "<", "!=", "⪰", "≻", "⪯", "≺")
 _REVERSED = {"<=": ">=", "<": ">", "⪯": "⪰", "≺": "≻"}

@@ -99,6 +99,7 @@ _REWRITES = [
     (r"\\?arg[ \0\\]*(min|max)", r"\1"),
     (rf"\\({_STEM}|min|max|sqrt|tr|ell)", "\0\\1"),
     (r"\b(?:np|numpy|scipy|sp|la|LA|cp)\.(?:linalg\.)?", "\0"),
+    (r"\b(eye|identity)\((?:\w+\.shape\[.\]|(?:size|len|length|numel)\([^()]*\))\)", "I\0"),
     (r"\bs\. ?t\.?", " st "),
     (r"Σ(?=ᵢ|ⱼ|_\{?[ij])", "∑"),
     (r"(?<![0-9.A-Za-z_])11(?=['’ᵀ]|\^\{?(?:T|\\top))", "1*1"),
@@ -225,4 +226,7 @@ def tokens(text: str, known: Collection[str] = ()) -> list[Token]:
         else:
             parts = [(sign, "sign")]
         found += [Token(*part, spaced and k == 0) for k, part in enumerate(parts)]
+    signed = any(each.kind == "number" and re.search("e[-+]", each.text) for each in found)
+    if signed and any(each[:2] == ("e", "name") for each in found):
+        raise InputError("With a letter e about, 2e-1 has two readings. Write 2*e - 1, or 0.2.")
     return [*found, Token("", "", False)]

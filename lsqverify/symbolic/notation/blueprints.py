@@ -4,17 +4,17 @@ from itertools import count
 
 from lsqverify.limits import FORMULA_DEPTH, require_at_most
 from lsqverify.symbolic.kernel.terms import ShapeError
-from lsqverify.symbolic.notation.parser import SHORTEN
+from lsqverify.symbolic.notation.tree import SHORTEN
 
 Size = str | tuple["Size", ...]
 """A letter, "1", the heights of the blocks of a stack, or a variable: ?3, or *3 if it may be 1."""
 Extent = tuple[Size, Size]
 
 
-class Sketch:
+class Blueprint:
     """An `Expr` to be. It may also be a letter, a root, a length or a defined function's value."""
 
-    def __init__(self, op: str, shape: Extent, *args: "Sketch", label: str = "") -> None:
+    def __init__(self, op: str, shape: Extent, *args: "Blueprint", label: str = "") -> None:
         self.op, self.shape, self.args, self.label = op, shape, args, label
         self.rows, self.cols = shape
         self.depth: int = 1 + max((arg.depth for arg in args), default=0)
@@ -29,12 +29,12 @@ class Sketch:
         return self.cols == "1" and self.rows != "1"
 
     @property
-    def T(self) -> "Sketch":
+    def T(self) -> "Blueprint":
         if self.op == "transpose" and self.args[0].op == "row":  # xᵢᵀ is row i of X.
             return self.args[0]
-        return Sketch("transpose", (self.cols, self.rows), self)
+        return Blueprint("transpose", (self.cols, self.rows), self)
 
-    def walk(self) -> list["Sketch"]:
+    def walk(self) -> list["Blueprint"]:
         return [*(part for arg in self.args for part in arg.walk()), self]
 
 
@@ -42,7 +42,7 @@ def is_variable(size: Size) -> bool:
     return isinstance(size, str) and size[0] in "?*"
 
 
-class Sizes:
+class SizeLinks:
     """Which sizes must be equal."""
 
     def __init__(self) -> None:
@@ -84,11 +84,11 @@ class Sizes:
         size = self.find(size)
         return size if isinstance(size, str) else f"<{'+'.join(map(self.name, size))}>"
 
-    def misfit(self, verb: str, *sketches: Sketch) -> ShapeError:
-        return ShapeError(f"cannot {verb} {' and '.join(map(self._described, sketches))}")
+    def misfit(self, verb: str, *blueprints: Blueprint) -> ShapeError:
+        return ShapeError(f"cannot {verb} {' and '.join(map(self._described, blueprints))}")
 
-    def _described(self, sketch: Sketch) -> str:
-        rows, cols = self.settled(sketch.shape)
+    def _described(self, blueprint: Blueprint) -> str:
+        rows, cols = self.settled(blueprint.shape)
         if rows == cols == "1":
             return "a scalar"
         if not any(map(is_variable, self.parts((rows, cols)))):
