@@ -256,6 +256,8 @@ def test_the_table_counts_the_digits_of_each_way(tmp_path, capsys):
         ["lasso", "--format", "markdown"],
         ["simple-regression", "--features", "year", "--format", "latex"],
         ["--lower", "0,-1", "--upper", "1"],
+        ["--lower", "0,-1", "--equalities", "1,1,1"],
+        ["--equalities", "1,1,1", "--ridge", "1,2"],
         ["--objective", "||Ax - b||^2"],
     ],
 )

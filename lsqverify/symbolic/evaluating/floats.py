@@ -42,7 +42,9 @@ def in_floats(term: Expr, world: World, solver: Solver = np.linalg.solve) -> Arr
         left, right = term.args
         product = _applied(left, in_floats(right, world, solver), world, solver)
         return product.item() if term.scalar and not term.indices else product
-    parts = [in_floats(arg, world, solver) for arg in term.args[: 1 if term.op == "named" else None]]
+    parts = [
+        in_floats(arg, world, solver) for arg in term.args[: 1 if term.op == "named" else None]
+    ]
     match term.op:
         case "mul":
             return parts[0] * parts[1]

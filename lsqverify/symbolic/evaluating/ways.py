@@ -66,7 +66,11 @@ def ways_on(form: ClosedForm, problem: Problem, digits: int) -> OnData:
     ]
     kappa, fewest = np.float64(certified.conditioning.scaled), np.full(problem.columns, np.inf)
     with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
-        own = _on_active_set(piecewise, world) if piecewise else _as_written(form, world, problem, kappa)
+        own = (
+            _on_active_set(piecewise, world)
+            if piecewise
+            else _as_written(form, world, problem, kappa)
+        )
         try:
             attempts = [*own, *(_from_the_rows(problem, kappa) if problem.is_quadratic else ())]
         except (OverflowError, np.linalg.LinAlgError):
@@ -100,7 +104,9 @@ def _condition(matrix: Array) -> float:
     return float(np.linalg.cond(matrix / scales / scales[:, None])) if matrix.size else 1.0
 
 
-def _as_written(form: ClosedForm, world: World, problem: Problem, kappa: float) -> Iterator[FloatWay]:
+def _as_written(
+    form: ClosedForm, world: World, problem: Problem, kappa: float
+) -> Iterator[FloatWay]:
     inverted = inverted_in(form.term)
     matrices = [each for each in inverted if not each.scalar]
     if not matrices:  # Sums of squares, or a pseudoinverse.

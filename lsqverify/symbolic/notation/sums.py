@@ -13,6 +13,8 @@ def summed(body: Expr) -> Expr:
     if len(body.indices) != 1:
         raise InputError(f"A sum runs over the rows of one size. {_ADVICE}")
     (rows,) = body.indices
+    if body.rows == "1" and not body.scalar:
+        return _of_matrices(body.T, rows).T
     if not body.scalar:
         return _of_matrices(body, rows)
     if body.op == "norm1" and (vector := as_vector(body.args[0], rows)):
