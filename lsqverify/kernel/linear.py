@@ -64,7 +64,9 @@ class LinearSystem:
             limits.require_memory(_PRECONDITIONING_BYTES * self.order**2, "So sensitive a system")
             factor = contraction.preconditioner()
             factors.append(factor)
-            matrix = product(*map(_columns, (factor, contraction.times(factor)))).stored
+            congruent = product(*map(_columns, (factor, contraction.times(factor))))
+            # An indefinite matrix is balanced by all its entries, and so needs them as integers.
+            matrix = congruent.stored if self._definite else congruent.integers
             contraction = Contraction(matrix, self._definite)
         return factors, contraction
 

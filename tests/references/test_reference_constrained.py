@@ -165,3 +165,11 @@ def test_statistics_under_a_tikhonov_penalty():
 def test_a_bad_model_is_named(model, message):
     with pytest.raises(lv.InputError, match=message):
         lv.Problem(np.eye(2), [1, 2], **model)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_wide_problem_with_an_equality_stays_balanced_while_it_is_preconditioned():
+    X, y = hostile.small_integers(np.random.default_rng(0), 90, 170)
+    coef = lv.reference(lv.Problem(X, y, equalities=(np.ones(170), 1))).to_numpy()
+    shortest = np.linalg.pinv(np.vstack([X, np.ones(170)])) @ np.append(y, 1)
+    assert coef == pytest.approx(shortest, abs=1e-12)
