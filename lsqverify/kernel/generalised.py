@@ -57,9 +57,19 @@ class _Near:
         centres, radii, used = balls.centres(), balls.radii(), solution.equations.used
         if len(used):
             radii[used] += move * self._inverse_roots
+        centres[self._redundant] = radii[self._redundant] = ZERO
         if not solution.objective.model.free.all():
             radii[self._held(Balls.around(centres, radii), move)] = ZERO
         return Balls.around(centres, radii)
+
+    @cached_property
+    def _redundant(self) -> Mask:
+        """Free slopes of constant columns. The intercept does their work, so they are zero."""
+        data, model = self.solution.objective.data, self.solution.objective.model
+        if model.is_slope.all() or model.tikhonov or model.equalities:
+            return np.zeros(data.size, dtype=bool)
+        redundant: Mask = data.spanned_by(np.flatnonzero(~model.is_slope)) & model.is_slope
+        return redundant & model.free
 
     def _held(self, coef: Balls, move: Rational) -> Mask:
         """The coefficients that equal their centres, as the true gradient lets neither way gain.
@@ -124,7 +134,7 @@ class GeneralisedSolution(Solution):
     def _perfect_fit(self) -> _Near | None:
         """With RSS = 0 nothing moves, so M̃ gives the exact minimiser."""
         solution = self._solved(self.objective.data).solution
-        if solution.rss(USUAL_BITS).low > 0 or solution.rss(None).high:
+        if any(solution.rss(bits).low > 0 for bits in (USUAL_BITS, 10 * USUAL_BITS, None)):
             return None
         return _Near(solution, ZERO)
 

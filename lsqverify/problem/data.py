@@ -7,7 +7,7 @@ import numpy as np
 
 from lsqverify.caching import cached_property
 from lsqverify.exact.matrix import ExactMatrix
-from lsqverify.exact.numbers import ZERO, Indices, Rational, Rationals, filled
+from lsqverify.exact.numbers import ZERO, Indices, Mask, Rational, Rationals, filled
 from lsqverify.exact.products import product
 from lsqverify.exact.scaled import ScaledMatrix
 
@@ -63,6 +63,14 @@ class Data(ABC):
     def equations_on(self, columns: Indices) -> tuple[ScaledMatrix, Rationals]:
         """H and b on these ascending columns."""
         return self.hessian(columns), self.b[columns]
+
+    def spanned_by(self, ones: Indices) -> Mask:
+        """The columns in the span of these, which must be orthogonal and of equal length."""
+        # Cauchy-Schwarz is an equality just for those.
+        units = (self.everything == ones[:, None]).astype(int).astype(object)
+        explained = sum(self.times(unit) ** 2 for unit in units)
+        spanned: Mask = explained == self.squares[ones[0]] * self.squares
+        return spanned
 
     def gradient(self, coef: Rationals) -> Rationals:
         """b − Hβ, which is minus half the derivative."""

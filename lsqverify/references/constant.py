@@ -19,12 +19,9 @@ def _constant_columns(problem: Problem) -> Indices:
         return np.arange(0)
     if problem.sparse:
         return problem.sparse.constant_columns()[:1]
-    # Cauchy-Schwarz is an equality just for a multiple of the ones.
     with_ones, squares = problem.replace(intercept=True).data, problem.data.squares
     count = with_ones.size - problem.columns  # two in the real form of complex data
-    ones = np.eye(count, with_ones.size, dtype=int).astype(object)
-    explained = sum(with_ones.times(one)[count:] ** 2 for one in ones)
-    constant = (explained == with_ones.squares[0] * squares) & (squares != 0)
+    constant = with_ones.spanned_by(np.arange(count))[count:] & (squares != 0)
     return np.flatnonzero(constant)[:count]
 
 

@@ -158,6 +158,14 @@ def test_the_mean_alone_explains_exactly_nothing():
     assert ref.to_numpy() == y[0] and float(ref.r_squared) == float(ref.anova().model_ss) == 0
 
 
+@pytest.mark.parametrize("ridge", [0, 1])
+def test_a_constant_column_beside_the_intercept_is_exactly_zero(ridge):
+    x, y = np.random.default_rng(8).normal(size=(2, 1000))
+    problem = lv.Problem(x, y, ridge=ridge, intercept=True, covariance=brownian(1000))
+    with_constant = problem.replace(X=np.column_stack([x, np.full(1000, 3)]))
+    assert lv.reference(with_constant).coef == (*lv.reference(problem).coef, 0)
+
+
 def test_a_perfect_fit_needs_no_exact_inverse():
     X = np.random.default_rng(8).integers(-99, 100, (700, 14))
     coef = np.arange(14) % 3
