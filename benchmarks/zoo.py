@@ -2,8 +2,8 @@
 
     python benchmarks/zoo.py [--zoo FILE] [--seeds 10] [--first-seed 0] [--jobs N] [-v] [NAME ...]
 
-The zoo is tests/zoo.py, or another file that marks its solvers with `entry` from there. A broken
-solver that is caught gets the right cause first, no cause, or a wrong cause. Exits with 1 unless
+The zoo is tests/zoo.py and zoo_general.py, or another file that marks its solvers with `entry`.
+A broken solver that is caught gets the right cause first, none, or a wrong one. Exits with 1 unless
 every broken solver is caught, every sound one passes, under 3% of the broken ones get a wrong
 cause, and nine in ten of those whose fault has a name get that name.
 """
@@ -24,6 +24,7 @@ import lsqverify as lv
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 from zoo import UNLISTED, ZOO
+from zoo_general import GENERAL_ZOO
 
 CAUGHT = ("right cause", "no cause", "wrong cause")
 MOST_WRONG, LEAST_NAMED = 0.03, 0.9
@@ -34,6 +35,8 @@ def solvers_in(path):
     if path is not None:
         ZOO.clear()
         runpy.run_path(path)
+    else:
+        ZOO.update(GENERAL_ZOO)
     return ZOO
 
 

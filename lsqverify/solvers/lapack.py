@@ -35,10 +35,9 @@ def gels(linalg: Any, task: Task, *arguments: Any) -> Array:
 
 
 def gelsd(linalg: Any, task: Task, *arguments: Any) -> Array:
-    """With RCOND = max(m, n)·eps, as NumPy has it. At eps, rounding hides exact dependence."""
     A, b = stacked(task, task.named(arguments))
     driver, query = linalg.get_lapack_funcs(("gelsd", "gelsd_lwork"), (A,))
-    cutoff = max(A.shape) * np.finfo(A.dtype).eps
+    cutoff = -1.0  # LAPACK's own: the machine precision.
     *sizes, _ = query(*A.shape, task.outputs, cutoff)
     x, *_, info = driver(A, _padded(A, b), *(int(size.real) + 1 for size in sizes), cutoff)
     _require_success("gelsd", info)
