@@ -3,6 +3,8 @@
 from functools import lru_cache
 from typing import NamedTuple
 
+from numpy.linalg import LinAlgError
+
 from lsqverify.errors import InputError
 from lsqverify.solvers.task import Task
 from lsqverify.strategies.build import Sketch, sketch
@@ -23,7 +25,10 @@ _CLOSE = 0.4
 def case_for(task: Task, domain: Domain, stress: Stress, recipe: Recipe, seed: Seed) -> Case | None:
     """The recipe's problem or a milder one, unless the domain admits none of those tried."""
     for number, strength in enumerate(_STRENGTHS):
-        found = _strongest(task, domain, stress, recipe, (*seed, number), strength)
+        try:
+            found = _strongest(task, domain, stress, recipe, (*seed, number), strength)
+        except (OverflowError, LinAlgError):  # The format cannot hold so strong a stress.
+            continue
         if found and (case := _finished(found)) and domain.admits(case):
             return case
     return None

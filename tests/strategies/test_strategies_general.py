@@ -79,3 +79,8 @@ def test_half_precision_data_are_inside_the_format(stress):
         assert abs(case.X).max(axis=0).min() >= 2.0**-14
     for case in sample(stress, count=10, precision="bfloat16"):
         assert not (np.ascontiguousarray(case.X).view(np.uint32) & 0xFFFF).any()
+
+
+def test_a_stress_too_strong_for_the_format_is_made_milder():
+    for case in sample("covariance-units", "gls", count=40, precision="float16"):
+        assert np.isfinite(case.values["V"]).all()
