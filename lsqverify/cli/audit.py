@@ -61,6 +61,7 @@ _KEYWORDS: dict[str, tuple[str, dict[str, Any]]] = {
     "bounds": ("add bounds to the model: the solver takes lower and upper", _SWITCH),
     "equalities": ("add equalities to the model: the solver takes C and d", _SWITCH),
     "per_coefficient": ("each penalty is a vector, with an entry for each slope", _SWITCH),
+    "sparse": ("X is always a sparse matrix; adds grids and indicator columns", _SWITCH),
     "outputs": ("the columns of y and of the answer (default 1)", {"type": int, "metavar": "K"}),
     "precision": (
         "float64 (default), float32, float16, bfloat16, longdouble, complex128 or complex64",

@@ -89,7 +89,10 @@ class _Conversation:
         """The coefficients, with their standard errors if the program gave any."""
         self._requests += 1
         tag = f"lsq{self._requests}"
-        request = write_request(tag, self._task, self._task.named(arguments), self._protocol)
+        values = self._task.named(arguments)
+        if self._task.sparse:  # The text lists every entry, and the program leaves out the zeros.
+            values["X"] = values["X"].toarray()
+        request = write_request(tag, self._task, values, self._protocol)
         allowed = self._timeout * (1 if self._process else _START_UP_FACTOR)
         process = self._process or self._start()
         # Forgotten until it has answered, so that one left in mid-reply is never used again.

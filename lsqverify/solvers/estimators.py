@@ -79,11 +79,12 @@ def build_estimator(estimator: Any, task: Task) -> Callable[..., Array]:
             f"The coefficients inside a {name} belong to its transformed columns. Audit its last "
             "step, or a function that returns the coefficients of the columns of X."
         )
+    takes = (*_GENERAL_PARTS, "sparse") if _takes_sparse(estimator) else _GENERAL_PARTS
     if known:
-        task.require(name, _GENERAL_PARTS, needs=_PENALTIES[known])
+        task.require(name, takes, needs=_PENALTIES[known])
     else:
         task.require(
-            name, (*_GENERAL_PARTS, *UNUSUAL_PRECISIONS, "complex", "standardize", "ridge", "lasso")
+            name, (*takes, *UNUSUAL_PRECISIONS, "complex", "standardize", "ridge", "lasso")
         )
     parameters = inspect.signature(estimator.fit).parameters.values()
     if task.weights and not any(

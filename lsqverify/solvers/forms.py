@@ -34,7 +34,8 @@ def working_type(task: Task) -> np.dtype[Any]:
 
 def design_of(task: Task, given: Values) -> Array:
     """X with its column of ones, or the powers of x."""
-    X = np.asarray(given["X"], working_type(task))
+    stored = given["X"]
+    X = np.asarray(stored.toarray() if hasattr(stored, "toarray") else stored, working_type(task))
     if task.polynomial:
         powers = np.vander(X.ravel(), given["degree"] + 1, increasing=True).astype(X.dtype)
         return powers if task.intercept else powers[:, 1:]

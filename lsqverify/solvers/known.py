@@ -67,7 +67,7 @@ def _function(
     sparse: bool = False,
 ) -> Solver:
     def build(task: Task) -> Callable[..., Any]:
-        task.require(name, takes, needs)
+        task.require(name, (*takes, "sparse") if sparse else takes, needs)
         if task.through_origin and "polynomial" in needs:
             raise InputError(f"{name} always fits a constant. Leave out through_origin.")
         return partial(adapter, _load(name, module), task)
@@ -155,13 +155,13 @@ def _polynomial_fit(polynomial: Any, task: Task, x: Array, y: Array, *rest: Any)
 def _krylov(linalg: Any, task: Task, X: Any, *rest: Any, method: str) -> Array:
     stored = type(X) if hasattr(X, "toarray") else np.asarray
     damp = 0.0
-    if task.is_within(_DAMPED, needs=("ridge",)) and not task.intercept:
+    if task.is_within((*_DAMPED, "sparse"), needs=("ridge",)) and not task.intercept:
         # damp would penalise an intercept too, so with one the ridge goes in as rows.
         damp, rest = np.sqrt(rest[-1]), (*rest[:-1], 0.0)
     return solve_by(
         lambda A, b: getattr(linalg, method)(stored(A), b, damp=damp)[0],
         task,
-        X if stored is np.asarray else X.toarray(),
+        X,
         *rest,
     )
 

@@ -32,7 +32,7 @@ def fits_version_1(task: Task) -> bool:
     """Version 1 has a word for each of its models, and no way to mix them or to add to them."""
     return (
         task.model in ("ols", "ridge", "lasso", "elastic-net", "nnls", "polynomial")
-        and task.switches <= {"weights", *FAMILIES[task.model]}
+        and task.switches <= {"weights", "sparse", *FAMILIES[task.model]}
         and not task.through_origin
     )
 

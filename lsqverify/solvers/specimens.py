@@ -64,7 +64,7 @@ SPECIMENS = {
             "recommended",
             quadratic.equilibrated_svd,
             constrained.eliminate,
-            also=("equalities", "longdouble"),
+            also=("equalities", "longdouble", "sparse"),
         ),
     )
 }

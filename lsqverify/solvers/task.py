@@ -50,6 +50,7 @@ class TaskKeywords(TypedDict, total=False):
     equalities: bool
     per_coefficient: bool
     outputs: int
+    sparse: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,6 +73,8 @@ class Additions:
     """Makes the ridge and the lasso penalty vectors, with an entry for each slope."""
     outputs: int = 1
     """With more than one, y and the answer have a column for each."""
+    sparse: bool = False
+    """X always comes as a SciPy CSR array, and grids and indicators join the problems."""
 
 
 @dataclass(frozen=True)
@@ -88,12 +91,20 @@ class Task(Additions):
         choice(self.precision, "precision", PRECISIONS)
         settled = vars(self)
         settled["outputs"] = whole_number(self.outputs, "outputs", 1)
-        for name in ("intercept", "through_origin", "per_coefficient", *(p.switch for p in PARTS)):
+        for name in (
+            "intercept",
+            "through_origin",
+            "per_coefficient",
+            "sparse",
+            *(p.switch for p in PARTS),
+        ):
             settled[name] = switch(settled[name], name) or name in implied
         if self.through_origin and (self.intercept or not self.polynomial):
             raise InputError("through_origin is for a polynomial with no intercept. Leave it out.")
         if self.per_coefficient and not (self.ridge or self.lasso):
             raise InputError("per_coefficient is for a ridge or a lasso penalty. Leave it out.")
+        if self.sparse and (self.polynomial or self.precision in HALF_PRECISIONS):
+            raise InputError("sparse is not supported with a polynomial, or in half precision.")
         if self.prior and not self.tikhonov:
             raise InputError(
                 "prior is the centre of a Tikhonov penalty. Set the model to tikhonov."
@@ -144,6 +155,7 @@ class Task(Additions):
             "per_coefficient": self.per_coefficient,
             "outputs": self.outputs > 1,
             "complex": self.is_complex,
+            "sparse": self.sparse,
             self.precision: self.precision in UNUSUAL_PRECISIONS,
         }
         on = (name for name, is_on in forms.items() if is_on)
@@ -228,6 +240,8 @@ class Task(Additions):
             extras.append("a penalty for each slope")
         if self.outputs > 1:
             extras.append(f"{self.outputs} outputs")
+        if self.sparse:
+            extras.append("a sparse X")
         if self.through_origin:
             extras.append("no constant")
         elif self.intercept and not self.polynomial:

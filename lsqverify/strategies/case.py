@@ -24,6 +24,15 @@ class Case:
     """The same numbers, as the solver receives them."""
     layout: str = "c"
 
+    def __post_init__(self) -> None:
+        if self.task.sparse:
+            vars(self)["layout"] = "sparse"
+
+    @property
+    def has_unusual_layout(self) -> bool:
+        """Whether its form of input is another than the one that the task promises."""
+        return self.layout != "c" and not self.task.sparse
+
     @classmethod
     def of(cls, task: Task, values: Values, layout: str = "c") -> "Case":
         cast = task.cast(values)

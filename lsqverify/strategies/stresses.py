@@ -12,6 +12,7 @@ from lsqverify.strategies import (
     designs,
     number_types,
     penalties,
+    sparse,
 )
 from lsqverify.strategies.recipe import Draft, Draw, Sizes
 
@@ -79,6 +80,7 @@ def _uneven_penalties(draw: Draw) -> Draft:
     return replace(plain(draw), penalty="uneven")
 
 
+_SPARSE = ("sparse",)
 _ALL = (
     Stress("plain", "well-conditioned data in short numbers", designs.plain, abscissae.plain),
     Stress(
@@ -281,10 +283,32 @@ _ALL = (
         needs=("longdouble",),
     ),
     Stress(
+        "grid", "differences on a grid, with faint readings", sparse.grid, needs=_SPARSE, share=4
+    ),
+    Stress(
+        "free-grid",
+        "differences alone, which leave the level free",
+        sparse.free_grid,
+        needs=_SPARSE,
+        rank_deficient=True,
+    ),
+    Stress("indicators", "two factors and a slope", sparse.indicators, needs=_SPARSE),
+    Stress(
+        "all-indicators",
+        "every level of two factors, and an unused one",
+        sparse.all_indicators,
+        needs=_SPARSE,
+        rank_deficient=True,
+    ),
+    Stress(
+        "scattered", "scattered entries, with empty and full rows", sparse.scattered, needs=_SPARSE
+    ),
+    Stress(
         "memory-layout",
         "Fortran-ordered and strided arrays",
         designs.memory_layout,
         abscissae.memory_layout,
+        excludes=_SPARSE,
         layouts=("fortran", "strided"),
         share=1,
     ),
@@ -293,7 +317,7 @@ _ALL = (
         "int64 arrays, some with products that overflow",
         designs.integer_input,
         abscissae.integer_input,
-        excludes=("complex",),
+        excludes=("complex", "sparse"),
         layouts=("integer",),
         share=1,
     ),
@@ -301,7 +325,7 @@ _ALL = (
         "sparse-input",
         "SciPy CSR arrays",
         designs.sparse_input,
-        excludes=("float16",),
+        excludes=("float16", "sparse"),
         layouts=("sparse",),
         share=1,
     ),

@@ -134,7 +134,7 @@ def _axis_to_blame(failure: Seen, fence: Fence) -> Difficulty | None:
 
 def _excluding(failure: Seen, fence: Fence, everything: Sequence[Seen]) -> Fence:
     attempt, skipped = failure.attempt, replace(fence, skipped=fence.skipped | {failure.stress})
-    if attempt.case.layout != "c":
+    if attempt.case.has_unusual_layout:
         return skipped
     if attempt.case.traits.wide:
         return replace(fence, no_wide=True)

@@ -40,7 +40,12 @@ def _case(given: object, task: Task, seed: tuple[int, ...]) -> Case:
     problem = Problem(*given) if isinstance(given, tuple | list) and is_pair else given
     if not isinstance(problem, Problem) or not problem.has_rows:
         raise InputError("Give a Problem that has its rows, or a pair (X, y).")
-    require_at_most(problem.X.size, AUDIT_ENTRIES, "Its size", "Use check for it.")
+    require_at_most(
+        problem.rows * len(problem.slopes) if problem.sparse else problem.X.size,
+        AUDIT_ENTRIES,
+        "Its size",
+        "Use check for it.",
+    )
     if task.polynomial and problem.X.shape[1] != 1:
         raise InputError("The solver of a polynomial takes one column x.")
     stated = Task.of(problem)
@@ -60,7 +65,7 @@ def _case(given: object, task: Task, seed: tuple[int, ...]) -> Case:
     stated = replace(stated, precision=task.precision)
     # A penalty of zero is a value like any other.
     optional = {p.switch for p in task.parts if [a for a in p.arguments if a.kind == "penalty"]}
-    optional.add("per_coefficient")
+    optional |= {"per_coefficient", "sparse"}
     if stated.intercept != task.intercept or not (
         task.switches - optional <= stated.switches <= task.switches
     ):

@@ -89,7 +89,7 @@ def judge(case: Case, reply: Reply, options: Options) -> Attempt:
         measurement.may_refuse
         or case.has_redundant_equalities
         or no_errors_exist
-        or case.layout in _OPTIONAL_LAYOUTS
+        or (case.has_unusual_layout and case.layout in _OPTIONAL_LAYOUTS)
     ):
         refused = True
     elif reply.failure == "raised":

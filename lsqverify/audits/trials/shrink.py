@@ -92,7 +92,7 @@ def shrink(
 
     if first(_rivals(start.case, stress, options), 0.1 * CALLS):
         yield best
-    if best.case.layout != "c" and first([replace(best.case, layout="c")], CALLS):
+    if best.case.has_unusual_layout and first([replace(best.case, layout="c")], CALLS):
         yield best
     # Calls are held back for the later steps: the rounding matters most to a reader.
     while any(first(step(best.case), 0.55 * CALLS) for step in (_narrower, _shorter, _fewer)):
