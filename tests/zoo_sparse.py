@@ -30,7 +30,7 @@ def sparse_qr_in_its_own_order(X, y):
     return least_squares(triangle[:, :-1], triangle[:, -1])
 
 
-@broken(sparse_qr, "normal-equations", "grid")
+@broken(sparse_qr, "squared-condition", "grid")
 def sparse_normal_equations(X, y):
     return np.atleast_1d(spsolve((X.T @ X).tocsc(), X.T @ y))
 
