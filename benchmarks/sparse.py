@@ -127,8 +127,9 @@ def main():
     if not args.words or "growth" in args.words:
         own, other = growth(certified), growth(factorised)
         print(
-            f"\nAt ten times the size, time grows {own[clock]:.1f}-fold and memory {own[2]:.1f}-fold; "
-            f"for the factorisation alone, {other[clock]:.1f}-fold and {other[2]:.1f}-fold."
+            f"\nAt ten times the size, time grows {own[clock]:.1f}-fold and memory "
+            f"{own[2]:.1f}-fold; for the factorisation alone, {other[clock]:.1f}-fold and "
+            f"{other[2]:.1f}-fold."
         )
 
 

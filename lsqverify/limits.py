@@ -33,7 +33,7 @@ GRAM_ENTRIES = 50_000_000
 GRAM_WORK = 20_000_000_000
 """Products of digits in forming it."""
 FACTOR_ENTRIES = 120_000_000
-"""In its Cholesky factor. Each takes about 80 bytes in all."""
+"""In its Cholesky factor."""
 FACTOR_WORK = 300_000_000_000
 """Multiplications in that factorisation."""
 DEPENDENCE_WORK = 1_000_000_000

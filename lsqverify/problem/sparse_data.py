@@ -52,16 +52,18 @@ class SparseData(Data):
     def of(
         cls, design: SparseMatrix, y: ExactMatrix, weights: ExactMatrix | None, counted_rows: int
     ) -> "SparseData":
-        rows, shifts, unit = SparseMatrix.hstack([design, SparseMatrix.of(y)]).normalised()
+        table, shifts, unit = SparseMatrix.hstack([design, SparseMatrix.of(y)]).normalised()
+        rows, target = table[:, :-1], table.arranged(lambda digits: digits[:, -1:].toarray()[:, 0])
         _require_affordable(rows)
-        weighted, scale = rows, unit * unit * power_of_two(-2 * int(shifts[-1]))
+        columns, scale = rows.transposed(), unit * unit * power_of_two(-2 * int(shifts[-1]))
         if weights:
             factors, weight_unit = as_long(weights)
-            weighted, scale = factors.as_diagonal() @ rows, scale * weight_unit
-        moments = rows.transposed() @ weighted
-        last = moments.row(-1)
-        square, shifts = last[-1:].rationals()[0], shifts[:-1] - shifts[-1]
-        return cls(moments[:-1, :-1], last[:-1], square, shifts, scale, counted_rows)
+            gram, pull = columns @ (factors.as_diagonal() @ rows), factors * target
+            scale *= weight_unit
+        else:
+            gram, pull = columns @ rows, target
+        shifts = shifts[:-1] - shifts[-1]
+        return cls(gram, columns @ pull, target.dot(pull), shifts, scale, counted_rows)
 
     @property
     def fits_dense(self) -> bool:

@@ -40,6 +40,12 @@ class SparseSpectrum(Spectrum):
             sizes = exponents - data.shifts
             self._factors = np.exp2((sizes - sizes[used].max()).clip(-_WIDEST_UNITS, 0))
             offset = sizes[used].max() + log2(data.scale) / 2
+        equations = self._equations
+        self._mapping = sparse.eye_array(data.size, format="csr")[:, equations.independent]
+        """From the variables of the factor to those of the matrix."""
+        if equations.transform:
+            columns = equations.transform[:, equations.independent]
+            self._mapping = columns.scaled_floats(exponents, -equations.system.exponents)
         self._null = None
         if vectors := self._equations.null_vectors:
             unchanged = np.zeros(vectors.shape[1], dtype=np.int64)
@@ -69,12 +75,11 @@ class SparseSpectrum(Spectrum):
 
     def _solved(self, rhs: Floats) -> Floats:
         """For a right-hand side on the independent columns, in the factor's own scaling."""
-        solution = np.zeros(len(self._used))
-        solution[self._equations.independent] = self._equations.system.factor.solve(rhs)
+        solution = self._mapping @ self._equations.system.factor.solve(rhs)
         return self.in_range(solution / self._factors)
 
     def _inverse_times(self, vector: Floats) -> Floats:
-        return self._solved((self.in_range(vector) / self._factors)[self._equations.independent])
+        return self._solved(self._mapping.T @ (self.in_range(vector) / self._factors))
 
     @cached_property
     def _null_gram(self) -> Any:
@@ -95,7 +100,7 @@ class SparseSpectrum(Spectrum):
         diagonal, norms = np.zeros((2, len(self._used)))
         rhs = np.empty(self.rank)
         for _ in range(_SAMPLES):
-            rhs[factor.order] = factor.lower @ self._random.normal(size=self.rank)
+            rhs[factor.order] = factor.lower() @ self._random.normal(size=self.rank)
             diagonal += self._solved(rhs) ** 2 / _SAMPLES
             norms += self._inverse_times(self._random.normal(size=len(norms))) ** 2 / _SAMPLES
         # With unit columns, Cⱼⱼ ≥ 1 unless column j takes part in a dependence, and ‖Cⱼ‖ ≥ Cⱼⱼ.
@@ -112,6 +117,8 @@ class SparseSpectrum(Spectrum):
         else:
             others = np.setdiff1d(np.arange(len(unit)), equations.independent)
             order = np.append(equations.independent[equations.system.factor.order], others)
-            shifted = Decomposition(self._matrix, order, ratio / self._factors**2)
+            # Floats cannot factor below the proof's own shift.
+            diagonal = np.maximum(ratio / self._factors**2, equations.system.factor.shift)
+            shifted = Decomposition(self._matrix, order, diagonal)
             solved = shifted.solve(unit / self._factors) / self._factors
         return float(size * np.sqrt(abs(unit @ solved)) / factor)

@@ -39,6 +39,28 @@ def test_the_floor_is_below_the_least_eigenvalue_for_any_factor(seed, monkeypatc
     assert is_definite(fractions(matrix) - fractions(floor * np.eye(7)))
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_the_floor_from_dominance_is_below_the_least_eigenvalue(seed):
+    rng = np.random.default_rng(seed)
+    X = anchored(3).toarray() * rng.random((13, 1)) * rng.choice([-1, 1], 9)
+    values, vectors = np.linalg.eigh(X.T @ X)
+    matrix = sparse.csr_array(X.T @ X)
+    assert definite.dominance_floor(matrix, np.zeros(9)) <= 0
+    # The best weights leave only the rounding to keep the floor down.
+    floor = definite.dominance_floor(matrix, abs(vectors[:, 0]))
+    assert floor == pytest.approx(values[0], abs=1e-9)
+    assert is_definite(fractions(matrix.toarray()) - fractions(floor * np.eye(9)))
+
+
+def test_dominance_allows_for_its_own_rounding():
+    """Each small entry is lost in the computed sum of the first row."""
+    links = np.append(1.0, np.full(2000, 2.0**-53))
+    matrix = np.diag(np.append(1 + 2.0**-44, 2 * links + 1))
+    matrix[0, 1:] = matrix[1:, 0] = -links
+    assert sum(fractions(matrix[0])) < 0
+    assert definite.dominance_floor(sparse.csr_array(matrix), np.ones(2002)) < 0
+
+
 def test_leaving_out_the_rounding_of_the_product_would_prove_a_falsehood(monkeypatch):
     # Off the diagonal of LLᵀ every small product rounds the sum up, and on it none does.
     rows = np.ones((2, 401))

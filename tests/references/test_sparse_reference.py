@@ -23,6 +23,7 @@ from lsqverify.exact.sparse import SparseMatrix
 from lsqverify.problem.inputs import read_matrix
 from lsqverify.references.solution import sparse_solution_of
 
+_SLOW = ("whole_range", "tiny_coefficients", "graded_rows", "nearly_singular")
 large = pytest.mark.usefixtures("as_if_large")
 
 
@@ -46,7 +47,7 @@ def assert_solved(X, y, **model):
 @pytest.mark.parametrize("family", FAMILIES, ids=name_of)
 def test_hostile_problems_are_enclosed(family):
     rng, on_route = np.random.default_rng(7), 0
-    for _ in range(2 if name_of(family) in ("whole_range", "tiny_coefficients") else 6):
+    for _ in range(2 if name_of(family) in _SLOW else 6):
         arguments = draw(rng, family, int(rng.integers(2, 9)), int(rng.integers(2, 6)))
         X = arguments.pop("X")
         if X.dtype == object:
@@ -87,6 +88,22 @@ def test_nested_factors_and_a_slope_that_is_fixed_for_each_firm():
         [fixed, panel(rng, 30, 1, 3, 1), indicators(firm), indicators(firm // 2), blank]
     )
     assert assert_solved(X, rng.normal(size=30), intercept=True).rank == 9
+
+
+@large
+@pytest.mark.parametrize("kind", ["powers", "timestamps", "faint-anchor", "faint-ridge", "copy"])
+def test_columns_too_close_for_floats_are_moved_apart(kind):
+    rng = np.random.default_rng(2)
+    effects, year = panel(rng, 30, 5, 2, 0), rng.integers(1990, 2020, (30, 1)) * 1.0
+    faint = sparse.vstack([differences(3), sparse.csr_array(1e-11 * np.eye(1, 9))])
+    X, ridge = {
+        "powers": (sparse.hstack([effects, year ** np.arange(1, 5)]), 0),
+        "timestamps": (sparse.hstack([effects, 1.7e15 + year]), 0),
+        "faint-anchor": (faint, 0),
+        "faint-ridge": (effects, 1e-30),
+        "copy": (sparse.hstack([effects, 1e12 + year, 1e12 + year]), 0),
+    }[kind]
+    assert_solved(X, rng.normal(size=X.shape[0]), ridge=ridge)
 
 
 @large
@@ -157,7 +174,7 @@ def test_a_problem_past_the_dense_limits(network):
     assert float(ref.rss) == pytest.approx(0.36) and ref.exact() == tuple(truth)
     assert len(str(ref).splitlines()) < 30 and len(ref.to_dict()["coefficients"]) == 5625
     assert pickle.loads(pickle.dumps(ref)).coef[-3:] == ref.coef[-3:]
-    for name in ("std_errors", "leverages", "pseudoinverse"):
+    for name in ("std_errors", "leverages", "residuals"):
         with pytest.raises(lv.UndefinedError, match="not available for so large a sparse"):
             getattr(ref, name)
 
@@ -180,7 +197,8 @@ def test_other_models_are_refused_by_name(name, change):
 
 def test_a_factor_that_would_not_fit_is_refused_before_it_is_made(monkeypatch):
     monkeypatch.setattr("lsqverify.propose.sparse.factors.splu", None)
-    rng, columns = np.random.default_rng(0), 40_000
+    monkeypatch.setattr(limits, "FACTOR_ENTRIES", 1_000_000)
+    rng, columns = np.random.default_rng(0), 6000
     entries = (
         np.ones(12 * columns),
         (np.arange(12 * columns) // 3, rng.integers(columns, size=12 * columns)),

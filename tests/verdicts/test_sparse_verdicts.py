@@ -17,10 +17,12 @@ CONVERGED = {"atol": 0, "btol": 0, "conlim": 0}
 def designs():
     rng = np.random.default_rng(0)
     units = sparse.diags_array(10.0 ** rng.integers(-3, 4, 36))
-    return anchored(6), differences(6), anchored(6, (0, 20)) @ units, panel(rng, 90, 15, 4)
+    effects = panel(rng, 90, 15, 4)
+    timestamps = sparse.hstack([effects, 1.7e9 + rng.random((90, 1))])
+    return anchored(6), differences(6), anchored(6, (0, 20)) @ units, effects, timestamps
 
 
-@pytest.mark.parametrize("X", designs(), ids=["anchored", "free", "units", "panel"])
+@pytest.mark.parametrize("X", designs(), ids=["anchored", "free", "units", "panel", "timestamps"])
 @pytest.mark.parametrize("ridge", [0, 0.5])
 def test_the_estimates_agree_with_the_dense_calculation(X, ridge, request):
     rng = np.random.default_rng(1)

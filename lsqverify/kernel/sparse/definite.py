@@ -2,6 +2,8 @@
 
 For any L and σ, S = LLᵀ + σI + E, and LLᵀ has no negative eigenvalue. So λ_min(S) ≥ σ − ‖E‖₂,
 whatever produced L. All that must be right is the bound on E, with its own rounding.
+
+Networks and two-way effects have a quicker proof, with no L: a diagonal that outweighs the rest.
 """
 
 from collections.abc import Iterator
@@ -19,6 +21,17 @@ UNIT_ROUNDOFF = 2.0**-53
 _LEAST_BLOCK, _MOST_BLOCKS = 200_000, 24
 """L's rows are multiplied in blocks of at least so many entries. LLᵀ is never held whole."""
 _POWER_STEPS = 3
+
+
+def dominance_floor(scaled: Any, weights: Floats) -> float:
+    """Like `eigenvalue_floor`, from Gershgorin's discs of V⁻¹SV for any positive diagonal V."""
+    with np.errstate(all="ignore"):
+        if not (2.0**-200 < weights.min() <= weights.max() < 2.0**200):
+            return 0.0
+        sums = abs(scaled) @ weights / weights
+        # S's own error counts twice on the diagonal. Then the sum, the quotient and this line.
+        rounding = 3 * FLOAT_ERROR + (np.diff(scaled.indptr) + 4) * UNIT_ROUNDOFF
+        return float((2 * scaled.diagonal() - sums - 1.01 * rounding * sums).min() - 2.0**-500)
 
 
 def eigenvalue_floor(scaled: Any, shift: float, lower: Any) -> float:
@@ -66,10 +79,12 @@ def _taken_in_turn(blocks: list[tuple[int, int]]) -> Iterator[tuple[int, int]]:
 
 
 def _rows_from(matrix: Any, start: int) -> Any:
-    """Without the copy that slicing makes."""
+    """Without the copy that slicing, or the constructor, would make."""
     first = matrix.indptr[start]
-    parts = matrix.data[first:], matrix.indices[first:], matrix.indptr[start:] - first
-    return sparse.csr_array(parts, (matrix.shape[0] - start, matrix.shape[1]))
+    rows = sparse.csr_array((matrix.shape[0] - start, matrix.shape[1]))
+    rows.data, rows.indices = matrix.data[first:], matrix.indices[first:]
+    rows.indptr = matrix.indptr[start:] - first
+    return rows
 
 
 def product_rounding(lower: Any) -> float:

@@ -5,21 +5,25 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
+from scipy import sparse
 
 from lsqverify.errors import LimitError
 from lsqverify.exact.long import Long
 from lsqverify.exact.numbers import Indices, Mask
 from lsqverify.kernel.sparse.system import TOO_SENSITIVE, DefiniteSystem, Factor, Refinement
 
+_ROUNDS = 3
+"""Changes of variables. Each costs two factorisations."""
+
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """A proposal: these columns are independent, and the others depend on them."""
+    """A proposal: these columns are independent, and the others depend on them, or nearly."""
 
     independent: Indices
     factorise: Callable[[Any], Factor]
     null_vectors: Callable[[DefiniteSystem], Long]
-    """One for each of the other columns that is not zero, in their order."""
+    """One for each of the other columns that is not zero, in their order. It may be nearly null."""
 
 
 class SparseProposer(Protocol):
@@ -37,9 +41,13 @@ class SparseProposer(Protocol):
 
 
 class SparseEquations:
-    """Proves the rank: so many columns form a definite system, and the rest have null vectors."""
+    """Proves the rank: so many columns form a definite system, and the rest have null vectors.
 
-    def __init__(self, matrix: Long, proposer: SparseProposer) -> None:
+    Where those vectors are only nearly null, they replace their columns in a regular matrix T, and
+    the same is asked of TᵀGT. Scaled to a unit diagonal, that is far better conditioned.
+    """
+
+    def __init__(self, matrix: Long, proposer: SparseProposer, rounds: int = _ROUNDS) -> None:
         self.matrix, self.size = matrix, matrix.shape[0]
         self.is_zero: Mask = ~matrix.diagonal().nonzero()
         if self.is_zero.all():
@@ -48,31 +56,57 @@ class SparseEquations:
         is_independent = np.zeros(self.size, dtype=bool)
         is_independent[split.independent] = True
         self.independent = np.flatnonzero(is_independent)
-        self.rank = len(self.independent)
         block = matrix if is_independent.all() else matrix[self.independent][:, self.independent]
         self.system = DefiniteSystem(block, split.factorise)
+        self.transform: Long | None = None
+        """T, if `independent` and `system` are those of TᵀGT."""
         self.null_vectors: Long | None = None
         """With the zero columns, a basis of the null space."""
+        if len(dependent := np.flatnonzero(~is_independent & ~self.is_zero)):
+            vectors = split.null_vectors(self.system)
+            own = vectors[dependent].nonzero()
+            is_diagonal = own.shape[1] == own.nnz == len(dependent) == own.diagonal().sum()
+            if not is_diagonal or vectors[self.is_zero].any():
+                raise LimitError(TOO_SENSITIVE)
+            self.null_vectors = vectors
+            if (matrix @ vectors).any():
+                self._change_variables(vectors, dependent, proposer, rounds)
+        self.rank = len(self.independent)
         self.aliased: Mask = self.is_zero.copy()
         """The coefficients that differ from one solution to another."""
-        if len(dependent := np.flatnonzero(~is_independent & ~self.is_zero)):
-            self.null_vectors = self._checked(split.null_vectors(self.system), dependent)
+        if self.null_vectors:
             self.aliased |= np.diff(self.null_vectors.nonzero().indptr) > 0
 
-    def _checked(self, vectors: Long, dependent: Indices) -> Long:
-        own = vectors[dependent].nonzero()
-        independent = own.shape[1] == own.nnz == len(dependent) == own.diagonal().sum()
-        if not independent or vectors[self.is_zero].any() or (self.matrix @ vectors).any():
+    def _change_variables(
+        self, vectors: Long, columns: Indices, proposer: SparseProposer, rounds: int
+    ) -> None:
+        if not rounds:
             raise LimitError(TOO_SENSITIVE)
-        return vectors
+        identity = sparse.eye_array(self.size, format="csr")
+        placing = identity[columns]
+        change = Long.of_signs(identity - placing.T @ placing) + vectors @ Long.of_signs(placing)
+        del self.system  # before the next factor takes its memory
+        inner = SparseEquations(change.transposed() @ (self.matrix @ change), proposer, rounds - 1)
+        self.independent, self.system = inner.independent, inner.system
+        self.transform = change @ inner.transform if inner.transform else change
+        emptied = Long.of_signs(identity[:, inner.is_zero & ~self.is_zero])
+        null = Long.side_by_side([emptied, inner.null_vectors]) if inner.null_vectors else emptied
+        self.null_vectors = change @ null if null.shape[1] else None
 
     def particular(self, rhs: Long) -> Callable[[int], Long]:
-        """Within 2^radius, the solution with zeros at the dependent columns.
-
-        `rhs` must lie in the matrix's range.
-        """
+        """Within 2^radius, always the same one of the solutions. `rhs` must lie in the range."""
+        change = self.transform
+        if change:
+            rhs = change.transposed() @ rhs
         refinement = Refinement(self.system, rhs[self.independent])
-        return lambda radius: refinement.within(radius).placed(self.independent, self.size)
+
+        def within(radius: int) -> Long:
+            if change:
+                radius -= change.norm_exponent()
+            solution = refinement.within(radius).placed(self.independent, self.size)
+            return change @ solution if change else solution
+
+        return within
 
 
 class LeastNorm:

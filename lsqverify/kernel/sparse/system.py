@@ -15,7 +15,7 @@ from lsqverify.errors import LimitError
 from lsqverify.exact.blas import require_gradual_underflow
 from lsqverify.exact.long import NO_EXPONENT, Exponents, Long
 from lsqverify.exact.numbers import Floats, Indices
-from lsqverify.kernel.sparse.definite import eigenvalue_floor
+from lsqverify.kernel.sparse.definite import dominance_floor, eigenvalue_floor
 
 _STEP_BITS = 40
 TOO_SENSITIVE = (
@@ -27,13 +27,15 @@ TOO_SENSITIVE = (
 
 @dataclass(frozen=True, eq=False)
 class Factor:
-    """A proposal: `lower` times its transpose is near S − shift·I, with S taken in this order."""
+    """A proposal: `lower` gives L, where LLᵀ is near S − shift·I with S in this order."""
 
     order: Indices
     shift: float
-    lower: Any
+    lower: Callable[[], Any]
     solve: Callable[[Floats], Floats]
     """Nearly S⁻¹ times a vector, or columns, in the original order."""
+    weights: Floats | None = None
+    """If the diagonal outweighs the rest of each row under these, `lower` is not needed."""
 
 
 def balanced(matrix: Long) -> tuple[Any, Exponents]:
@@ -51,9 +53,12 @@ class DefiniteSystem:
         self.matrix, self.size = matrix, matrix.shape[0]
         self.scaled, self.exponents = balanced(matrix)
         self.factor = factor = factorise(self.scaled)
-        assert np.array_equal(np.sort(factor.order), np.arange(self.size))
-        ordered = self.scaled[factor.order][:, factor.order]
-        self.floor = eigenvalue_floor(ordered, factor.shift, factor.lower)
+        if factor.weights is not None:
+            self.floor = dominance_floor(self.scaled, factor.weights)
+        else:
+            assert np.array_equal(np.sort(factor.order), np.arange(self.size))
+            ordered = self.scaled[factor.order][:, factor.order]
+            self.floor = eigenvalue_floor(ordered, factor.shift, factor.lower())
         if not self.floor > 0:
             raise LimitError(TOO_SENSITIVE)
 

@@ -14,7 +14,7 @@ from scipy import sparse
 from lsqverify import limits
 from lsqverify.errors import LimitError
 from lsqverify.exact.long import Long
-from lsqverify.exact.numbers import Indices
+from lsqverify.exact.numbers import Indices, power_of_two
 from lsqverify.kernel.sparse.equations import Split
 from lsqverify.kernel.sparse.system import (
     TOO_SENSITIVE,
@@ -45,10 +45,10 @@ class Searches:
         scaled = scaled[used][:, used]
         plan = factors.planned(scaled)
         shift = factors.first_shift(scaled, plan)
-        made = factors.Decomposition(scaled, plan.order, -shift)
+        made = factors.Decomposition(scaled, plan.order, -factors.HEADROOM * shift)
         is_dependent = np.zeros(len(used), dtype=bool)
         is_dependent[made.order] = made.pivots <= 0
-        ready = [] if is_dependent.any() else [made]
+        ready = [] if is_dependent.any() or not made.converges_quickly() else [made]
         steps = np.argsort(plan.order)
         dependence = _Dependence(
             matrix,
@@ -62,7 +62,7 @@ class Searches:
         def factorise(block: Any) -> Factor:
             order = (np.cumsum(~is_dependent) - 1)[plan.order[~is_dependent[plan.order]]]
             first = ready.pop() if ready else factors.Decomposition(block, order, -shift)
-            return factors.definite_factor(block, first, shift)
+            return factors.definite_factor(block, first)
 
         return Split(used[~is_dependent], factorise, dependence.null_vectors)
 
@@ -110,8 +110,13 @@ class _Dependence:
         ones = Long.of(np.ones(len(columns))).placed(columns, size)
         combination = Refinement(system, (self.matrix @ ones)[independent])
         for radius in _RADII:
-            if found := patterns.simple_fractions(combination.within(radius), radius):
+            mid = combination.within(radius)
+            if found := patterns.simple_fractions(mid, radius):
                 vector = ones.times(found[1]) - found[0].placed(independent, size)
                 if not (self.matrix @ vector).any():
                     return vector
+            near = ones - mid.placed(independent, size)
+            noise = size * power_of_two(self.matrix.norm_exponent() + 2 * radius)
+            if near.dot(self.matrix @ near) > noise:  # so no null vector is within the radius
+                return near
         raise LimitError(TOO_SENSITIVE)
