@@ -2,10 +2,13 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
+from unittest import mock
 
 import numpy as np
 
 import lsqverify as lv
+from lsqverify.exact.sparse import SparseMatrix
+from lsqverify.references.solution import solution_of
 
 Wide = np.longdouble
 COVARIANCE_ROWS = 150
@@ -150,6 +153,16 @@ def generalised(draw):
     return draw.problem(weighted=False).replace(covariance=draw.format.round(V))
 
 
+def kept_sparse(problem):
+    """So small a problem would be expanded, unless it is made to take the sparse route."""
+    rows = problem.observations
+    with mock.patch("lsqverify.problem.sparse.FEW_COLUMNS", 0):
+        given = SparseMatrix.of(rows.x), rows.given_y, rows.weights
+        problem = lv.Problem(*given, ridge=problem.ridge, intercept=problem.intercept)
+        solution_of(problem)
+    return problem
+
+
 MODELS = {
     "ols": lambda draw: draw.problem(weighted=False),
     "wls": lambda draw: draw.problem(weighted=True),
@@ -177,4 +190,7 @@ MODELS = {
         draw.problem().replace(standardize=True), draw.rng.choice(["ridge", "lasso"])
     ),
     "gls": generalised,
+    "sparse": lambda draw: kept_sparse(draw.problem()),
+    "sparse-dependent": lambda draw: kept_sparse(dependent(draw)),
+    "sparse-ridge": lambda draw: kept_sparse(draw.penalised(draw.problem(), "ridge")),
 }

@@ -5,10 +5,12 @@ import json
 import numpy as np
 import pytest
 from scipy import sparse
+from scipy.io import mmwrite
 from scipy.sparse.linalg import lsmr, lsqr
 from sparse_support import anchored, as_if_large, differences, panel  # noqa: F401
 
 import lsqverify as lv
+from lsqverify.cli.main import main
 
 large = pytest.mark.usefixtures("as_if_large")
 CONVERGED = {"atol": 0, "btol": 0, "conlim": 0}
@@ -113,3 +115,18 @@ def test_coefficients_too_small_to_certify_do_not_stop_a_check(monkeypatch):
         lv.reference(problem)
     answer = np.linalg.solve(X.T @ X + 0.3 * np.eye(60), X.T @ np.eye(59)[0])
     assert lv.check(problem, answer).grade == "backward-stable"
+
+
+def test_the_command_line_reaches_the_sparse_route(grid, tmp_path, capsys):
+    X, y, problem = grid
+    mmwrite(tmp_path / "A.mtx", X)
+    np.save(tmp_path / "b.npy", y)
+    np.savetxt(tmp_path / "x.txt", lsqr(X, y)[0])
+    files = [str(tmp_path / "A.mtx"), "--rhs", str(tmp_path / "b.npy")]
+    assert main(["solve", *files, "--json"]) == 0
+    values = [
+        float(entry["value"]) for entry in json.loads(capsys.readouterr().out)["coefficients"]
+    ]
+    assert values == lv.reference(problem).to_numpy().tolist()
+    assert main(["check", *files, "--coef", str(tmp_path / "x.txt")]) == 1
+    assert "stopped-early" in capsys.readouterr().out
