@@ -97,6 +97,8 @@ def steps(derivation: Derivation) -> list[Block]:
     if rows := table(derivation):
         header, *body = rows
         blocks.append(
-            Table.of(header, [[name, Span(value, "code"), *rest] for name, value, *rest in body])
+            Table.of(
+                header, [[name, Span(value, "code"), *rest] for name, value, *rest in body], left=2
+            )
         )
     return [*blocks, Paragraph([CHECKED], note=True)] if derivation.steps else blocks

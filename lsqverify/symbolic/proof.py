@@ -239,6 +239,10 @@ class Proof:
         )
         shown = (self.goal and (self.goal.objective, self.goal.lagrangian)) or ()
         definitions = map(definition, scope.definitions.values())
+        users_own = self.name in (
+            "claim",
+            "objective",
+        )  # A named result states all that it assumes.
         letters = [s for s in scope.symbols.values() if not s.label.startswith(ROOT)]
         return Derivation(
             name=self.name,
@@ -246,13 +250,12 @@ class Proof:
             summary=" ".join([self.summary, *scope.notes]).strip(),
             status=status,
             symbols=tuple(map(declaration, letters)),
-            inferred=tuple(
-                formula(s) for s in scope.inferred if self.name in ("claim", "objective")
-            ),
+            inferred=tuple(map(formula, scope.inferred)) if users_own else (),
             definitions=tuple(each for each in definitions if each not in shown),
             goal=self.goal,
             hypotheses=tuple(
-                Hypothesis(labels[h], formula(h), h in scope.usual) for h in hypotheses
+                Hypothesis(labels[h], formula(h), users_own and h in scope.usual)
+                for h in hypotheses
             ),
             conditions=tuple(Hypothesis(labels[c], formula(c)) for c in self.conditions),
             steps=steps,

@@ -73,7 +73,13 @@
     let leads = index + 1 < parts.len() and parts.at(index + 1).kind == "Display"
     block(sticky: leads, if part.note { note(line(part.line)) } else { par(line(part.line)) })
   } else if part.kind == "Display" {
-    block(width: 100%, align(center, fitted(box($display(#inline(part.math))$))))
+    // A long formula breaks at its signs. A matrix cannot break, so it shrinks to fit.
+    block(width: 100%, layout(room => {
+      let whole = box($display(#inline(part.math))$)
+      let breaks = measure(whole).width > room.width and not part.math.source.contains("mat(")
+      set par(leading: 0.9em, justify: false)
+      align(center, if breaks { inline(part.math) } else { fitted(whole) })
+    }))
   } else if part.kind == "Code" {
     block(width: 100%, fill: panel, inset: 8pt, radius: 2pt, typed(part.text, 66))
   } else if part.kind == "Facts" {

@@ -76,7 +76,7 @@ class MinimumProof:
         def by_degree(item: tuple[Monomial, Fraction]) -> Any:
             monomial, value = item
             term = to_term({monomial: value}, SCALAR)
-            return degree(term, self.model.unknowns), value < 0, monomial
+            return degree(term, self.model.unknowns), value < 0, len(monomial[0]), monomial
 
         if len(poly := normal(function)) <= _LONGEST:
             with suppress(InputError):  # One term of a sum over the rows may have no degree.

@@ -28,7 +28,7 @@ def shown_sizes(term: Expr) -> tuple[bool, bool] | None:
     """Whether its letters show a term's height and width. None if they hide a size inside it."""
     if term.op in ("identity", "ones", "zero"):
         return term.rows == "1", term.cols == "1"
-    if term.op not in ("add", "stack", "transpose") and any(
+    if term.op not in ("add", "stack", "transpose", "named") and any(
         a.op == "zero" and not a.scalar for a in term.args
     ):
         return None  # It would read as the number 0.

@@ -136,6 +136,8 @@ class _Printer(NamedTuple):
 
     def wrapped(self, term: Expr, level: int) -> str:
         text, own = self.ranked(term)
+        if own >= level and self.style == _LATEX and level == _ATOM and text.endswith("matrix}"):
+            return f"{{{text}}}"  # Without the braces, MathML puts a power beside the matrix.
         if own >= level:
             return text
         tall = self.style == _LATEX and re.search(r"\\(frac|sum|begin)", text)
