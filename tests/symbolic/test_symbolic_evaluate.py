@@ -139,6 +139,7 @@ def test_other_closed_forms():
         ("ols", lv.Problem(X[:, [0, 0]], Y), {}, "XᵀX is invertible"),
         ("ridge", None, {"X": X, "y": Y, "lam": -1}, "λ > 0"),
         ("ridge", None, {"X": X, "y": Y}, "No value for lam"),
+        ("rss", lv.Problem(X[:4], Y[:4]), {}, "No value for b"),
         ("ols", None, {"X": X, "y": Y[1:]}, "y is 11 × 1"),
         ("ols", None, {"X": X, "y": Y, "Q": 1}, "no letter Q"),
         ("ols", None, {"X": X, "y": Y * np.nan}, "y"),

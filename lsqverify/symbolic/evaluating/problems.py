@@ -25,6 +25,7 @@ from lsqverify.symbolic.proving.draws import eye, selection
 Value = Matrix | Diagonal
 _CHOICES = 64
 """How many ways of matching letters with a problem's parts are tried."""
+_STANDARD = ("X", "y", "W", "w", "V", "lam")
 _PENALTIES = ("lam", "alpha", "gamma", "mu", "delta")
 _OTHER_NAMES = {"A": "X", "Phi": "X", "b": "y", "t": "y", "Sigma": "V", "Omega": "V", "Gamma": "L"}
 
@@ -151,7 +152,9 @@ def values_from(
     canonical = model_for(Ingredients.of(problem))
     theirs = {letter: own[letter.label] for letter in canonical.data}
     needed = model.data
-    options = {letter: _candidates(letter, own, problem) for letter in (*needed, *letters)}
+    # Only the letters of the objective are tested, so any other must be a standard one.
+    standard = [letter for letter in letters if letter.label in _STANDARD]
+    options = {letter: _candidates(letter, own, problem) for letter in (*needed, *standard)}
     if missing := [s.label for s in needed if not options[s] and s not in given]:
         raise InputError(f"No value for {', '.join(missing)}. Pass it as {missing[0]}=... .")
     likely = {letter: values[0] for letter, values in options.items() if values}
