@@ -70,7 +70,7 @@ def add_covariance(rng, arguments):
     rows = len(arguments["y"])
     if rows <= 16:
         covariance = pick(rng, covariances.COVARIANCES)(rng, rows)
-    else:  # banded, which the check can solve; its condition number reaches 1e30
+    else:  # banded, which the check can solve, and at times very ill-conditioned
         factor = np.diag(rng.choice([3, 4, 5], rows))
         for lag in (1, 2):
             factor += np.diag(rng.integers(-1, 2, rows - lag) * pick(rng, [1, 1, 7]), -lag)
@@ -80,7 +80,9 @@ def add_covariance(rng, arguments):
 
 def add_outputs(rng, arguments):
     y = arguments["y"]
-    arguments["y"] = np.column_stack([y, rng.permutation(y), pick(rng, [y, 0 * y, y[::-1]])])
+    arguments["y"] = np.column_stack(
+        [y, rng.permutation(y), pick(rng, [y, np.zeros_like(y), y[::-1]])]
+    )
 
 
 def add_imaginary_parts(rng, arguments):
