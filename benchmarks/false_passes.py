@@ -4,7 +4,8 @@
 
 Two claims are tested. Every pass whose fit is off by over 1% of y's spread is weak. And on at least
 98% of the problems where scaled QR gets four digits, no answer with under one digit passes at all.
-Every model is tried in every format. The last column counts the problems on which QR itself fails.
+Every model is tried in every format. The last two columns count the problems on which LAPACK's QR
+fails, and those of them where it still does if its long sums are cut into blocks.
 """
 
 import argparse
@@ -78,8 +79,9 @@ def attack(model, format, seed, max_rows):
     counts["green and off"] += fit > FIT_MATTERS * (1 + 1e-12)  # Both sides round a root.
     # In a format that holds under four digits, a match to four is chance.
     sound = judge.scaled_qr(format) if judge.unique and format.digits > 4 else None
-    if sound is not None and format.name != "longdouble":  # which LAPACK lacks
-        counts["QR fails"] += not check(sound)
+    if sound is not None and format.name != "longdouble" and not check(sound):  # not in LAPACK
+        blocked = judge.scaled_qr(format, in_blocks=True)
+        counts.update({"QR fails": 1, "in blocks too": blocked is not None and not check(blocked)})
     if sound is not None and judge.relative_error(sound) <= 1e-4:
         counts["QR has 4 digits"] += 1
         error = worst_accepted(judge, format, directions, judge.relative_error, check, 0.01, rng)
@@ -120,6 +122,7 @@ def main():
         "QR has 4 digits",
         "no digit passes",
         "QR fails",
+        "in blocks too",
     )
     print(f"{'':16}", *(f"{name:>16}" for name in columns))
     for key in (*MODELS, *FORMATS, "all"):

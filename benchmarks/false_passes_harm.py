@@ -9,6 +9,7 @@ import lsqverify as lv
 from lsqverify.exact.numbers import rational
 
 Wide = np.longdouble
+BLOCK_ROWS = 64
 
 
 def widened(fraction):
@@ -21,6 +22,16 @@ def floats(values):
     return np.array([float(value) for value in values])
 
 
+def compressed(A, b):
+    """The same least squares in few rows, by a tree of QRs, none of which has a long sum."""
+    table = np.column_stack([A, b])
+    block = max(BLOCK_ROWS, 2 * table.shape[1])
+    while len(table) > block:
+        pieces = np.split(table, range(block, len(table), block))
+        table = np.vstack([scipy.linalg.qr(rows, mode="r")[0][: rows.shape[1]] for rows in pieces])
+    return table[:, :-1], table[:, -1]
+
+
 class Judge:
     """Of the last output, in real form. The others are given their right answers."""
 
@@ -30,7 +41,7 @@ class Judge:
         references = [lv.reference(part) for part in whole.parts]
         exact = [[Fraction(text) for text in each.decimals()] for each in references]
         *self.others, self.true = (np.array([widened(value) for value in each]) for each in exact)
-        self.exact, self.unique = exact[-1], references[-1].unique
+        self.exact, self.unique = np.array(list(map(rational, exact[-1]))), references[-1].unique
         self.gram = problem.data.hessian(np.arange(problem.columns)).rationals()
         with_ones, ones = problem.replace(intercept=True).data, range(2 if whole.is_complex else 1)
         centred = with_ones.yy - sum(with_ones.b[j] ** 2 / with_ones.squares[j] for j in ones)
@@ -69,8 +80,7 @@ class Judge:
         return table.reshape(self.whole.coef_shape)
 
     def errors(self, answer):
-        pairs = zip(answer, self.exact, strict=True)
-        return np.array([rational(value) - rational(true) for value, true in pairs])
+        return np.array(list(map(rational, answer))) - self.exact
 
     def fit_error(self, answer):
         errors = self.errors(answer)
@@ -84,10 +94,11 @@ class Judge:
         errors, sizes = self.moduli(floats(self.errors(answer))), self.moduli(self.true)
         return float(np.max(errors[sizes != 0] / sizes[sizes != 0], initial=0))
 
-    def scaled_qr(self, format):
+    def scaled_qr(self, format, in_blocks=False):
         """Householder QR on the minimiser's moving columns, in the nearest format that LAPACK has.
 
-        Equalities are eliminated by a QR of their own. None if they are not independent there.
+        Equalities are eliminated by a QR of their own. None if they are not independent there, or
+        if the answer leaves its bounds or its signs, where a solver would have gone on.
         """
         used, dtype = self.moving, np.float32 if format.bits <= 24 else np.float64
         answer, count = np.where(used, 0, self.true).astype(dtype), len(self.d)
@@ -101,6 +112,7 @@ class Judge:
         b, d = b - A.astype(dtype) @ answer, self.d.astype(dtype) - self.C.astype(dtype) @ answer
         pull = (floats(self.problem.model.thresholds) * np.sign(self.true))[used]
         A, C, pull = ((each / scales).astype(dtype) for each in (A[:, used], self.C[:, used], pull))
+        A, b = compressed(A, b) if in_blocks else (A, b)
         x, basis = 0 * pull, np.eye(len(pull), dtype=dtype)
         if count:
             basis, triangle = scipy.linalg.qr(C.T)
@@ -112,7 +124,10 @@ class Judge:
             shift = scipy.linalg.solve_triangular(r, pull @ free, trans=1)
             x = x + free @ scipy.linalg.solve_triangular(r, q.T @ (b - A @ x) - shift)
         answer[used] = x / scales
-        return format.round(np.where(used, answer, self.true))
+        answer = format.round(np.where(used, answer, self.true))
+        inside = self.problem.model.box[used].contains((self.exact + self.errors(answer))[used])
+        same_signs = (np.sign(answer) == np.sign(self.true))[self.problem.model.lasso != 0].all()
+        return answer if inside and same_signs else None
 
     def directions(self, rng):
         """Ways to be wrong that a test of the residual, the gradient or a constraint sees least."""

@@ -43,6 +43,7 @@ class Draw:
         return self.format.round([stiff, few_heavy, few_counted][self.rng.integers(3)])
 
     def target(self, X):
+        X = X.astype(np.result_type(X, float))
         signs = self.rng.choice([1, 1, -1], X.shape[1])
         slopes = signs * [self.decades(-2, 0) for _ in signs]
         signal = (X - X.mean(axis=0)) / X.std(axis=0) @ slopes

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from lsqverify.caching import cached_property
-from lsqverify.exact.numbers import ONE, ZERO, Mask, Rational, Rationals, filled, root
+from lsqverify.exact.numbers import ONE, ZERO, Mask, Rational, Rationals, filled, root, to_float
 from lsqverify.exact.scaled import ScaledMatrix
 from lsqverify.grading import grades
 from lsqverify.grading.accuracy import Errors, nonzero_floats, ratio
@@ -91,16 +91,40 @@ class InequalityErrors(Errors):
         """Whether the null part of the error leads to another minimiser, as far as it matters."""
         return not self.truth.unique and self.kkt <= _NEARLY_OPTIMAL * self.bounds.data_term
 
+    @cached_property
+    def _misplacement(self) -> Rational:
+        """The scaled excess that the fit's error does not explain. It comes of a wrong support."""
+        return (self.excess - self.fit_square) / self.truth.y_square
+
+    @property
+    def _is_misplaced(self) -> bool:
+        """Whether no problem within rounding of this one has its minimiser here.
+
+        Rounding adds Aᵀe + f to the gradient, with f as small as the residual. Comparing the two
+        minimisers then gives ‖Aδ‖² + misplacement/2 ≤ ‖Aδ‖‖e‖ + ‖δ‖‖f‖. The KKT residual cannot
+        tell e from f, and so misses a penalty that is slight beside y.
+        """
+        truth, bounds = self.truth, self.bounds
+        frobenius = math.sqrt(np.count_nonzero(truth.present))
+        data = truth.target_size + frobenius * norm(truth.x) + bounds.added_data + self._growth
+        residual = max(truth.residual, root(self.smooth_value / truth.y_square))
+        e = grades.FIT_LIMIT * self.u * data
+        f = grades.COEFFICIENT_LIMIT * self.u * (frobenius * residual + self.added_residual)
+        # Rounding the constraints that bind costs f for each unit of what they hold.
+        held = norm(truth.x) + truth.y_norm if truth.equalities else norm(truth.x[truth.held])
+        gain = self.fit * (self.fit - e) + to_float(self._misplacement) / 2
+        return gain > f * (norm(self.error) + held)
+
     def _find_off(self) -> Mask:
         # A move along the null space keeps the fit, but leaves the minimisers if the penalty grows.
-        cost = root(abs(self.excess - self.fit_square) / self.truth.y_square)
+        cost = root(abs(self._misplacement))
         moved = self.undetermined & (abs(self.error) > grades.MATTERS * abs(self.truth.x))
         return super()._find_off() | (moved & (cost > grades.MATTERS * self.spread))
 
     @property
     def inexcusable(self) -> Mask:
         # The forward bounds miss the null space, and are too kind to a wrongly chosen column.
-        if self.backward > grades.COEFFICIENT_LIMIT * self.u:
+        if self.backward > grades.COEFFICIENT_LIMIT * self.u or self._is_misplaced:
             return self.off
         return super().inexcusable & ~self.bounds.aliased
 
