@@ -9,9 +9,10 @@ fails, and those of them where it still does if its long sums are cut into block
 """
 
 import argparse
+import math
 import sys
 from collections import Counter
-from itertools import cycle, islice, product
+from itertools import cycle, islice
 
 import numpy as np
 from false_passes_harm import Judge
@@ -91,7 +92,8 @@ def attack(model, format, seed, max_rows):
 
 def search(count, seed=0, max_rows=10**6):
     """The counts by model and format, and the worst fit that was green."""
-    kinds = islice(cycle(product(MODELS, FORMATS)), count)
+    kinds = islice(zip(cycle(MODELS), cycle(FORMATS)), count)
+    assert math.gcd(len(MODELS), len(FORMATS)) == 1, "Every pair must come round."
     totals, worst = {}, 0.0
     for index, (model, name) in enumerate(kinds, start=seed):
         counts, fit = attack(model, FORMATS[name], index, max_rows)

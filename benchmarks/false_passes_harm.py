@@ -54,13 +54,13 @@ class Judge:
             self.penalty_rows = np.vstack([self.penalty_rows, model.tikhonov.design.floats()])
             self.penalty_y = np.append(self.penalty_y, model.tikhonov.y.floats())
         self.stacked = np.vstack([self.rows, self.penalty_rows])
-        true, box = self.true.astype(float), model.box
-        self.moving = ~(
-            (box.has_lower & (true == floats(box.lower)))
-            | (box.has_upper & (true == floats(box.upper)))
-            | ((true == 0) & (model.lasso != 0))
+        box = model.box
+        on_lower, on_upper = (
+            abs(self.exact - bound) * 10**45 <= abs(bound) for bound in (box.lower, box.upper)
         )
-        self.C, self.d = np.zeros((0, len(true))), np.zeros(0)
+        on_bound = (box.has_lower & on_lower) | (box.has_upper & on_upper)
+        self.moving = ~on_bound & ((self.true != 0) | (model.lasso == 0))
+        self.C, self.d = np.zeros((0, problem.columns)), np.zeros(0)
         if model.equalities:
             self.C, self.d = model.equalities.design.floats(), model.equalities.y.floats()[:, 0]
 

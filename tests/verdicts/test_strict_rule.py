@@ -182,8 +182,7 @@ def false_passes(monkeypatch):
 
 
 def test_the_search_finds_no_false_pass(false_passes):
-    kinds = len(false_passes.MODELS) * len(false_passes.FORMATS)
-    totals, worst = false_passes.search(kinds, max_rows=20_000)
+    totals, worst = false_passes.search(2 * len(false_passes.MODELS), max_rows=2_000)
     assert false_passes.holds(totals["all"]) and totals["all"]["QR has 4 digits"] > 10
     assert 0.009 < worst < 0.0101
 

@@ -342,7 +342,7 @@ def test_the_least_norm_is_not_claimed_where_it_is_not_known():
 
 def test_a_failure_with_many_correct_digits_is_explained():
     text = str(lv.check(lv.Problem([[1, 1]], [1], nonnegative=True), [1 + 2**-12, -(2**-12)]))
-    assert "KKT conditions" in text and "is negative" in text and "minimum norm" not in text
+    assert "'x2' is broken" in text and "is negative" in text and "minimum norm" not in text
 
 
 def test_a_tiny_error_about_a_zero_minimiser_is_no_weak_pass():
