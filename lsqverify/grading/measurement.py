@@ -105,7 +105,8 @@ class Accuracy:
     @property
     def reported_rank(self) -> int | None:
         """None under a ridge on a large sparse X, where the rank needs its own proof."""
-        return solution_of(self.problem).reported_rank if self.problem.sparse else self.rank
+        part = self.problem.parts[0]
+        return solution_of(part).reported_rank if part.sparse else self.rank
 
     @property
     def condition_raw(self) -> float:

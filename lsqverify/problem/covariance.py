@@ -21,13 +21,13 @@ from lsqverify.problem.complex import read_real_or_complex
 class Covariance:
     def __init__(self, matrix: ExactMatrix) -> None:
         """Keeps the matrix, which must be square, and must not change."""
-        self.matrix, self._unit = matrix, ONE
+        self.matrix, self.unit = matrix, ONE
         in_floats = all(block.is_plain for block in matrix.blocks)
         if in_floats:
             values = matrix.floats()
         else:
             integers, units = matrix.integers
-            multiples, self._unit = over_common_denominator(units)
+            multiples, self.unit = over_common_denominator(units)
             values = integers * multiples
         self._require_symmetric(values)
         try:
@@ -59,7 +59,7 @@ class Covariance:
 
     def form_of(self, columns: ExactMatrix) -> InverseForm:
         """columnsᵀ V⁻¹ columns."""
-        return InverseForm(self.balanced, self.proof, self._unit, columns)
+        return InverseForm(self.balanced, self.proof, self.unit, columns)
 
 
 def read_covariance(given: Any, rows: int) -> Covariance:

@@ -28,6 +28,8 @@ class Correlation:
     """V with a unit diagonal."""
 
     row_scales: Floats
+    unit: Rational
+    """Each variance is this over the square of its row's scale."""
     factor: Floats | None
     gain: float
     """About ‖L⁻¹‖, or more."""
@@ -49,6 +51,7 @@ def _correlation(problem: Problem) -> Correlation:
     floats, exponents = covariance.balanced.floats, covariance.balanced.exponents
     proof, roots = covariance.proof, np.sqrt(floats.diagonal())
     row_scales = np.ldexp(1 / roots, exponents.min() - exponents)
+    unit = covariance.unit * power_of_two(2 * int(exponents.min()))
     norm = math.sqrt((abs(floats) @ (1 / roots) / roots).max())
     factor, failed = proof.factor, False
     if proof.transform is not None:  # then the proof's factor is of another matrix
@@ -56,10 +59,10 @@ def _correlation(problem: Problem) -> Correlation:
     factor = factor / roots[:, None]
     least = 0.0 if failed else linalg.lapack.dpocon(factor, 1.0, "L")[0]
     if least > _VISIBLE:
-        return Correlation(row_scales, factor, least**-0.5, norm)
+        return Correlation(row_scales, unit, factor, least**-0.5, norm)
     variances = objects([power_of_two(2 * exponent) for exponent in exponents.tolist()])
     trace = proof.inverse_diagonal_bounds().dot(variances)
-    return Correlation(row_scales, None, root(trace), norm)
+    return Correlation(row_scales, unit, None, root(trace), norm)
 
 
 class Whitening:
@@ -84,26 +87,22 @@ class Whitening:
         self, problem: Problem, squares: list[Rational], x: Floats
     ) -> tuple[Floats, Floats, float]:
         """The size of the rounding in each column of X and in y; V⁻¹X; and ‖s‖."""
-        rows, data, factor = problem.observations, problem.data, self._correlation.factor
+        rows, correlation = problem.observations, self._correlation
+        factor = correlation.factor
         assert factor is not None
-        table = ExactMatrix.hstack([rows.design(problem.intercept), rows.y]).normalised[0]
+        table, exponents = ExactMatrix.hstack([rows.design(problem.intercept), rows.y]).normalised
+        pairs = zip(exponents.tolist(), squares, strict=True)
+        units = [root(power_of_two(2 * e) / (correlation.unit * s)) if s else 0 for e, s in pairs]
         # In the real form of complex data, each row of V stands for two.
-        by_row = table.reshape(len(factor), -1) * self._correlation.row_scales[:, None]
+        by_row = table.reshape(len(factor), -1) * correlation.row_scales[:, None]
         white = linalg.solve_triangular(factor, by_row, lower=True, check_finite=False)
         dual = linalg.solve_triangular(factor, white, trans="T", lower=True, check_finite=False)
+        dual = dual.reshape(table.shape) * units
         # Substitution rounds each product of an entry of L with a whitened value.
         products = white * np.sqrt(np.einsum("ij,ij->j", factor, factor))[:, None]
-        lengths, given, rounded = (
-            np.hypot.reduce(each.reshape(table.shape), axis=0) for each in (white, by_row, products)
-        )
-        own = [*data.squares, data.yy]
-        shares = [
-            root(part / whole) if whole else 0.0 for part, whole in zip(own, squares, strict=True)
-        ]
-        units = np.array(shares) / np.where(lengths, lengths, 1)
-        dual = dual.reshape(table.shape) * units
+        sizes = [np.hypot.reduce(each.reshape(table.shape), axis=0) for each in (by_row, products)]
         residual = dual[:, -1] - dual[:, :-1] @ x
-        return np.maximum(given, rounded) * units, dual[:, :-1], math.hypot(*residual.tolist())
+        return np.max(sizes, axis=0) * units, dual[:, :-1], math.hypot(*residual.tolist())
 
     def gains(self, spectrum: Spectrum, roots: Floats) -> tuple[float, Floats]:
         """How far a unit change in y can move the fit, and each coefficient."""

@@ -208,9 +208,17 @@ class Verdict(Accuracy, Displayed):
         if self.measurement.inexcusable or not grades.at_least(self.grade, grades.FORWARD_STABLE):
             return "Little was expected of the solver. Use a stable one, or a tighter tolerance."
         wider = "" if self.format.bits >= FLOAT64.bits else "compute in float64, "
+        remedy = (
+            "centre and scale y and the columns, or drop a column that nearly depends on others"
+        )
+        half_the_digits = self.unit_roundoff**-0.5
+        if half_the_digits < (self.condition_equalities or 0) < math.inf:
+            remedy = "drop an equality that nearly follows from the others"
+        elif half_the_digits < (self.condition_covariance or 0):
+            remedy = f"add a small variance to the covariance's diagonal, {remedy}"
         return (
-            f"Rounding in {self.precision} allows that much error here. To do better, {wider}"
-            "centre and scale y and the columns, or drop a column that nearly depends on others."
+            f"Rounding in {self.precision} allows that much error here. To do better, "
+            f"{wider}{remedy}."
         )
 
     def to_dict(self) -> dict[str, Any]:

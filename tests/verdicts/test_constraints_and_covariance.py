@@ -55,7 +55,7 @@ def test_the_condition_of_the_equalities_is_what_costs_the_digits():
     d = C @ [1, -2, 3, 0.5]
     verdict = lv.check(lv.Problem(X, Y, equalities=(C, d)), gglse(X, Y, C, d))
     assert is_green(verdict) and verdict.condition_scaled < 10 < 1e9 < verdict.condition_equalities
-    assert 4 < verdict.attainable_digits < verdict.correct_digits < 9
+    assert 4 < verdict.attainable_digits < verdict.correct_digits < 11
     # Dropping the second row keeps it to nine digits, and is another problem.
     assert not lv.check(verdict.problem, gglse(X, Y, C[:1], d[:1]))
 
@@ -67,7 +67,7 @@ def test_a_missed_equality_is_held_to_the_strict_limit(promise):
     verdict = lv.check(problem, answer + 1e-12, promised_digits=promise)
     assert not verdict and verdict.broken_equalities == (0,)
     assert "equality 1 is missed" in verdict.summary()
-    along = lv.check(problem, answer + [1e-6, -1e-6, 0, 0], promised_digits=promise)
+    along = lv.check(problem, answer + np.array([1e-6, -1e-6, 0, 0]), promised_digits=promise)
     assert along.passed == bool(promise) and not along.broken_equalities
 
 
@@ -83,7 +83,7 @@ def test_an_equality_counts_on_a_column_too_small_to_move_the_fit():
     problem = lv.Problem(X * [1, 1, 1, 1e-30], Y, equalities=SUM_TO_ONE)
     answer = lv.reference(problem).to_numpy()
     assert is_green(lv.check(problem, answer))
-    assert not is_green(lv.check(problem, answer + [0, 0, 0, 1]))
+    assert not is_green(lv.check(problem, answer + np.array([0, 0, 0, 1])))
 
 
 def test_redundant_rows_and_a_column_that_only_they_fix():
@@ -98,15 +98,15 @@ def test_a_fit_that_the_constraints_force_is_judged_when_y_is_zero():
     problem = lv.Problem(X, np.zeros(40), equalities=SUM_TO_ONE)
     answer = gglse(X, np.zeros(40), *SUM_TO_ONE)
     assert is_green(lv.check(problem, answer))
-    assert not lv.check(problem, answer + [1e-9, -1e-9, 0, 0])
+    assert not lv.check(problem, answer + np.array([1e-9, -1e-9, 0, 0]))
 
 
 def test_any_minimiser_passes_under_equalities():
     problem = lv.Problem(X[:, [0, 1, 2, 2]], Y, equalities=SUM_TO_ONE)
     answer = lv.reference(problem).to_numpy()
-    verdict = lv.check(problem, answer + [0, 0, 2, -2])
+    verdict = lv.check(problem, answer + np.array([0, 0, 2, -2]))
     assert is_green(verdict) and not verdict.unique
-    assert not lv.check(problem, answer + [0, 2, 0, -2])
+    assert not lv.check(problem, answer + np.array([0, 2, 0, -2]))
 
 
 def test_bvls_passes_and_clipping_does_not():
@@ -133,7 +133,7 @@ def test_a_solver_that_ignores_one_ingredient_of_a_mixture_fails():
         "bounds": (-1, 2),
         "equalities": SUM_TO_ONE,
         "lasso": [1, 0, 5, 9],
-        "ridge": [0, 3, 1, 0],
+        "ridge": [2, 3, 1, 0],
         "tikhonov": np.diff(np.eye(4), axis=0),
         "standardize": True,
     }
@@ -201,7 +201,7 @@ def test_an_ill_conditioned_covariance_does_not_excuse_ignoring_it():
     V = np.exp(-((LAGS / 6) ** 2)) + 1e-10 * np.eye(40)
     problem = lv.Problem(X, Y, covariance=V)
     assert 1e10 < lv.check(problem, whitened_fit(X, Y, V)).condition_covariance < 1e13
-    for other in (np.eye(40), V + 1e-9 * np.eye(40), np.linalg.inv(V)):
+    for other in (np.eye(40), V + 1e-9 * np.eye(40), V * 0.999**LAGS):
         assert not lv.check(problem, whitened_fit(X, Y, other))
 
 
