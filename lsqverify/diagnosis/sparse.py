@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy.sparse.linalg import LinearOperator, cg, minres
+import scipy
 
 from lsqverify.diagnosis import intercept, penalties, weights
 from lsqverify.diagnosis.causes import Cause
@@ -93,7 +93,10 @@ class _PassedBy(Exception):
 
 def _stopped_early(floats: _Floats, x: Floats, exact: Floats) -> list[Cause]:
     """On the normal equations, conjugate gradients take LSQR's steps and MINRES takes LSMR's."""
-    replays = {"conjugate gradients or LSQR": cg, "LSMR": minres}
+    replays = {
+        "conjugate gradients or LSQR": scipy.sparse.linalg.cg,
+        "LSMR": scipy.sparse.linalg.minres,
+    }
     misses = {name: _replay(method, floats, x, exact) for name, method in replays.items()}
     name = min(misses, key=lambda key: min(misses[key], default=np.inf))
     if not (miss := min(misses[name], default=np.inf)) <= _NEAR:
@@ -112,7 +115,7 @@ def _replay(method: Any, floats: _Floats, x: Floats, exact: Floats) -> list[floa
         if not np.linalg.norm(iterate - exact) > _NEAR * error:
             raise _PassedBy
 
-    hessian = LinearOperator((len(x),) * 2, floats.times, dtype=float)
+    hessian = scipy.sparse.linalg.LinearOperator((len(x),) * 2, floats.times, dtype=float)
     steps = int(min(_REPLAY_WORK / max(floats.design.nnz, 1), _MOST_STEPS))
     with suppress(_PassedBy):
         method(hessian, floats.gradient(0 * x), rtol=0.0, maxiter=steps, callback=look)

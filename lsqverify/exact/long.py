@@ -12,8 +12,8 @@ from functools import reduce
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import sparse
 
 from lsqverify import limits
 from lsqverify.exact.matrix import PAIR
@@ -63,14 +63,14 @@ class Long:
     @classmethod
     def of_signs(cls, matrix: Any) -> "Long":
         """A sparse matrix of −1, 0 and 1."""
-        return _carried({0: sparse.csr_array(matrix, dtype=np.int64)})
+        return _carried({0: scipy.sparse.csr_array(matrix, dtype=np.int64)})
 
     @classmethod
     def side_by_side(cls, matrices: Sequence["Long"]) -> "Long":
         def joined(place: int) -> Any:
-            blank = (sparse.csr_array(matrix.shape, dtype=np.int64) for matrix in matrices)
+            blank = (scipy.sparse.csr_array(matrix.shape, dtype=np.int64) for matrix in matrices)
             parts = [m.digits.get(place, zeros) for m, zeros in zip(matrices, blank, strict=True)]
-            return sparse.hstack(parts, format="csr")
+            return scipy.sparse.hstack(parts, format="csr")
 
         return cls({k: joined(k) for k in sorted({k for m in matrices for k in m.digits})})
 
@@ -126,7 +126,9 @@ class Long:
         return self.arranged(lambda digits: digits.diagonal())
 
     def as_diagonal(self) -> "Long":
-        return self.arranged(lambda digits: sparse.diags_array(digits, dtype=np.int64).tocsr())
+        return self.arranged(
+            lambda digits: scipy.sparse.diags_array(digits, dtype=np.int64).tocsr()
+        )
 
     def _combined(self, other: "Long", sign: int) -> "Long":
         sums = dict(self.digits)
@@ -153,7 +155,7 @@ class Long:
 
     def __matmul__(self, other: "Long") -> "Long":
         terms, both = self.shape[1], (*self.digits.values(), *other.digits.values())
-        if terms > _BLAS_TERMS or any(map(sparse.issparse, both)):
+        if terms > _BLAS_TERMS or any(map(scipy.sparse.issparse, both)):
             return self._product(other, operator.matmul, terms)
         left, right = (side.arranged(lambda d: d.astype(np.float64)) for side in (self, other))
         return left._product(right, lambda a, b: (a @ b).astype(np.int64), terms)
@@ -207,7 +209,7 @@ class Long:
 
     def scaled_floats(self, row_shifts: Exponents, column_shifts: Exponents) -> Any:
         """Likewise for a sparse matrix, whose scaled entries must not overflow."""
-        total = sparse.csr_array(self.shape)
+        total = scipy.sparse.csr_array(self.shape)
         for place, digits in self.digits.items():
             shifts = np.repeat(row_shifts, np.diff(digits.indptr)) + column_shifts[digits.indices]
             term = _ldexp(digits.data.astype(np.float64), shifts + PLACE_BITS * place)
@@ -268,9 +270,11 @@ def _stored(digits: Any) -> Any:
 
 
 def _like(model: Any, values: NDArray[Any]) -> Any:
-    if not sparse.issparse(model):
+    if not scipy.sparse.issparse(model):
         return values
-    matrix = sparse.csr_array((values, model.indices.copy(), model.indptr.copy()), model.shape)
+    matrix = scipy.sparse.csr_array(
+        (values, model.indices.copy(), model.indptr.copy()), model.shape
+    )
     matrix.eliminate_zeros()
     return matrix
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import sparse
 
 from lsqverify.exact.long import NO_EXPONENT, PLACE_BITS, Exponents, Long
 from lsqverify.exact.matrix import PAIR, Block, ExactMatrix
@@ -36,7 +36,7 @@ class SparseBlock:
         cls, shape: tuple[int, int], rows: Indices, columns: Indices, entries: ExactMatrix
     ) -> "SparseBlock":
         """From one column of entries, in any order."""
-        pattern = sparse.csr_array((np.arange(1, len(rows) + 1), (rows, columns)), shape)
+        pattern = scipy.sparse.csr_array((np.arange(1, len(rows) + 1), (rows, columns)), shape)
         assert pattern.nnz == len(rows)
         (block,) = entries.blocks
         return cls(pattern, block.values[pattern.data - 1, 0], block.units[0])
@@ -46,7 +46,8 @@ class SparseBlock:
         """A single 1 in each row, in the column of its level."""
         ones = np.ones(len(levels))
         return cls(
-            sparse.csr_array((ones, levels, np.arange(len(ones) + 1)), (len(ones), count)), ones
+            scipy.sparse.csr_array((ones, levels, np.arange(len(ones) + 1)), (len(ones), count)),
+            ones,
         )
 
     def expanded(self) -> ExactMatrix:
@@ -60,7 +61,7 @@ class SparseBlock:
         if len(self.values):
             values = Block(self.values[:, None], objects([self.unit])).floats()[:, 0]
         parts = values, self.pattern.indices, self.pattern.indptr
-        return sparse.csr_array(parts, self.pattern.shape, copy=True)
+        return scipy.sparse.csr_array(parts, self.pattern.shape, copy=True)
 
     def normalised(self, multiple: int) -> tuple[Long, Exponents]:
         """values·multiple with column j times 2^shifts[j], so that it starts in place 0."""
@@ -102,7 +103,7 @@ class SparseMatrix:
         return ExactMatrix.hstack([block.expanded() for block in self.blocks])
 
     def floats(self) -> Any:
-        return sparse.hstack([block.floats() for block in self.blocks], format="csr")
+        return scipy.sparse.hstack([block.floats() for block in self.blocks], format="csr")
 
     def normalised(self) -> tuple[Long, Exponents, Rational]:
         """Digits, shifts and a unit: column j is digits[:, j]·2^−shifts[j]·unit."""

@@ -9,8 +9,8 @@ from fractions import Fraction
 from typing import Any, TypeVar, Unpack
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 from lsqverify.caching import cached_property
 from lsqverify.errors import InputError, UndefinedError
@@ -434,7 +434,7 @@ class Problem:
         """The same as a SciPy CSR array. It is the only form that a large sparse problem has."""
         if self.sparse:
             return self.sparse.sparse_design(self.intercept).floats()
-        return csr_array(self.design())
+        return scipy.sparse.csr_array(self.design())
 
     @property
     def bounds(self) -> tuple[Floats, Floats] | None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from lsqverify import limits
 from lsqverify.caching import cached_property
@@ -41,7 +41,7 @@ def is_worth_keeping_sparse(rows: int, columns: int) -> bool:
 
 def stays_sparse(X: Any, y: Any, others: dict[str, Any]) -> bool:
     """`others` holds the arguments that the sparse route cannot take, if they are not None."""
-    if not (isinstance(X, SparseMatrix) or sparse.issparse(X)) or len(X.shape) != 2:
+    if not (isinstance(X, SparseMatrix) or hasattr(X, "toarray")) or len(X.shape) != 2:
         return False
     if 0 in X.shape or not is_worth_keeping_sparse(*X.shape):
         return False
@@ -139,7 +139,7 @@ class SparseObservations(Observations):
 
 def _read(X: Any) -> tuple[SparseMatrix, Format]:
     """Entries that are listed twice add up as SciPy adds them."""
-    pattern = sparse.csr_array(X, copy=True)
+    pattern = scipy.sparse.csr_array(X, copy=True)
     try:
         pattern.check_format()
     except ValueError as error:

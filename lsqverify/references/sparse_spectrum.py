@@ -7,8 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.linalg import splu
+import scipy
 
 from lsqverify.caching import cached_property
 from lsqverify.exact.numbers import Floats, log2
@@ -41,7 +40,7 @@ class SparseSpectrum(Spectrum):
             self._factors = np.exp2((sizes - sizes[used].max()).clip(-_WIDEST_UNITS, 0))
             offset = sizes[used].max() + log2(data.scale) / 2
         equations = self._equations
-        self._mapping = sparse.eye_array(data.size, format="csr")[:, equations.independent]
+        self._mapping = scipy.sparse.eye_array(data.size, format="csr")[:, equations.independent]
         """From the variables of the factor to those of the matrix."""
         if equations.transform:
             columns = equations.transform[:, equations.independent]
@@ -50,8 +49,10 @@ class SparseSpectrum(Spectrum):
         if vectors := self._equations.null_vectors:
             unchanged = np.zeros(vectors.shape[1], dtype=np.int64)
             null = vectors.scaled_floats(exponents - exponents.max(), unchanged)
-            null = sparse.diags_array(1 / self._factors) @ null
-            self._null = null @ sparse.diags_array(1 / abs(null).max(axis=0).toarray().ravel())
+            null = scipy.sparse.diags_array(1 / self._factors) @ null
+            self._null = null @ scipy.sparse.diags_array(
+                1 / abs(null).max(axis=0).toarray().ravel()
+            )
         self._random = np.random.default_rng(0)
         (large, top), (inverse, bottom) = map(self._dominant, (self._times, self._inverse_times))
         logs = np.log2([large, min(1 / inverse, large)]) / 2 + offset
@@ -85,7 +86,9 @@ class SparseSpectrum(Spectrum):
     def _null_gram(self) -> Any:
         assert self._null is not None
         gram = self._null.T @ self._null
-        return splu((gram + sparse.diags_array(1e-14 * gram.diagonal())).tocsc())
+        return scipy.sparse.linalg.splu(
+            (gram + scipy.sparse.diags_array(1e-14 * gram.diagonal())).tocsc()
+        )
 
     def in_range(self, vector: Floats) -> Floats:
         vector = np.where(self._used, vector, 0.0)

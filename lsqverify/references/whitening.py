@@ -12,7 +12,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import linalg
+import scipy
 
 from lsqverify.exact.matrix import ExactMatrix
 from lsqverify.exact.numbers import Floats, Rational, Rationals, objects, power_of_two, root
@@ -55,9 +55,9 @@ def _correlation(problem: Problem) -> Correlation:
     norm = math.sqrt((abs(floats) @ (1 / roots) / roots).max())
     factor, failed = proof.factor, False
     if proof.transform is not None:  # then the proof's factor is of another matrix
-        factor, failed = linalg.lapack.dpotrf(floats, lower=True)
+        factor, failed = scipy.linalg.lapack.dpotrf(floats, lower=True)
     factor = factor / roots[:, None]
-    least = 0.0 if failed else linalg.lapack.dpocon(factor, 1.0, "L")[0]
+    least = 0.0 if failed else scipy.linalg.lapack.dpocon(factor, 1.0, "L")[0]
     if least > _VISIBLE:
         return Correlation(row_scales, unit, factor, least**-0.5, norm)
     variances = objects([power_of_two(2 * exponent) for exponent in exponents.tolist()])
@@ -95,8 +95,10 @@ class Whitening:
         units = [root(power_of_two(2 * e) / (correlation.unit * s)) if s else 0 for e, s in pairs]
         # In the real form of complex data, each row of V stands for two.
         by_row = table.reshape(len(factor), -1) * correlation.row_scales[:, None]
-        white = linalg.solve_triangular(factor, by_row, lower=True, check_finite=False)
-        dual = linalg.solve_triangular(factor, white, trans="T", lower=True, check_finite=False)
+        white = scipy.linalg.solve_triangular(factor, by_row, lower=True, check_finite=False)
+        dual = scipy.linalg.solve_triangular(
+            factor, white, trans="T", lower=True, check_finite=False
+        )
         dual = dual.reshape(table.shape) * units
         # Substitution rounds each product of an entry of L with a whitened value.
         products = white * np.sqrt(np.einsum("ij,ij->j", factor, factor))[:, None]

@@ -1,4 +1,4 @@
-"""References in forked children and in threads that outlive the program."""
+"""References in a fresh process: what it loads, forked children, and threads that outlive it."""
 
 import os
 import subprocess
@@ -58,3 +58,14 @@ def solve():
 threading.Thread(target=solve).start()
 """
     assert output_of(script) == ("[2. 0. 0. 0.]", "")
+
+
+def test_a_dense_check_loads_no_heavy_library():
+    script = """
+import sys
+import lsqverify as lv
+
+assert lv.check(lv.Problem([1, 2], [3, 6]), [3.0]).passed
+print([name for name in ("scipy.sparse", "scipy.linalg", "pandas", "sympy") if name in sys.modules])
+"""
+    assert output_of(script) == ("[]", "")

@@ -11,7 +11,7 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from lsqverify.exact.blas import on_every_core
 from lsqverify.exact.long import FLOAT_ERROR
@@ -40,7 +40,9 @@ def eigenvalue_floor(scaled: Any, shift: float, lower: Any) -> float:
     Both matrices are CSR. A result that is not positive proves nothing of use.
     """
     with np.errstate(all="ignore"):
-        computed = _defect_sums(scaled - shift * sparse.eye_array(scaled.shape[0]), lower).max()
+        computed = _defect_sums(
+            scaled - shift * scipy.sparse.eye_array(scaled.shape[0]), lower
+        ).max()
         # Converting S to floats, and subtracting σ from it.
         entries = (FLOAT_ERROR + UNIT_ROUNDOFF) * (abs(scaled).sum(axis=1).max() + shift)
         # The factor covers second-order terms and the roundings of these sums; the sum, underflow.
@@ -81,7 +83,7 @@ def _taken_in_turn(blocks: list[tuple[int, int]]) -> Iterator[tuple[int, int]]:
 def _rows_from(matrix: Any, start: int) -> Any:
     """Without the copy that slicing, or the constructor, would make."""
     first = matrix.indptr[start]
-    rows = sparse.csr_array((matrix.shape[0] - start, matrix.shape[1]))
+    rows = scipy.sparse.csr_array((matrix.shape[0] - start, matrix.shape[1]))
     rows.data, rows.indices = matrix.data[first:], matrix.indices[first:]
     rows.indptr = matrix.indptr[start:] - first
     return rows

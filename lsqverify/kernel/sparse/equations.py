@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from lsqverify.errors import LimitError
 from lsqverify.exact.long import Long
@@ -82,7 +82,7 @@ class SparseEquations:
     ) -> None:
         if not rounds:
             raise LimitError(TOO_SENSITIVE)
-        identity = sparse.eye_array(self.size, format="csr")
+        identity = scipy.sparse.eye_array(self.size, format="csr")
         placing = identity[columns]
         change = Long.of_signs(identity - placing.T @ placing) + vectors @ Long.of_signs(placing)
         del self.system  # before the next factor takes its memory

@@ -4,8 +4,7 @@ Columns that the matrix does not link, even through others, form separate proble
 """
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
+import scipy
 
 from lsqverify.caching import cached_property
 from lsqverify.exact.long import Long
@@ -40,7 +39,9 @@ class ExactValues:
 
     @cached_property
     def _parts(self) -> Indices:
-        labels: Indices = connected_components(self._data.gram.nonzero(), directed=False)[1]
+        labels: Indices = scipy.sparse.csgraph.connected_components(
+            self._data.gram.nonzero(), directed=False
+        )[1]
         return labels
 
     def _parts_with(self, marks: Mask) -> Mask:
@@ -130,7 +131,9 @@ class ExactValues:
         for radius in _INVERSE_RADII:
             found = self._proposer.fractions(row(radius), radius)
             if found and found[1] > 0 and not (data.gram @ found[0] - target.times(found[1])).any():
-                members = sparse.csr_array((np.ones(data.size), (parts, np.arange(data.size))))
+                members = scipy.sparse.csr_array(
+                    (np.ones(data.size), (parts, np.arange(data.size)))
+                )
                 sums = Long.of_signs(members[parts[columns]]) @ (found[0] * data.rhs)
                 self._learn(columns, sums.rationals() / sizes.rationals() / found[1])
                 return True

@@ -9,7 +9,7 @@ from operator import add
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from lsqverify import limits
 from lsqverify.errors import LimitError
@@ -103,7 +103,7 @@ class _Dependence:
         present = np.flatnonzero(vector.nonzero()[self.used])
         owners = batch[np.searchsorted(self.starts[chosen], self.starts[present], "right") - 1]
         rows, shape = self.used[present], (size, len(self._dependent))
-        return vector.arranged(lambda d: sparse.csr_array((d[rows], (rows, owners)), shape))
+        return vector.arranged(lambda d: scipy.sparse.csr_array((d[rows], (rows, owners)), shape))
 
     def _sum_of_null_vectors(self, system: DefiniteSystem, columns: Indices) -> Long:
         size, independent = self.matrix.shape[0], self.used[~self.is_dependent]

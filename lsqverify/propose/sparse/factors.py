@@ -5,9 +5,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
-from scipy.sparse.linalg import splu
+import scipy
 
 from lsqverify import limits
 from lsqverify.caching import cached_property
@@ -35,11 +33,13 @@ class Decomposition:
 
     def __init__(self, matrix: Any, order: Indices, diagonal: Any) -> None:
         self.shift = -float(np.min(diagonal))
-        added = sparse.diags_array(np.broadcast_to(diagonal, len(order)))
+        added = scipy.sparse.diags_array(np.broadcast_to(diagonal, len(order)))
         ordered = (matrix + added)[order][:, order].tocsc()
         try:
             with held_to_one_thread():
-                self._lu = splu(ordered, "NATURAL", 0.0, options={"SymmetricMode": True})
+                self._lu = scipy.sparse.linalg.splu(
+                    ordered, "NATURAL", 0.0, options={"SymmetricMode": True}
+                )
         except (MemoryError, RuntimeError) as error:  # SuperLU reports a failed malloc as either
             too_large = f"The sparse factor does not fit in memory. {_TOO_FULL}"
             raise LimitError(TOO_SENSITIVE if "singular" in str(error) else too_large) from None
@@ -95,9 +95,9 @@ def _opposing_signs(scaled: Any) -> Floats:
 
     Each column stands in a graph twice, once for each sign, and its two parts then separate.
     """
-    positive, negative = sparse.triu(scaled, 1) > 0, sparse.triu(scaled, 1) < 0
-    graph = sparse.block_array([[negative, positive], [positive, negative]])
-    plus, minus = np.split(connected_components(graph, directed=False)[1], 2)
+    positive, negative = scipy.sparse.triu(scaled, 1) > 0, scipy.sparse.triu(scaled, 1) < 0
+    graph = scipy.sparse.block_array([[negative, positive], [positive, negative]])
+    plus, minus = np.split(scipy.sparse.csgraph.connected_components(graph, directed=False)[1], 2)
     return np.where(plus <= minus, 1.0, -1.0)
 
 

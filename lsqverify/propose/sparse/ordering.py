@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 import pymetis
-from scipy import sparse
-from scipy.sparse.csgraph import minimum_spanning_tree
+import scipy
 
 from lsqverify.exact.numbers import Indices
 
@@ -27,7 +26,7 @@ class Elimination:
     @classmethod
     def of(cls, matrix: Any) -> "Elimination":
         order = _nested_dissection(matrix)
-        below = sparse.tril(matrix[order][:, order], -1, format="coo")
+        below = scipy.sparse.tril(matrix[order][:, order], -1, format="coo")
         size, (rows, columns) = len(order), below.coords
         parents = _elimination_tree(rows, columns, size)
         starts, ends, depths = _laid_out(parents)
@@ -48,7 +47,7 @@ class Elimination:
 def _nested_dissection(matrix: Any) -> Indices:
     """Columns that meet very many others come last, as the intercept does."""
     size = matrix.shape[0]
-    graph = sparse.triu(matrix, 1, format="csr")
+    graph = scipy.sparse.triu(matrix, 1, format="csr")
     graph = graph + graph.T
     degrees = np.diff(graph.indptr)
     crowded = degrees > 10 * math.sqrt(size)
@@ -65,7 +64,9 @@ def _nested_dissection(matrix: Any) -> Indices:
 
 def _elimination_tree(rows: Indices, columns: Indices, size: int) -> Indices:
     """Each step's parent, or `size` for a root. Only the edges of a spanning tree join anything."""
-    edges = minimum_spanning_tree(sparse.csr_array((rows * 1.0, (rows, columns)), (size, size)))
+    edges = scipy.sparse.csgraph.minimum_spanning_tree(
+        scipy.sparse.csr_array((rows * 1.0, (rows, columns)), (size, size))
+    )
     parents, tops = [size] * size, list(range(size))
     for row, top in zip(*(part.tolist() for part in edges.tocoo().coords), strict=True):
         while tops[top] != top:

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from lsqverify.exact.long import Long
 from lsqverify.exact.numbers import Integers, Rational, Rationals, fraction, power_of_two
@@ -37,8 +37,10 @@ def equal_magnitudes(mid: Long, radius: int) -> tuple[Any, Any]:
     values = mid[used].floats(-int(exponents.max(initial=0)))
     _, first, classes = np.unique(abs(values), return_index=True, return_inverse=True)
     signs, count = np.where(values < 0, -1, 1), max(len(first), 1)
-    spreading = sparse.csr_array((signs, (used, classes)), (size, count))
-    return spreading, sparse.csr_array((signs[first], (classes[first], used[first])), (count, size))
+    spreading = scipy.sparse.csr_array((signs, (used, classes)), (size, count))
+    return spreading, scipy.sparse.csr_array(
+        (signs[first], (classes[first], used[first])), (count, size)
+    )
 
 
 def dependences(gram: Rationals, noise: Rational) -> dict[int, Integers] | None:

@@ -10,7 +10,7 @@ from operator import add, sub
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from lsqverify.errors import UndefinedError
 from lsqverify.exact.enclosures import Balls, Interval
@@ -141,7 +141,9 @@ class _GroupSums:
 
 
 def _members(codes: Indices) -> Long:
-    return Long.of_signs(sparse.csr_array((np.ones(len(codes)), (codes, np.arange(len(codes))))))
+    return Long.of_signs(
+        scipy.sparse.csr_array((np.ones(len(codes)), (codes, np.arange(len(codes)))))
+    )
 
 
 def exact_scores(within: Within, coef: Rationals, used: Indices, rows: Any, weights: Any) -> Scores:
