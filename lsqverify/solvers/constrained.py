@@ -136,8 +136,9 @@ def _is_stopped(
     if step is None:
         return False
     free = np.flatnonzero(~held)
-    freedom = np.abs(face.directions).max(axis=1, initial=0)
-    moving = (step != 0) & (freedom > _PINNED * np.finfo(x.dtype).eps)
+    freedom, noise = np.abs(face.directions).max(axis=1, initial=0), _PINNED * np.finfo(x.dtype).eps
+    # Nearly dependent equalities let rounding move even a pinned coefficient too far to clip.
+    moving = ((step != 0) & (freedom > noise)) | (np.abs(step) > noise * np.abs(x).max())
     ends = np.where(step > 0, high[free], low[free])
     with np.errstate(all="ignore"):
         distances = np.where(moving, (ends - x[free]) / step, np.inf)

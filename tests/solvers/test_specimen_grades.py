@@ -92,3 +92,37 @@ def test_the_recommended_solver_passes(task):
 def test_a_specimen_refuses_a_model_that_it_lacks():
     with pytest.raises(lv.InputError, match="cholesky does not solve lasso"):
         lv.audit("cholesky", "lasso")
+
+
+def test_a_coefficient_that_close_equalities_pin_is_held_at_its_bound_and_not_clipped():
+    X = np.float32(
+        [
+            [-0.6, -3.0, -0.3, -1.0, -3.0, -3.0],
+            [2.0, 0.1, -1.0, 0.2, -5.0, -3.0],
+            [-7.0, 0.4, 1.0, -1.0, -3.0, -3.0],
+            [-1.0, -4.0, 1.0, -4.0, -0.5, -2.0],
+            [0.8, -0.8, 1.0, 2.0, 0.9, -5.0],
+            [-3.0, -1.0, 0.8, -3.0, 2.0, -3.0],
+            [-2.0, 0.3, 0.08, -0.1, 2.0, 0.5],
+            [-5.0, 2.0, 3.0, 5.0, -6.0, 1.0],
+        ]
+    )
+    y = np.float32([0.9, 2.0, -7.0, 2.0, 4.0, -1.0, -0.8, -3.0])
+    w = np.float32([3.0, 0.2, 4.0, 5.0, 0.8, 5.0, 4.0, 2.0])
+    lam = 20.0
+    lower = np.float32([1.0, -0.1, -np.inf, -np.inf, -0.1, 0.2])
+    upper = np.float32([2.0, 0.3, np.inf, np.inf, 0.2, 0.4])
+    C = np.float32(
+        [
+            [-2.0, 3.0, 2.0, -3.0, -3.0, 1.0],
+            [3.0, -2.0, 0.0, -2.0, 3.0, 2.0],
+            [2.0, 0.0, 0.0, -1.0, -1.0, 0.0],
+            [0.0, 1.0, 0.0, 2.0, 0.0, 0.0],
+            [-2.0, 3.00006, 2.0, -3.0, -3.00003, 1.0],
+        ]
+    )
+    d = np.float32([-2.75, 3.375, 1.75, 1.375, -2.7499962])
+    form = {"weights": True, "intercept": True, "nonnegative": True, "precision": "float32"}
+    solve = lv.solvers.as_function("recommended", "lasso", bounds=True, equalities=True, **form)
+    slopes = solve(X, y, w, lam, lower, upper, C, d)[1:]
+    assert abs(C @ slopes - d).max() < 1e-5 and (lower <= slopes).all()
