@@ -133,6 +133,8 @@ def _to_place(value: float, place: int) -> str:
 
 def fewer_digits(failure: FailedAnswer) -> Iterator[Guess]:
     stored = failure.format.round(failure.answer)
+    if not (np.isfinite(stored).all() and stored.any()):  # beyond the format's range
+        return
     written = [Decimal(str(value)).normalize().as_tuple() for value in stored if value]
     digits = max(len(number.digits) for number in written)
     places = max(0, *(-int(number.exponent) for number in written))
