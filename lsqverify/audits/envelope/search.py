@@ -24,6 +24,7 @@ _PROBES = 16
 _PROBLEMS_PER_PROBE = 0.025
 _PROBLEMS_PER_CHECK = 0.45
 """Both as shares of the audit's `examples`."""
+_CHECKS_IF_SCATTERED = 6
 _MOST_FATAL = 3
 """Hangs and deaths that the search may cost."""
 _FRESH = 2**40
@@ -80,19 +81,32 @@ class _Search:
             raise _GivenUp("the time budget ran out")
         if not self._failures():
             return Fence(), 0
-        for _ in range(_ROUNDS):
+        for redrawn in range(_ROUNDS):
             for axis in SCALES:
                 self._locate(axis)
             fence = fitted(self.seen)
+            # Failures that keep turning up, or that follow no axis, may be missed by luck.
+            scattered = redrawn > 1 or any(
+                not STRESSES[s].layouts for s in fence.skipped & STRESSES.keys()
+            )
+            if passed := self._passes_inside(fence, _CHECKS_IF_SCATTERED if scattered else 1):
+                return fence, passed
+        raise _GivenUp(f"fresh problems still failed after the limits were drawn {_ROUNDS} times")
+
+    def _passes_inside(self, fence: Fence, checks: int) -> int:
+        """How many fresh problems passed, or 0 if any failed."""
+        passed = 0
+        for _ in range(checks):
             options = self._inside(fence)
             examples = max(1, round(_PROBLEMS_PER_CHECK * options.examples))
             plan = replace(options, examples=examples).plan()
             tried = self._try([Explore(options, p) for p in plan if p.stress not in options.xfail])
             if not tried:
                 raise _GivenUp("no problem is left inside its limits")
-            if not any(each.attempt.failure for each in tried):
-                return fence, len(tried)
-        raise _GivenUp(f"fresh problems still failed after the limits were drawn {_ROUNDS} times")
+            if any(each.attempt.failure for each in tried):
+                return 0
+            passed += len(tried)
+        return passed
 
     def _failures(self) -> list[Seen]:
         return [each for each in self.seen if each.attempt.failure]
