@@ -37,13 +37,17 @@ print(time.perf_counter() - wall, time.process_time() - cpu)
 """
 
 
-def timed(work):
-    """Seconds by the clock and of the processor, and the peak memory in GB."""
-    wall, cpu = time.perf_counter(), time.process_time()
-    work()
+def peak_gigabytes():
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    gigabytes = peak / (1e9 if sys.platform == "darwin" else 1e6)
-    return time.perf_counter() - wall, time.process_time() - cpu, gigabytes
+    return peak / (1e9 if sys.platform == "darwin" else 1e6)
+
+
+def timed(work):
+    """Seconds by the clock and of the processor, the peak memory, and the work's part of that."""
+    before, wall, cpu = peak_gigabytes(), time.perf_counter(), time.process_time()
+    work()
+    peak = peak_gigabytes()
+    return time.perf_counter() - wall, time.process_time() - cpu, peak, peak - before
 
 
 def alone(function, *arguments):
@@ -128,8 +132,8 @@ def main():
         own, other = growth(certified), growth(factorised)
         print(
             f"\nAt ten times the size, time grows {own[clock]:.1f}-fold and memory "
-            f"{own[2]:.1f}-fold; for the factorisation alone, {other[clock]:.1f}-fold and "
-            f"{other[2]:.1f}-fold."
+            f"{own[3]:.1f}-fold; for the factorisation alone, {other[clock]:.1f}-fold and "
+            f"{other[3]:.1f}-fold."
         )
 
 

@@ -6,9 +6,9 @@ A number is Σ digit·2^(20·place), and each place holds one int64 array of dig
 
 import math
 import operator
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -26,17 +26,17 @@ from lsqverify.exact.numbers import (
     objects,
     power_of_two,
 )
+from lsqverify.exact.places import NO_EXPONENT, PLACE_BITS, cut_floats, cut_integers, shifted
 
-PLACE_BITS = 20
 MOST_TERMS = 1 << 24
 """So many products of two digits sum to at most 2^62."""
 _BLAS_TERMS = 1 << 14
 """So many sum to at most 2^52, which floats add exactly in any order."""
 FLOAT_ERROR = 2.0**-51
 """Of `floats`, relative: the top digit outweighs the rest, so two roundings nearly cover it."""
-NO_EXPONENT = -(1 << 30)
-"""The exponent of zero."""
 _HALF = 1 << (PLACE_BITS - 1)
+_CHUNK = 1 << 15
+"""Values cut at once, so that the work stays in the cache."""
 
 Exponents = NDArray[np.int64]
 
@@ -53,12 +53,17 @@ class Long:
         """values·2^shifts, for values as in a `Block`. A CSR `pattern` gives each its position."""
         if values.dtype == PAIR:
             return cls.of(values["high"], shifts, pattern) + cls.of(values["low"], shifts, pattern)
-        cut = _cut_integers if values.dtype == object else _cut_floats
-        sums = {0: _like(pattern, np.zeros(values.shape, dtype=np.int64))}
-        for place, digits in cut(values, shifts):
-            sums[place] = _like(pattern, digits)
-            _require_room(sums)
-        return _carried(sums)
+        cut = cut_integers if values.dtype == object else cut_floats
+        shifts, whole = np.broadcast_to(shifts, len(values)), {0: np.zeros(len(values), np.int64)}
+        for start in range(0, len(values), _CHUNK):
+            part = slice(start, start + _CHUNK)
+            sums = {0: np.zeros_like(whole[0][part]), **dict(cut(values[part], shifts[part]))}
+            for place, digits in _carried(sums).digits.items():
+                if place not in whole:
+                    whole[place] = np.zeros(len(values), dtype=np.int64)
+                    _require_room(whole)
+                whole[place][part] = digits
+        return cls(dict(sorted(whole.items()))).arranged(partial(_like, pattern))
 
     @classmethod
     def of_signs(cls, matrix: Any) -> "Long":
@@ -203,7 +208,7 @@ class Long:
         total = np.zeros(self.shape)
         with np.errstate(over="ignore", under="ignore", invalid="ignore"):
             for place, digits in self.digits.items():
-                term = _ldexp(digits.astype(np.float64), shifts + PLACE_BITS * place)
+                term = shifted(digits.astype(np.float64), shifts + PLACE_BITS * place)
                 total = np.where(np.isinf(term), term, total + term)
         return total
 
@@ -212,7 +217,7 @@ class Long:
         total = scipy.sparse.csr_array(self.shape)
         for place, digits in self.digits.items():
             shifts = np.repeat(row_shifts, np.diff(digits.indptr)) + column_shifts[digits.indices]
-            term = _ldexp(digits.data.astype(np.float64), shifts + PLACE_BITS * place)
+            term = shifted(digits.data.astype(np.float64), shifts + PLACE_BITS * place)
             total = total + _like(digits, term)
         return total
 
@@ -234,35 +239,6 @@ class Long:
         integers, exponent = self.integers()
         values: Rationals = integers * power_of_two(exponent) + ZERO
         return values
-
-
-def _ldexp(values: Floats, exponents: Any) -> Floats:
-    with np.errstate(under="ignore"):
-        scaled: Floats = np.ldexp(values, np.asarray(exponents).astype(np.int32))
-    return scaled
-
-
-def _cut_floats(values: Floats, shifts: Any) -> Iterator[tuple[int, NDArray[np.int64]]]:
-    """Truncation takes bits that are there, so neither scaling nor the subtraction rounds."""
-    rest = values.astype(np.float64)
-    while rest.any():
-        top = np.max(np.frexp(rest)[1] + shifts, where=rest != 0, initial=NO_EXPONENT)
-        place = (int(top) - 1) // PLACE_BITS
-        exponents = np.asarray(shifts - PLACE_BITS * place)
-        digits = np.trunc(_ldexp(rest, exponents))
-        rest -= _ldexp(digits, -exponents)
-        yield place, digits.astype(np.int64)
-
-
-def _cut_integers(values: Integers, shifts: Any) -> Iterator[tuple[int, NDArray[np.int64]]]:
-    place = int(np.min(shifts, initial=0)) // PLACE_BITS
-    rest = abs(values) << np.asarray(shifts - PLACE_BITS * place).astype(object)
-    signs = np.where(values < 0, -1, 1)
-    while rest.any():
-        word = (rest & ((1 << 3 * PLACE_BITS) - 1)).astype(np.int64)
-        if word.any():
-            yield place, signs * word
-        rest, place = rest >> (3 * PLACE_BITS), place + 3
 
 
 def _stored(digits: Any) -> Any:

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from lsqverify.exact import blas
-from lsqverify.exact.long import MOST_TERMS, PLACE_BITS, Long
+from lsqverify.exact.long import MOST_TERMS, Long
 from lsqverify.exact.numbers import Floats, Rationals, objects, power_of_two
+from lsqverify.exact.places import PLACE_BITS
 
 _BLOCK = 1 << 12
 """Sums of this many products of digits stay below 2^53."""

@@ -8,7 +8,7 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
-from lsqverify.exact.long import NO_EXPONENT, PLACE_BITS, Exponents, Long
+from lsqverify.exact.long import Exponents, Long
 from lsqverify.exact.matrix import PAIR, Block, ExactMatrix
 from lsqverify.exact.numbers import (
     ONE,
@@ -20,6 +20,7 @@ from lsqverify.exact.numbers import (
     over_common_denominator,
     power_of_two,
 )
+from lsqverify.exact.places import NO_EXPONENT, PLACE_BITS
 
 
 @dataclass(frozen=True, eq=False)

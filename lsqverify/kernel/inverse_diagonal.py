@@ -9,8 +9,9 @@ import math
 import numpy as np
 
 from lsqverify.exact.enclosures import Balls
-from lsqverify.exact.long import PLACE_BITS, Long
+from lsqverify.exact.long import Long
 from lsqverify.exact.numbers import Integers, power_of_two
+from lsqverify.exact.places import PLACE_BITS
 from lsqverify.kernel.contraction import Contraction
 
 _STEP_BITS = 2 * PLACE_BITS

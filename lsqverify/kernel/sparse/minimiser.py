@@ -9,8 +9,9 @@ from lsqverify import limits
 from lsqverify.caching import cached_property
 from lsqverify.errors import LimitError
 from lsqverify.exact.enclosures import GUARD_BITS, Balls, Bits, Bounds, Undecided
-from lsqverify.exact.long import PLACE_BITS, Long
+from lsqverify.exact.long import Long
 from lsqverify.exact.numbers import ONE, Floats, Indices, Mask, filled, objects, power_of_two
+from lsqverify.exact.places import PLACE_BITS
 from lsqverify.exact.rounding import round_floats
 from lsqverify.kernel.sparse.equations import LeastNorm, SparseEquations, SparseProposer
 from lsqverify.kernel.sparse.exact_values import ExactValues

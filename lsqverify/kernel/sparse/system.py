@@ -13,8 +13,9 @@ import numpy as np
 
 from lsqverify.errors import LimitError
 from lsqverify.exact.blas import require_gradual_underflow
-from lsqverify.exact.long import NO_EXPONENT, Exponents, Long
+from lsqverify.exact.long import Exponents, Long
 from lsqverify.exact.numbers import Floats, Indices
+from lsqverify.exact.places import NO_EXPONENT
 from lsqverify.kernel.sparse.definite import dominance_floor, eigenvalue_floor
 
 _STEP_BITS = 40

@@ -14,7 +14,7 @@ import scipy
 
 from lsqverify.errors import UndefinedError
 from lsqverify.exact.enclosures import Balls, Interval
-from lsqverify.exact.long import PLACE_BITS, Long
+from lsqverify.exact.long import Long
 from lsqverify.exact.long_products import inner_products
 from lsqverify.exact.matrix import ExactMatrix
 from lsqverify.exact.numbers import (
@@ -26,6 +26,7 @@ from lsqverify.exact.numbers import (
     objects,
     power_of_two,
 )
+from lsqverify.exact.places import PLACE_BITS
 from lsqverify.exact.scaled import ScaledMatrix
 from lsqverify.kernel.sparse.within import SPARE_BITS, Within
 from lsqverify.references.inference.sandwich import Meat, Scores
