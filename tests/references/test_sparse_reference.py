@@ -196,7 +196,7 @@ def test_other_models_are_refused_by_name(name, change):
 
 
 def test_a_factor_that_would_not_fit_is_refused_before_it_is_made(monkeypatch):
-    monkeypatch.setattr("lsqverify.propose.sparse.factors.splu", None)
+    monkeypatch.setattr("scipy.sparse.linalg.splu", None)
     monkeypatch.setattr(limits, "FACTOR_ENTRIES", 1_000_000)
     rng, columns = np.random.default_rng(0), 6000
     entries = (
