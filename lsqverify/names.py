@@ -33,7 +33,7 @@ _COMPUTED = re.compile(
     r"(?<![\w.])(?:I|(?:np\.)?(?:log\w*|exp|sqrt|abs|sin|cos)|ifelse|poly|scale)\("
 )
 _SUM_CONTRAST = re.compile(r"([^:]+)\[S\.[^\]]*\]")
-_NUMBERED = re.compile(r"(?:x|b|beta|v|)(\d+)")
+_NUMBERED = re.compile(r"(?:x|b|beta|v|xvariable|)(\d+)")
 _LISTED = 12
 
 
@@ -50,6 +50,18 @@ def listed(names: Iterable[str]) -> str:
 
 def is_intercept(name: str) -> bool:
     return _bare(name) in _INTERCEPTS
+
+
+def split_outside_brackets(text: str, separator: str) -> list[str]:
+    """At each match of the pattern that is in no brackets and no quotes."""
+    parts, start, depth = [], 0, 0
+    for found in re.finditer(rf"""`[^`]*`|"[^"]*"|(?<!\w)'[^']*'|({separator})|[()\[\]]""", text):
+        if found[1] and not depth:
+            parts.append(text[start : found.start()])
+            start = found.end()
+        else:
+            depth += {"(": 1, "[": 1, ")": -1, "]": -1}.get(found[0], 0)
+    return [*parts, text[start:]]
 
 
 def _unwrapped(name: str) -> str:

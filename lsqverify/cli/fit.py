@@ -5,9 +5,10 @@ import glob
 import os
 import re
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,11 +17,16 @@ from lsqverify.cli.fit_settings import setting_files, settings_of
 from lsqverify.cli.outcome import Outcome, finish_parser
 from lsqverify.display import for_console
 from lsqverify.errors import InputError
+from lsqverify.files.request import Request
 
 if TYPE_CHECKING:
+    from lsqverify.files.dataset import Dataset
+    from lsqverify.fits.error_options import ErrorOptions
     from lsqverify.fits.fit import Fit
 
 DIGITS_CERTIFIED, DIGITS_SHOWN = 50, 17
+_LOADS_KEPT = 2
+"""Tables in a row often share their data, and one may need a second load for its baselines."""
 
 
 def add_parsers(commands: Any) -> None:
@@ -44,7 +50,7 @@ def add_parsers(commands: Any) -> None:
         "--coef",
         required=True,
         metavar="FILE_OR_LIST",
-        help="values, names and values, or an R or statsmodels summary; - reads standard input",
+        help="values, names and values, or a regression table as a program printed it; - reads standard input",
     )
     add(
         "--precision",
@@ -53,6 +59,7 @@ def add_parsers(commands: Any) -> None:
     )
     add("--expect", default="forward-stable", metavar="GRADE", help="the lowest grade that passes")
     add("--promised-digits", type=float, metavar="N", help="pass an answer with N correct digits")
+    add("--derivation", action="store_true", help="derive the model in a printed table's report")
     add_data_options(check)
     finish_parser(check, run_check)
     for parser in (solve, check):
@@ -62,57 +69,69 @@ def add_parsers(commands: Any) -> None:
 
 
 def run_solve(args: argparse.Namespace) -> Outcome:
-    return _outcome(_solve(args, _data_files(args), path=args.path), args)
+    from lsqverify.reporting.of_fit import fit_text
+
+    errors = _error_options(args)
+    request = replace(request_of(args), groups=errors.clusters)
+    if errors.errors not in (None, "classical", "known-sigma"):
+        request = replace(request, keep_rows=True)
+    data = _load(args, request)
+    fit = replace(_solve(args, data), errors=errors.keywords(data))
+    return Outcome(fit, _shower(lambda: fit_text(fit, args.digits or DIGITS_SHOWN)), fit.to_dict)
 
 
 def run_check(args: argparse.Namespace) -> Outcome:
-    from lsqverify.files.coefficient_table import read_coefficient_table
-    from lsqverify.files.printouts.coefficients import names_a_file, read_coefficients
-    from lsqverify.files.tables.formats import require_file
-    from lsqverify.fits.fit import with_verdict
+    from lsqverify.files.dataset import header_of
+    from lsqverify.files.printouts.coefficients import open_answer
+    from lsqverify.fits.review import Reviewer, Standard
     from lsqverify.grading.grades import require_expectation
     from lsqverify.problem.formats import format_named
-    from lsqverify.verdicts.claims import Claims
-    from lsqverify.verdicts.verdict import judge
+    from lsqverify.reporting.of_review import review_text
 
     require_expectation(args.expect, args.promised_digits)
     if args.precision is not None:
         format_named(args.precision)
-    paths = _data_files(args)
-    if names_a_file(args.coef) and not Path(args.coef).is_fifo():
-        require_file(Path(args.coef))  # before the data, which may take minutes
-    fit, encoding = _solve(args, paths), request_of(args).encoding
-    standard = args.precision, args.expect, args.promised_digits
-    if fit.problem.is_simple:
-        fit = with_verdict(fit, read_coefficients(args.coef, encoding), *standard)
-    else:
-        claims = Claims(fit.problem, read_coefficient_table(args.coef, encoding, fit.problem))
-        fit = replace(fit, verdict=judge(claims, *standard))
-    return _outcome(fit, args)
+    paths, options, errors = _data_files(args), request_of(args), _error_options(args)
+    answer = open_answer(args.coef, options.encoding)  # before the data, which may take minutes
+    header = header_of(paths, options)
+    reviewer = Reviewer(
+        options,
+        header,
+        lru_cache(_LOADS_KEPT)(partial(_load, args)),
+        partial(_solve, args),
+        Standard(args.precision, args.expect, args.promised_digits),
+        can_keep_rows=header is not None and args.scheduler is None,
+    )
+    review = replace(reviewer.review(answer, errors), derivation=args.derivation)
+    show = _shower(lambda: review_text(review))
+    return Outcome(review, show, review.to_dict, review.passed, review.weak)
 
 
-def _solve(args: argparse.Namespace, paths: Sequence[Path], path: bool = False) -> "Fit":
+def _error_options(args: argparse.Namespace) -> "ErrorOptions":
+    from lsqverify.fits.error_options import ErrorOptions
+
+    return ErrorOptions.of(args.errors, args.cluster or (), args.lags)
+
+
+def _load(args: argparse.Namespace, request: Request) -> "Dataset":
     from lsqverify.files.dataset import load
+
+    with _progress_bar() as progress:
+        return load(_data_files(args), request, progress, args.scheduler, setting_files(args))
+
+
+def _solve(args: argparse.Namespace, data: "Dataset") -> "Fit":
     from lsqverify.fits.fit import solve
 
     digits = DIGITS_CERTIFIED if args.digits is None else args.digits
-    with _progress_bar() as progress:
-        data = load(paths, request_of(args), progress, args.scheduler, setting_files(args))
-    settings = settings_of(args, data.problem)
+    settings, path = settings_of(args, data.problem), getattr(args, "path", False)
     if args.save_moments:
         data.problem.moments.save(args.save_moments)
     return solve(data, digits=digits, method=args.method, path=path, **settings)
 
 
-def _outcome(fit: "Fit", args: argparse.Namespace) -> Outcome:
-    from lsqverify.reporting.of_fit import fit_text
-
-    def show() -> None:
-        print(for_console(fit_text(fit, args.digits or DIGITS_SHOWN)))
-
-    if fit.verdict is None:
-        return Outcome(fit, show, fit.to_dict)
-    return Outcome(fit, show, fit.to_dict, fit.verdict.passed, fit.verdict.weak)
+def _shower(text: Callable[[], str]) -> Callable[[], None]:
+    return lambda: print(for_console(text()))
 
 
 def input_files(args: argparse.Namespace) -> list[Path | str | None]:

@@ -12,12 +12,13 @@ from lsqverify.files.request import Request
 from lsqverify.files.source import Source, file_hash, joint_hash
 from lsqverify.files.tables.foreign import refuse_known_format
 from lsqverify.files.tables.formats import as_requested, ending, open_file, open_table
+from lsqverify.files.tables.header import Header
 from lsqverify.files.tables.table import DataTable
 from lsqverify.files.tables.text import open_unpacked
 from lsqverify.problem.moments import Moments
 from lsqverify.problem.problem import Problem
 
-__all__ = ["Dataset", "load"]
+__all__ = ["Dataset", "header_of", "load"]
 
 
 def load(
@@ -53,6 +54,16 @@ def load(
     hashes = [*(assembly.hashes or map(file_hash, paths)), *map(file_hash, side)]
     names = tuple(map(str, [*paths, *side]))
     return replace(data, source=replace(data.source, paths=names, sha256=joint_hash(hashes)))
+
+
+def header_of(paths: Sequence[Path], request: Request) -> Header | None:
+    """Of a table whose columns have names of their own, and which implies no model."""
+    if request.rhs is not None or ending(paths[0]) == ".json":
+        return None
+    table = open_file(paths[0], request)
+    if table.groups or table.sparse or table.targets:
+        return None
+    return Header(as_requested(table, request), request.date_format)
 
 
 def _saved_moments(paths: Sequence[Path], request: Request, beside: Sequence[Path]) -> Dataset:

@@ -1,7 +1,8 @@
 """The result of `lsqverify solve` or `lsqverify check`, with all that a report needs."""
 
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from math import log10
 from typing import Any
@@ -13,29 +14,32 @@ from lsqverify.caching import cached_property
 from lsqverify.errors import InputError, UndefinedError
 from lsqverify.exact.numbers import Floats, decimal_string, rational
 from lsqverify.files.dataset import Dataset
-from lsqverify.files.printouts.coefficients import ALIASED, in_order
-from lsqverify.files.printouts.listing import Listing
 from lsqverify.files.source import Source
-from lsqverify.names import listed
 from lsqverify.problem.formats import FORMATS
 from lsqverify.problem.problem import Problem
 from lsqverify.references.certified import Reference
 from lsqverify.references.inference.entries import Entry, Undefined
+from lsqverify.references.inference.table import Inference
 from lsqverify.references.path import lambda_max, lasso_path
 from lsqverify.references.reference import reference
-from lsqverify.verdicts.claims import STANDARD_ERRORS, Claims
-from lsqverify.verdicts.verdict import Verdict, judge
+from lsqverify.verdicts.verdict import Verdict
 
 FORMAT_VERSION = 1
 STATISTICS = {
     "rss": "Residual sum of squares",
-    "mse": "Mean squared error",
+    "residual_dof": "Residual degrees of freedom",
+    "residual_variance": "Residual mean square",
+    "mse": "Mean squared residual (RSS/n)",
     "residual_sd": "Residual standard deviation",
     "r_squared": "R-squared ({})",
+    "adjusted_r_squared": "Adjusted R-squared",
     "f_statistic": "F statistic ({})",
-    "effective_dof": "Model degrees of freedom",
+    "f_p_value": "p-value of F",
+    "model_dof": "Model degrees of freedom",
+    "effective_dof": "Effective number of parameters",
 }
 """The labels. R² and F say whether they are centred."""
+_OF_ANOVA = ("adjusted_r_squared", "f_p_value", "model_dof")
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,10 @@ class Fit:
     """From `check`. Its problem lacks any columns whose coefficients were given as NA."""
     incomplete_rows: Floats | None = None
     """Those that --drop-missing left out, with NaN in each gap."""
+    errors: Mapping[str, Any] = field(default_factory=dict)
+    """Keywords of `Reference.inference`."""
+    title: str = ""
+    """Among several tables of one answer."""
 
     @property
     def problem(self) -> Problem:
@@ -69,7 +77,17 @@ class Fit:
     @cached_property
     def statistics(self) -> dict[str, Entry]:
         """By the keys of STATISTICS."""
-        return {name: _statistic(self.reference, name) for name in STATISTICS}
+        ref = self.reference
+        return {
+            name: _statistic(ref.anova() if name in _OF_ANOVA else ref, name) for name in STATISTICS
+        }
+
+    @cached_property
+    def inference(self) -> Inference | Undefined:
+        try:
+            return self.reference.inference(**self.errors)
+        except UndefinedError as error:
+            return Undefined(str(error))
 
     @cached_property
     def std_errors(self) -> tuple[Entry, ...]:
@@ -79,24 +97,31 @@ class Fit:
     def t_statistics(self) -> tuple[Entry, ...]:
         return self._per_coefficient("t_statistics")
 
+    @cached_property
+    def p_values(self) -> tuple[Entry, ...]:
+        return self._per_coefficient("p_values")
+
     def _per_coefficient(self, name: str) -> tuple[Entry, ...]:
-        entries = _statistic(self.reference, name)
+        inference = self.inference
+        entries = inference if isinstance(inference, Undefined) else _statistic(inference, name)
         return entries if isinstance(entries, tuple) else (entries,) * self.problem.columns
 
     def _estimates(self) -> dict[str, Any]:
         """Of a real fit with one output."""
         ref = self.reference
-        columns = zip(ref.names, ref.decimals(), self.std_errors, self.t_statistics, strict=True)
-        entries = {
-            **self.statistics,
-            "std_error": self.std_errors[0],
-            "t_statistic": self.t_statistics[0],
+        tests = {
+            "std_error": self.std_errors,
+            "t_statistic": self.t_statistics,
+            "p_value": self.p_values,
         }
+        entries = self.statistics | {key: column[0] for key, column in tests.items()}
         return {
             "coefficients": [
-                {"name": name, "value": value, "std_error": _text(se), "t_statistic": _text(t)}
-                for name, value, se, t in columns
+                {"name": name, "value": value}
+                | {key: _text(each[j]) for key, each in tests.items()}
+                for j, (name, value) in enumerate(zip(ref.names, ref.decimals(), strict=True))
             ],
+            "errors": None if isinstance(self.inference, Undefined) else self.inference.describe(),
             "statistics": {key: _text(entry) for key, entry in self.statistics.items()},
             "centred": ref.centred,
             "undefined": {k: e.reason for k, e in entries.items() if isinstance(e, Undefined)},
@@ -150,44 +175,6 @@ def solve(
     )
 
 
-def with_verdict(
-    fit: Fit, listing: Listing, precision: str | None, expect: str, promised_digits: float | None
-) -> Fit:
-    """Judge a printout, as `check` would."""
-    problem, source = fit.problem, fit.source
-    values, errors = in_order(listing, problem.names)
-    aliased = [j for j, value in enumerate(values) if isinstance(value, str) and value == ALIASED]
-    if aliased:
-        names = listed(problem.names[j] for j in aliased)
-        kept = sorted(set(range(problem.columns)) - set(aliased))
-        smaller = _without_redundant_columns(fit, kept)
-        if smaller is None:
-            note = f"NA is taken as 0 for {names}, which the model cannot do without."
-            values, errors = [0.0 if value == ALIASED else float(value) for value in values], None
-        else:
-            note = f"NA is right for {names}: the other columns fit as well, and are checked alone."
-            problem, values = smaller, [values[j] for j in kept]
-            errors = errors and [errors[j] for j in kept]
-        source = replace(source, notes=(*source.notes, note))
-    others = listing.others
-    if errors and None in errors:
-        errors = None
-    if errors:
-        others = tuple(name for name in others if name != STANDARD_ERRORS)
-    elif listing.std_errors and STANDARD_ERRORS not in others:
-        others = (STANDARD_ERRORS, *others)
-    claims = Claims(problem, values, errors, listing.error_convention, others, fit.incomplete_rows)
-    return replace(fit, source=source, verdict=judge(claims, precision, expect, promised_digits))
-
-
-def _without_redundant_columns(fit: Fit, kept: list[int]) -> Problem | None:
-    problem = fit.problem
-    if not problem.model.is_plain or not kept:
-        return None
-    smaller = Problem.from_moments(problem.moments.select(kept))
-    return smaller if reference(smaller).rank == fit.reference.rank else None
-
-
 def _lambda_max(problem: Problem) -> Fraction | None:
     """None for a model that has no single such penalty."""
     with suppress(UndefinedError):
@@ -195,7 +182,7 @@ def _lambda_max(problem: Problem) -> Fraction | None:
     return None
 
 
-def _statistic(ref: Reference, name: str) -> Any:
+def _statistic(ref: object, name: str) -> Any:
     try:
         return getattr(ref, name)
     except UndefinedError as error:

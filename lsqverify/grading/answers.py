@@ -17,6 +17,8 @@ from lsqverify.problem.inputs import as_array, format_held
 from lsqverify.problem.problem import Problem
 from lsqverify.problem.values import exact_value, typed_decimal
 
+PRINT_ERROR = fmpq(11, 20)
+"""Of a last place. R's tables round twice, which can add a twentieth: 0.0849149 is 8.492e-02."""
 _NOT_FINITE = re.compile(r"[+-]?(nan|inf|infinity)", re.IGNORECASE)
 _SCALED_ZERO = re.compile(r"-?0\.00+e[+-]0*[1-9][0-9]*")
 """A small number under MATLAB's common power of ten. A true zero prints there as 0."""
@@ -155,5 +157,4 @@ def _print_error(value: Any) -> Rational:
     plain_zero = exponent >= -1 or (isinstance(value, str) and "e" in value.lower())
     if not decimal and plain_zero and not _SCALED_ZERO.fullmatch(str(value)):
         return ZERO
-    # R's tables round twice, which can add a twentieth of a unit: 0.0849149 prints as 8.492e-02.
-    return fmpq(10) ** exponent * fmpq(11, 20)
+    return fmpq(10) ** exponent * PRINT_ERROR

@@ -9,11 +9,12 @@ from lsqverify.reporting.model import Report
 _BUILDERS = {
     "lsqverify.audits.results.audit": "of_audit",
     "lsqverify.fits.fit": "of_fit",
+    "lsqverify.fits.review": "of_review",
     "lsqverify.verdicts.verdict": "of_fit",
     "lsqverify.references.certified": "of_fit",
     "lsqverify.symbolic.derivation": "of_derivation",
 }
-_RESULTS = ("Audit", "Comparison", "Fit", "Verdict", "Reference", "Derivation")
+_RESULTS = ("Audit", "Comparison", "Fit", "Review", "Verdict", "Reference", "Derivation")
 
 
 def build(result: object, command: str | None = None) -> Report:

@@ -13,6 +13,7 @@ from lsqverify.lazy import LazySequence
 from lsqverify.problem.formats import FLOAT64
 from lsqverify.references.sensitivity import scaled_solution_of
 from lsqverify.reporting import terminal
+from lsqverify.reporting.marked import marked_tables
 from lsqverify.reporting.model import (
     Axis,
     Block,
@@ -132,6 +133,9 @@ def _output_blocks(verdict: Verdict) -> Iterator[Block]:
 
 def answer_blocks(verdict: Verdict) -> Iterator[Block]:
     yield from _output_blocks(verdict)
+    if verdict.is_table:
+        yield from marked_tables(verdict.cells)
+        return
     if verdict.coef is None:
         return
 
@@ -155,7 +159,9 @@ def answer_blocks(verdict: Verdict) -> Iterator[Block]:
 
 def verdict_text(verdict: Verdict) -> str:
     said = [Paragraph([text]) for text in (verdict.summary(), *advice(verdict))]
-    return terminal.render(said, answer_blocks(verdict), [Facts(evidence_rows(verdict))])
+    blocks = list(answer_blocks(verdict))
+    groups = [[block] for block in blocks] if verdict.is_table else [blocks]
+    return terminal.render(said, *groups, [Facts(evidence_rows(verdict))])
 
 
 def digits_figure(verdict: Verdict) -> Figure:

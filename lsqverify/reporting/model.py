@@ -171,6 +171,7 @@ class Report:
 
     def origin(self) -> tuple[Code, Facts]:
         origin = self.provenance()
+        answers = filter(None, [origin.answer_sha256])
         facts = Facts(
             [
                 ("Versions", ", ".join(f"{name} {v}" for name, v in origin.versions.items())),
@@ -178,6 +179,7 @@ class Report:
                 ("Platform", origin.platform),
                 ("Seed", "none: nothing is random" if origin.seed is None else str(origin.seed)),
                 (f"SHA-256 of {origin.hashed}", Span(origin.sha256, "code")),
+                *(("SHA-256 of the answer", Span(each, "code")) for each in answers),
             ]
         )
         return Code(origin.command), facts

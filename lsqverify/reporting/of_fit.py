@@ -8,6 +8,7 @@ from math import ceil, floor
 import numpy as np
 from mpmath import mp
 
+from lsqverify import limits
 from lsqverify.exact.numbers import decimal_string, rational
 from lsqverify.files.source import Source
 from lsqverify.fits.fit import STATISTICS, Fit
@@ -43,22 +44,26 @@ from lsqverify.reporting.model import (
     Tone,
 )
 from lsqverify.reporting.provenance import Provenance, call, digest
-from lsqverify.verdicts.explanation import advice, evidence_rows
+from lsqverify.verdicts.explanation import advice, evidence_rows, is_printed
 from lsqverify.verdicts.verdict import Verdict
 
 _DIGITS = 17
-_WITH_ERRORS = ("Coefficient", "Value", "Standard error", "t")
+_WITH_ERRORS = ("Coefficient", "Value", "Standard error", "t", "p")
 _NOT_UNIQUE = (
     "These data have many minimisers, so no step that proves a minimiser unique applies to them."
 )
 
 
-def build(result: Fit | Verdict | Reference, command: str | None) -> Report:
+def build(
+    result: Fit | Verdict | Reference, command: str | None, derivation: bool = False
+) -> Report:
+    """`derivation` adds one for a printed answer too."""
     fit = result if isinstance(result, Fit) else None
     verdict = result if isinstance(result, Verdict) else fit.verdict if fit else None
     ref = result if isinstance(result, Reference) else fit.reference if fit else None
     problem = result.problem
     subject = f" to {fit.source.paths[0]}" if fit and len(fit.source.paths) == 1 else ""
+    printed = verdict is not None and is_printed(verdict)
     tone: Tone
     if verdict is not None:
         title, conclusion = f"Check of a fit{subject}", verdict.summary()
@@ -74,18 +79,22 @@ def build(result: Fit | Verdict | Reference, command: str | None) -> Report:
         if verdict is not None:
             said = [Paragraph([text]) for text in advice(verdict)]
             yield Section("The answer", [*said, *answer_blocks(verdict)])
-            plotted = [] if verdict.coef is None else [digits_figure(verdict)]
-            yield Section("Accuracy", [*plotted, Facts(evidence_rows(verdict))])
+            plotted = [] if verdict.coef is None or printed else [digits_figure(verdict)]
+            heading = "What was checked" if printed else "Accuracy"
+            yield Section(heading, [*plotted, Facts(evidence_rows(verdict))])
         elif ref is not None:
             solved = fit or Fit(Source((), "", "arrays", problem.rows), ref, None, "")
             for output, part in solved.parts.items():
                 yield from _solution(part, "" if output is None else f" for {output}")
         solved_by = result.reference if isinstance(result, Fit) else result
         yield Section("Model and data", [_model(problem, solved_by.reported_rank, fit)])
-        yield Section("Conditioning", [*_condition_notes(problem), *_spectrum(problem)])
+        spectrum = [] if printed else _spectrum(problem)
+        yield Section("Conditioning", [*_condition_notes(problem), *spectrum])
         if fit and fit.path is not None:
             yield Section("Lasso path", [_path(fit.path)])
-        if not problem.is_complex:  # Derivations are about real numbers.
+        if (
+            derivation or not printed
+        ) and not problem.is_complex:  # Derivations are about real numbers.
             yield _derivation(problem, solved_by.unique)
 
     def provenance() -> Provenance:
@@ -127,9 +136,6 @@ def build(result: Fit | Verdict | Reference, command: str | None) -> Report:
 def fit_text(fit: Fit, digits: int) -> str:
     """For the terminal, with this many digits of each coefficient and statistic."""
     ref = fit.reference
-    model = terminal.render([_model(fit.problem, ref.reported_rank, fit)])
-    if fit.verdict is not None:
-        return f"{model}\n\n{fit.verdict}"
     shown = f" {digits} digits are shown." if digits < ref.digits else ""
     groups: list[list[Block]] = []
     for output, part in fit.parts.items():
@@ -147,7 +153,11 @@ def fit_text(fit: Fit, digits: int) -> str:
         [*_condition_notes(fit.problem)],
         [] if fit.path is None else [_path(fit.path)],
     ]
-    return f"{model}\n\n{terminal.render(*groups)}"
+    return f"{model_text(fit)}\n\n{terminal.render(*groups)}"
+
+
+def model_text(fit: Fit) -> str:
+    return terminal.render([_model(fit.problem, fit.reference.reported_rank, fit)])
 
 
 def _model(problem: Problem, rank: int | None, fit: Fit | None) -> Facts:
@@ -175,7 +185,10 @@ def _call(verdict: Verdict | None, ref: Reference | None) -> str:
 def _short(entry: Entry | str, digits: int) -> str:
     if isinstance(entry, Undefined):
         return "-"
-    return decimal_string(rational(Decimal(str(entry))), digits, trimmed=True)
+    value = Decimal(str(entry))
+    if value.adjusted() < -limits.DECIMAL_EXPONENT:  # a p-value, whose zeros would take seconds
+        return f"{value:.{digits - 1}e}"
+    return decimal_string(rational(value), digits, trimmed=True)
 
 
 def _solution(fit: Fit, subject: str) -> Iterator[Section]:
@@ -205,12 +218,15 @@ def _rows_with_errors(fit: Fit, digits: int) -> Sequence[Row]:
 
     def row(j: int) -> Row:
         numbers = (Span(_short(v, digits), "code") for v in (values[j], fit.std_errors[j]))
-        return [names[j], *numbers, _short(fit.t_statistics[j], min(5, digits))]
+        tests = (_short(each[j], min(5, digits)) for each in (fit.t_statistics, fit.p_values))
+        return [names[j], *numbers, *tests]
 
     return lazy_rows(len(names), row)
 
 
 def _undefined_errors(fit: Fit) -> Iterator[Block]:
+    if not isinstance(fit.inference, Undefined) and fit.inference.errors != "classical":
+        yield Paragraph([f"With {fit.inference.describe()}."], note=True)
     for reason in dict.fromkeys(e.reason for e in fit.std_errors if isinstance(e, Undefined)):
         yield Paragraph([f"-: {reason}"], note=True)
 

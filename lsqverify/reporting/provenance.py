@@ -33,6 +33,7 @@ class Provenance:
     """What `sha256` is the hash of."""
     sha256: str
     seed: int | None = None
+    answer_sha256: str | None = None
     versions: dict[str, str] = field(default_factory=_versions)
     blas: str = field(default_factory=_blas)
     platform: str = field(default_factory=lambda: f"{platform.system()} {platform.machine()}")

@@ -46,7 +46,7 @@ def advice(verdict: Verdict) -> list[str]:
     for label, chosen in (("zero", verdict.wrongly_zero), ("nonzero", verdict.wrongly_nonzero)):
         if chosen:
             notes.append(f"Wrongly {label}: {listed(names[j] for j in chosen)}.")
-    return notes + [figure.note for figure in verdict.figures if figure.note]
+    return notes + list(verdict.table.notes)
 
 
 def _meaning(verdict: Verdict) -> str:
@@ -87,7 +87,11 @@ def _caveats(verdict: Verdict) -> list[str]:
             f"Print more digits before predicting with these values: as they are rounded, the fit "
             f"is off by {_share(verdict.fit_error)}."
         ]
-    if verdict.grade != grades.EXACT and verdict.printed_digits is not None:
+    if (
+        verdict.grade != grades.EXACT
+        and verdict.printed_digits is not None
+        and not verdict.is_table
+    ):
         return ["Print more digits, 17 if you can, for a sharper check."]
     if not grades.at_least(verdict.grade, grades.FORWARD_STABLE):
         return ["It passes because that is all that was expected of it."]
@@ -132,12 +136,20 @@ def _remedy(verdict: Verdict) -> str:
     )
 
 
+def is_printed(verdict: Verdict) -> bool:
+    """Whether printing hides the solver's own error, so that measures of it would say nothing."""
+    digits = verdict.printed_digits
+    return verdict.is_table or (digits is not None and digits < verdict.format.digits / 2)
+
+
 def evidence_rows(verdict: Verdict) -> list[tuple[str, str]]:
     """The measured evidence, as labels and values."""
     rows = [("Checked", ", ".join(verdict.checked))]
     if verdict.not_checked:
         rows.append(("Not checked", ", ".join(verdict.not_checked)))
-    if not verdict.defect:
+    if verdict.convention:
+        rows.append(("Convention", verdict.convention))
+    if not verdict.defect and not is_printed(verdict):
         allowed = verdict.limit * verdict.unit_roundoff
         rows += [
             ("Backward error", f"{verdict.backward_error:.1e} (rounding explains {allowed:.1e})"),

@@ -1,58 +1,240 @@
-"""Check the figures of an answer beyond its coefficients."""
+"""Check the figures of an answer beyond its coefficients, all under one convention."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
 
-from lsqverify.errors import UndefinedError
+import numpy as np
+
+from lsqverify.errors import InputError, UndefinedError
+from lsqverify.exact.numbers import ZERO, to_float
+from lsqverify.grading.answers import PRINT_ERROR, read_answer
+from lsqverify.grading.measure import to_digits
 from lsqverify.grading.measurement import Measurement
-from lsqverify.grading.standard_errors import (
-    CLASSICAL,
-    StandardErrors,
-    grade_standard_errors,
-    read_standard_errors,
-    robust_kind,
-)
-from lsqverify.names import listed
-from lsqverify.verdicts.claims import STANDARD_ERRORS, Claims, FigureCheck
+from lsqverify.problem.inputs import as_array
+from lsqverify.references.inference.table import Inference
+from lsqverify.references.statistics import Statistics
+from lsqverify.verdicts.cells import Expected, compare, compare_stars, name_of, unchecked
+from lsqverify.verdicts.claims import CellCheck, Claims, StandardErrors, Stated, TableCheck
+from lsqverify.verdicts.conventions import STAR_LEGENDS, conventions, with_any_lags
+from lsqverify.verdicts.fit_values import FitValues, possible_habits
+from lsqverify.verdicts.kinds import STANDARD_ERRORS, TESTS_OF_TERMS, Kind
+from lsqverify.verdicts.tally import figures_of, notes_on
+from lsqverify.verdicts.term_values import Rounding, TermValues
+
+_DIGITS = 30
+_SPREADS = (Kind.ERROR, Kind.T, Kind.ABSOLUTE_T)
+"""These show the kind of errors, whatever distribution goes with them."""
+_IN_BRACKETS = (Kind.ERROR, Kind.T, Kind.ABSOLUTE_T, Kind.P)
+_OF_EFFECTS = {
+    *(Kind.R_SQUARED, Kind.ADJUSTED, Kind.MODEL_DOF, Kind.MODEL_SS, Kind.MODEL_MS),
+    *(Kind.F, Kind.F_P, Kind.F_STARS, Kind.WALD_F, Kind.WALD_CHI2, Kind.WALD_P),
+    *(Kind.SIGMA, Kind.AIC, Kind.BIC),
+}
+_NO_GROUPS = "they are clustered. Give the column of groups with --cluster"
+_Legend = tuple[tuple[str, str], ...]
+
+
+class _Reading(NamedTuple):
+    """The tests of the terms, under one convention."""
+
+    cells: list[CellCheck]
+    values: TermValues | None = None
+    legend: _Legend = STAR_LEGENDS[0]
 
 
 def check_figures(
-    claims: Claims, measurement: Measurement, promised_digits: float | None
-) -> Iterator[FigureCheck]:
-    """One outcome for each kind of figure that is claimed."""
-    if claims.std_errors is not None:
-        yield _standard_errors(claims, measurement, promised_digits)
-    yield from (FigureCheck(name, "not checked") for name in claims.others)
+    claims: Claims, measurement: Measurement, passed: bool, promised_digits: float | None
+) -> TableCheck:
+    """`passed` is the verdict on the coefficients."""
+    problem, others = claims.problem, claims.others
+    if not problem.is_simple:
+        given = () if claims.std_errors is None else (STANDARD_ERRORS,)
+        return TableCheck(figures_of([], (*given, *others)))
+    stated = [*claims.stated, *_stated_errors(claims)]
+    if not stated:
+        return TableCheck(figures_of([], others))
+    checker = _Checker(claims, measurement, promised_digits)
+    tests = checker.tests([s for s in stated if s.kind in (*TESTS_OF_TERMS, Kind.BRACKETED)])
+    apart = (*TESTS_OF_TERMS, Kind.BRACKETED, Kind.COEFFICIENT, Kind.OTHER)
+    cells = [
+        *checker.coefficients([s for s in stated if s.kind is Kind.COEFFICIENT], passed),
+        *tests.cells,
+        *checker.fit([s for s in stated if s.kind not in apart], tests),
+        *(unchecked(s) for s in stated if s.kind is Kind.OTHER),
+    ]
+    cells.sort(key=lambda cell: cell.stated.at or (0, 0))
+    convention = tests.values.inference.describe() if tests.values and tests.cells else None
+    has_stars = any(s.kind is Kind.STARS for s in stated) and claims.declared.stars is None
+    if convention and has_stars:
+        convention += "; " + ", ".join(f"{mark} p < {level}" for mark, level in tests.legend)
+    errors = _standard_errors(tests.cells, measurement, convention)
+    notes = notes_on(cells, convention, claims.declared)
+    keywords = _keywords(tests.values.inference, claims) if tests.values and convention else {}
+    return TableCheck(figures_of(cells, others), tuple(cells), convention, keywords, errors, notes)
+
+
+def _keywords(inference: Inference, claims: Claims) -> dict[str, Any]:
+    named = {key: getattr(inference, key) for key in ("errors", "lags", "correction", "dof")}
+    return {**named, "groups": claims.declared.groups if inference.errors == "cluster" else None}
+
+
+def _stated_errors(claims: Claims) -> Iterator[Stated]:
+    if claims.std_errors is None:
+        return
+    entries, names = as_array(claims.std_errors, "std_errors").ravel(), claims.problem.names
+    if len(entries) != len(names):
+        raise InputError(f"std_errors has {len(entries)} values for {len(names)} coefficients.")
+    for j, name in enumerate(names):  # one by one, since an aliased coefficient's may be NaN
+        answer = read_answer(entries[j : j + 1], 1, "std_errors")
+        value = None if answer.values is None else answer.values[0]
+        unit = ZERO if answer.print_errors is None else answer.print_errors[0] / PRINT_ERROR
+        yield Stated(Kind.ERROR, str(entries[j]), value, unit, term=j, name=name)
 
 
 def _standard_errors(
-    claims: Claims, measurement: Measurement, promised_digits: float | None
-) -> FigureCheck:
-    given = read_standard_errors(claims.std_errors, claims.problem.columns)
-    try:
-        errors = grade_standard_errors(measurement, given, promised_digits)
-    except UndefinedError as reason:
-        return FigureCheck(STANDARD_ERRORS, "not checked", str(reason))
-    if errors.correct_digits is None:
-        return _not_checked("every coefficient is aliased, and has none")
-    if errors.passed:
-        return FigureCheck(STANDARD_ERRORS, "right", _passing(errors), errors)
-    if kind := robust_kind(measurement, given):
-        return _not_checked(f"they look like robust ones ({kind}), which are not certified")
-    if claims.error_convention:
-        return _not_checked(f"they are not the classical ones, and {claims.error_convention}")
-    note = (
-        f"The standard errors of {listed(claims.problem.names[j] for j in errors.failing)} are "
-        f"wrong: the worst has {errors.correct_digits:.1f} correct digits. Check the degrees of "
-        "freedom and the weights. If they are clustered or Newey-West errors, leave them out."
-    )
-    return FigureCheck(STANDARD_ERRORS, "wrong", note, errors)
+    cells: Iterable[CellCheck], measurement: Measurement, convention: str | None
+) -> StandardErrors | None:
+    digits: list[float | None] = [None] * measurement.problem.columns
+    failing = []
+    for cell in cells:
+        j = cell.stated.term
+        if cell.stated.kind is Kind.ERROR and cell.relative_error is not None and j is not None:
+            (digits[j],) = to_digits([cell.relative_error], measurement.unit_roundoff)
+            failing += [j] if cell.outcome == "wrong" else []
+    if convention is None or digits.count(None) == len(digits):
+        return None
+    return StandardErrors(tuple(digits), tuple(failing), convention)
 
 
-def _passing(errors: StandardErrors) -> str:
-    note = f"The standard errors pass, with {errors.correct_digits:.1f} correct digits."
-    return note if errors.convention == CLASSICAL else f"{note} They are {errors.convention}."
+def _misses(cells: Iterable[CellCheck]) -> int:
+    return sum(cell.outcome == "wrong" for cell in cells)
 
 
-def _not_checked(reason: str) -> FigureCheck:
-    note = f"The standard errors given are not checked: {reason}."
-    return FigureCheck(STANDARD_ERRORS, "not checked", note)
+def _rank(cells: Sequence[CellCheck]) -> tuple[int, int]:
+    """Less is better. A convention under which a number is undefined has not matched it."""
+    return sum(cell.outcome != "right" for cell in cells), _misses(cells)
+
+
+class _Checker:
+    def __init__(self, claims: Claims, measurement: Measurement, promised: float | None) -> None:
+        self._declared, self._measurement, self._promised = claims.declared, measurement, promised
+        self._statistics = Statistics(claims.problem, _DIGITS)
+        self._rounding = Rounding(measurement)
+
+    def _cell(
+        self, stated: Stated, expected: Callable[[Stated], Expected], legend: _Legend = ()
+    ) -> CellCheck:
+        try:
+            true = expected(stated)
+        except UndefinedError as reason:
+            return unchecked(stated, str(reason))
+        if stated.kind in (Kind.STARS, Kind.F_STARS):
+            cell = compare_stars(stated, true, legend)
+        else:
+            cell = compare(stated, true, self._measurement.limit, self._promised)
+        if cell.outcome == "wrong" and stated.kind in self._declared.unsure:
+            return unchecked(stated, self._declared.unsure[stated.kind])
+        if (
+            cell.outcome == "wrong"
+            and self._statistics.problem.absorbed
+            and stated.kind in _OF_EFFECTS
+        ):
+            return unchecked(stated, "programs count absorbed effects in it in different ways")
+        return cell
+
+    def coefficients(self, stated: Sequence[Stated], passed: bool) -> list[CellCheck]:
+        """The measurement judges them together. Where they fail, this says which are off."""
+        rounding, limit = self._rounding, self._measurement.limit
+
+        def cell(each: Stated, limit: float) -> CellCheck:
+            if each.term is None and each.value is None:  # left out, and rightly so
+                return CellCheck(each, "right", name_of(each))
+            if each.term is None:
+                return unchecked(each, "its term is not in the model")
+            if rounding.bounds.aliased[each.term]:
+                if passed:
+                    return CellCheck(each, "right", name_of(each))
+                return unchecked(each, "its column takes part in an exact dependence")
+            true = rounding.coefficient(each.term)
+            found = compare(each, true if limit else Expected(true.value), limit)
+            return replace(found, outcome="right") if passed and found.outcome == "wrong" else found
+
+        cells = [cell(each, limit) for each in stated]
+        return cells if passed or _misses(cells) else [cell(each, 0) for each in stated]
+
+    def tests(self, stated: Sequence[Stated]) -> _Reading:
+        declared = self._declared
+        try:
+            stated = self._brackets_named(stated)
+            best = self._best(stated, conventions(self._statistics, declared))
+        except UndefinedError as reason:
+            return _Reading([unchecked(each, str(reason)) for each in stated])
+        if declared.doubt is None:
+            return best
+        if not _is_recognised(best) and "HAC" in declared.errors:
+            best = self._best(stated, with_any_lags(self._statistics, declared))
+        if _is_recognised(best):
+            return best
+        return _Reading([unchecked(each, declared.doubt) for each in stated])
+
+    def _values(self, inference: Inference) -> TermValues:
+        return TermValues(inference, self._rounding, self._statistics.residual_dof)
+
+    def _best(self, stated: Sequence[Stated], candidates: Iterable[list[Inference]]) -> _Reading:
+        spreads = [each for each in stated if each.kind in _SPREADS]
+        rest = [each for each in stated if each.kind not in _SPREADS]
+        legends = STAR_LEGENDS if self._declared.stars is None else [self._declared.stars]
+        best = _Reading([unchecked(each, _NO_GROUPS) for each in stated])
+        least = (len(stated) + 1, 0)
+        for laws in candidates:
+            first = self._values(laws[0])
+            shared = [self._cell(each, first.expected) for each in spreads]
+            for values in (first, *map(self._values, laws[1:])) if _rank(shared) < least else ():
+                for legend in legends:
+                    cells = shared + [self._cell(each, values.expected, legend) for each in rest]
+                    if _rank(cells) < least:
+                        best, least = _Reading(cells, values, legend), _rank(cells)
+                    if not _misses(cells) and best.cells is cells:
+                        return best
+        return best
+
+    def _brackets_named(self, stated: Sequence[Stated]) -> list[Stated]:
+        """Numbers in brackets that no note explains are whichever they are nearest to in size."""
+        bracketed = [each for each in stated if each.kind is Kind.BRACKETED and each.value]
+        kind = Kind.ERROR
+        if bracketed:
+            classical = self._values(self._statistics.inference())
+            kind = min(_IN_BRACKETS, key=lambda kind: _distance(bracketed, kind, classical))
+        return [replace(s, kind=kind) if s.kind is Kind.BRACKETED else s for s in stated]
+
+    def fit(self, stated: Sequence[Stated], tests: _Reading) -> list[CellCheck]:
+        if not self._measurement.problem.model.is_plain:
+            return [unchecked(each, "the model has a penalty or a constraint") for each in stated]
+        values = FitValues(self._statistics, self._rounding, self._declared, tests.values)
+        readings = []
+        for habits in possible_habits(self._statistics, self._declared):
+            expected = partial(values.expected, habits=habits)
+            readings.append([self._cell(each, expected, tests.legend) for each in stated])
+            if not _misses(readings[-1]):
+                return readings[-1]
+        return min(readings, key=_rank)
+
+
+def _distance(bracketed: Sequence[Stated], kind: Kind, values: TermValues) -> float:
+    ratios = []
+    for each in bracketed:
+        with suppress(UndefinedError):
+            true = values.expected(replace(each, kind=kind)).value
+            ratios.append(to_float(true / each.value))
+    return float(np.median([abs(math.log(r)) if r > 0 else math.inf for r in ratios] or [0]))
+
+
+def _is_recognised(reading: _Reading) -> bool:
+    """Whether so many numbers fit the convention that the others must be mistakes."""
+    cells = [cell for cell in reading.cells if cell.stated.kind in _SPREADS] or reading.cells
+    right, wrong = sum(cell.outcome == "right" for cell in cells), _misses(cells)
+    return reading.values is not None and (right >= 2 * wrong or right == wrong == 1)

@@ -3,7 +3,9 @@
 Everything is recognised by its attributes, so that none of those libraries is imported.
 """
 
+import copy
 import math
+import warnings
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import Any
@@ -14,6 +16,7 @@ from flint import fmpq_poly
 from lsqverify.errors import InputError
 from lsqverify.exact.numbers import objects, rational, to_float
 from lsqverify.names import Names, coefficient_order
+from lsqverify.problem.formats import FORMATS
 from lsqverify.problem.inputs import as_array
 from lsqverify.problem.objective import objective_of
 from lsqverify.problem.problem import Problem
@@ -21,19 +24,19 @@ from lsqverify.problem.settings import Penalty
 from lsqverify.references.sensitivity import scaled_solution_of
 from lsqverify.references.solution import solution_of
 from lsqverify.verdicts.claims import Claims
+from lsqverify.verdicts.results import is_result, require_least_squares, with_figures
 
 _RIDGES = {"Ridge", "RidgeCV"}
 _ELASTIC_NETS = {"ElasticNet", "ElasticNetCV", "LassoCV", "LassoLars", "LassoLarsCV"}
+_TRANSFORMS = {
+    "StandardScaler",
+    "MinMaxScaler",
+    "MaxAbsScaler",
+    "RobustScaler",
+    "PolynomialFeatures",
+}
 _SAME_PENALTY = 1e-12
 """A penalty converted by hand between two scales differs from ours by a few roundings."""
-_IN_A_RESULT = (
-    "t statistics",
-    "p-values",
-    "confidence intervals",
-    "R-squared",
-    "F statistic",
-    "other statistics",
-)
 
 
 def unpack(problem: Problem, answer: Any) -> Claims:
@@ -44,9 +47,11 @@ def unpack(problem: Problem, answer: Any) -> Claims:
     """
     if "MultiOutputRegressor" in _kinds(answer) and hasattr(answer, "estimators_"):
         return _estimator_for_each_output(problem, answer.estimators_)
+    if "Pipeline" in _kinds(answer):
+        return _pipeline(problem, answer)
     if hasattr(answer, "get_params") and hasattr(answer, "fit"):
         return _estimator(problem, answer)
-    if hasattr(answer, "params") and hasattr(answer, "model"):
+    if is_result(answer):
         return _statsmodels_result(problem, answer)
     if "ABCPolyBase" in _kinds(answer):
         return _polynomial(problem, _powers(answer))
@@ -130,6 +135,48 @@ def _order(labels: Any, names: Sequence[str]) -> list[int]:
     return coefficient_order([str(label) for label in labels], names)
 
 
+def _pipeline(problem: Problem, pipeline: Any) -> Claims:
+    """Its last step, on the columns that the steps before it make. A penalty is on those."""
+    steps = [step for _, step in pipeline.steps if step not in (None, "passthrough")]
+    for step in steps[:-1]:
+        if not _kinds(step) & _TRANSFORMS:
+            raise InputError(
+                f"A Pipeline with a {type(step).__name__} is not supported, only scalers and "
+                "PolynomialFeatures. Pass its last step, with the transformed X in the Problem."
+            )
+        if not hasattr(step, "n_features_in_"):
+            raise InputError("The Pipeline has not been fitted. Call its fit method first.")
+    if len(steps) == 1:
+        return unpack(problem, steps[0])
+    X, names = problem.X.reshape(problem.rows, -1), list(problem.observations.names)
+    if (fitted := getattr(steps[0], "feature_names_in_", None)) is not None:
+        X, names = X[:, _order(names, list(fitted))], list(fitted)
+    if X.shape[1] != steps[0].n_features_in_:
+        raise InputError(
+            f"The Pipeline takes {steps[0].n_features_in_} columns, and the Problem has "
+            f"{X.shape[1]}. Give the Problem the X that the Pipeline was fitted on."
+        )
+    X = FORMATS[problem.precision].round(X)
+    for step in steps[:-1]:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "X does not have valid feature names")
+            X = step.transform(X.copy())
+        if "PolynomialFeatures" in _kinds(step):
+            names = [_product(names, powers) for powers in step.powers_]
+        else:
+            names = [f"{type(step).__name__}({name})" for name in names]
+    last = copy.copy(steps[-1])
+    vars(last).pop("feature_names_in_", None)  # the columns are in its order already
+    rows = problem.observations
+    made = Problem(X, rows.given_y, rows.weights, names=names)
+    return _estimator(made.replace(ridge=problem.ridge, lasso=problem.lasso), last)
+
+
+def _product(names: Sequence[str], powers: Sequence[int]) -> str:
+    pairs = zip(names, powers, strict=True)
+    return ":".join(name if k == 1 else f"{name}^{k}" for name, k in pairs if k) or "ones"
+
+
 def _features(problem: Problem) -> list[str]:
     return [problem.names[j] for j in problem.slopes]
 
@@ -145,8 +192,7 @@ def _estimator(problem: Problem, estimator: Any) -> Claims:
     if not kinds & {"LinearRegression", *_RIDGES, *_ELASTIC_NETS}:
         raise InputError(
             f"The objective of a {name} is not known. Pass a LinearRegression, Ridge, Lasso, "
-            "LassoLars or ElasticNet (of a Pipeline, the last step, with the transformed X in "
-            "the Problem), or the coefficients themselves."
+            "LassoLars or ElasticNet, a Pipeline that ends in one, or the coefficients themselves."
         )
     if not hasattr(estimator, "coef_"):
         raise InputError(f"The {name} has not been fitted. Call its fit method first.")
@@ -276,13 +322,7 @@ def _agreed(penalty: str, stated: Penalty, fitted: Fraction, name: str) -> Fract
 
 def _statsmodels_result(problem: Problem, result: Any) -> Claims:
     model = result.model
-    if "WLS" not in _kinds(model):  # OLS is a WLS
-        raise InputError(
-            f"A statsmodels {type(model).__name__} is not a known least-squares fit. Pass the "
-            "result of OLS or WLS, or the coefficients themselves."
-        )
-    if model.exog is None:
-        raise InputError("The result's data have been removed. Pass its params instead.")
+    require_least_squares(result)
     if "Regularized" in type(result).__name__ and problem.model.is_plain:
         raise InputError(
             "The result of fit_regularized does not keep its penalty. State it in the Problem, as "
@@ -305,11 +345,7 @@ def _statsmodels_result(problem: Problem, result: Any) -> Claims:
     as_given = not problem.intercept and len(ones) and len(coef) == problem.columns
     named = not as_given or set(labels) == set(problem.names)
     order = _order(labels, problem.names) if named else list(range(len(coef)))
-    covariance = getattr(result, "cov_type", None)
-    if covariance is None or result.df_resid <= 0:
-        return Claims(problem, coef[order])
-    convention = None if covariance == "nonrobust" else f"the result's cov_type is {covariance!r}"
-    return Claims(problem, coef[order], np.asarray(result.bse)[order], convention, _IN_A_RESULT)
+    return with_figures(Claims(problem, coef[order]), result, order)
 
 
 def _same_span(problem: Problem, without: Problem) -> bool:

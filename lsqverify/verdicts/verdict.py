@@ -14,15 +14,18 @@ from lsqverify.grading import grades
 from lsqverify.grading.joining import by_output
 from lsqverify.grading.measure import measure
 from lsqverify.grading.measurement import Accuracy, Measurement
-from lsqverify.grading.standard_errors import StandardErrors
 from lsqverify.names import listed
 from lsqverify.problem.formats import FLOAT64
-from lsqverify.problem.moments import Moments
-from lsqverify.problem.problem import Problem, as_problem
-from lsqverify.verdicts.claims import COEFFICIENTS, STANDARD_ERRORS, Claims, FigureCheck
+from lsqverify.problem.problem import as_problem
+from lsqverify.verdicts.claims import CellCheck, Claims, FigureCheck, StandardErrors, TableCheck
 from lsqverify.verdicts.figures import check_figures
 from lsqverify.verdicts.fitted import in_model_order, unpack
+from lsqverify.verdicts.kinds import COEFFICIENTS, STANDARD_ERRORS, Kind
+from lsqverify.verdicts.results import own_problem
+from lsqverify.verdicts.tally import joined
 
+_ITS_OWN: Any = object()
+"""None is an answer too: that of a solver which returned nothing."""
 _USELESS_FIT = 1.0
 """Off by the whole spread of y, a fit predicts no better than the mean does."""
 _REPORTED = [
@@ -64,7 +67,7 @@ class Verdict(Accuracy, Displayed):
         expect: str = grades.FORWARD_STABLE,
         promised_digits: float | None = None,
         causes: Sequence[Cause] | None = None,
-        figures: Sequence[FigureCheck] = (),
+        table: TableCheck | None = None,
         incomplete_rows: Floats | None = None,
     ) -> None:
         super().__init__(
@@ -75,7 +78,8 @@ class Verdict(Accuracy, Displayed):
         if not isinstance(promised_digits, int | None):  # a Fraction, say, or a NumPy number
             self.promised_digits = float(promised_digits)
         own = FigureCheck(COEFFICIENTS, "right" if self.coefficients_passed else "wrong")
-        self.figures, self._incomplete_rows = (own, *figures), incomplete_rows
+        self.table = table or TableCheck()
+        self.figures, self._incomplete_rows = (own, *self.table.figures), incomplete_rows
         if causes is not None:
             self.causes = tuple(causes)
 
@@ -99,14 +103,29 @@ class Verdict(Accuracy, Displayed):
 
     @property
     def std_errors(self) -> StandardErrors | None:
-        return next((each.evidence for each in self.figures if each.name == STANDARD_ERRORS), None)
+        return self.table.std_errors
+
+    @property
+    def cells(self) -> tuple[CellCheck, ...]:
+        """The outcome for each number of a table or a result."""
+        return self.table.cells
+
+    @property
+    def convention(self) -> str | None:
+        """The kind of standard errors and the distribution that the figures were held to."""
+        return self.table.convention
+
+    @property
+    def is_table(self) -> bool:
+        """Whether it is a printed table, whose coefficients are among the cells."""
+        return any(cell.stated.kind is Kind.COEFFICIENT for cell in self.cells)
 
     @property
     def unreliable(self) -> tuple[str, ...]:
         """The names of the coefficients whose errors matter."""
         # A table with standard errors reports a fit, and is seldom typed in to predict with.
-        is_table = any(figure.name == STANDARD_ERRORS for figure in self.figures)
-        rounding_matters = not is_table or self.fit_error > _USELESS_FIT
+        has_errors = any(figure.name == STANDARD_ERRORS for figure in self.figures)
+        rounding_matters = not has_errors or self.fit_error > _USELESS_FIT
         too_short = self.measurement.too_short if rounding_matters else ()
         return tuple(self.names[j] for j in self.measurement.unreliable or too_short)
 
@@ -162,8 +181,10 @@ class Verdict(Accuracy, Displayed):
         if self.defect:
             return f"{opening}: the answer cannot be graded, because {self.defect}."
         if self.coefficients_passed and not self.passed:
-            wrong = " and the ".join(self._names("wrong"))
-            return f"Failed: the coefficients pass ({self.grade}), but the {wrong} do not."
+            wrong = joined(self._names("wrong"))
+            return f"Failed: the coefficients pass ({self.grade}), but not the {wrong}."
+        if self.is_table and not self.weak and (tally := self._tally()):
+            return f"{opening}: {tally}."
         if self.weak:
             names = listed(self.unreliable)
             return f"Weak pass ({self.grade}): {names} cannot be relied on. {self._help()}"
@@ -198,6 +219,23 @@ class Verdict(Accuracy, Displayed):
         if self.measurement.broken_bounds:
             names = listed(self.names[j] for j in self.measurement.broken_bounds)
             return f"the bound on {names} is broken"
+        return None
+
+    def _tally(self) -> str | None:
+        checked = [cell for cell in self.cells if cell.outcome != "not checked"]
+        wrong = sum(cell.outcome == "wrong" for cell in checked)
+        if not self.passed:
+            verb = "is" if wrong == 1 else "are"
+            return (
+                f"{wrong:,} of the {len(checked):,} figures checked {verb} wrong" if wrong else None
+            )
+        is_to_the_last = self.grade in (grades.EXACT, grades.MATCHES_AS_PRINTED)
+        if is_to_the_last and not any(cell.note for cell in checked):
+            return (
+                f"the {len(checked):,} figures checked are right to the last place that each shows"
+            )
+        if grades.at_least(self.grade, grades.FORWARD_STABLE):
+            return f"the {len(checked):,} figures checked are as right as a sound program's"
         return None
 
     def _help(self) -> str:
@@ -251,6 +289,8 @@ class Verdict(Accuracy, Displayed):
             "broken_equalities": list(measured.broken_equalities),
             "wrongly_zero": [names[j] for j in measured.wrongly_zero],
             "wrongly_nonzero": [names[j] for j in measured.wrongly_nonzero],
+            "convention": self.convention,
+            "cells": [cell.to_dict() for cell in self.cells],
             "std_errors": errors
             and {"passed": errors.passed, "correct_digits": list(errors.digits)},
             "diagnosis": list(self.diagnosis),
@@ -276,8 +316,8 @@ def _finite(value: Any) -> Any:
 
 
 def check(
-    problem: Problem | Moments,
-    coef: Any,
+    problem: Any,
+    coef: Any = _ITS_OWN,
     *,
     precision: str | None = None,
     expect: str = grades.FORWARD_STABLE,
@@ -286,29 +326,30 @@ def check(
 ) -> Verdict:
     """Judge an answer: an array, typed values, a mapping by name, or a fitted model.
 
+    A statsmodels result needs no Problem before it, as it keeps its own data.
     Coefficients are complex where the problem is, with a column for each output if it has several.
     `expect` is the lowest grade that passes. With `promised_digits`, an answer passes if every
     coefficient has that many correct digits, or as many as a stable solver is sure to get.
     """
     grades.require_expectation(expect, promised_digits)
+    if coef is _ITS_OWN:
+        problem, coef = own_problem(problem), problem
     claims = unpack(as_problem(problem), coef)
     if std_errors is not None:
         given = in_model_order(claims.problem, std_errors)
-        claims = replace(claims, std_errors=given, error_convention=None)
+        claims = replace(claims, std_errors=given, declared=replace(claims.declared, doubt=None))
     return judge(claims, precision, expect, promised_digits)
 
 
 def judge(
     claims: Claims, precision: str | None, expect: str, promised_digits: float | None
 ) -> Verdict:
-    if claims.std_errors is not None and not claims.problem.is_simple:
-        claims = replace(claims, std_errors=None, others=(STANDARD_ERRORS, *claims.others))
     measurement = measure(claims.problem, claims.coef, precision)
-    figures = list(check_figures(claims, measurement, promised_digits))
+    passed = measurement.meets(expect, promised_digits)
     return Verdict(
         measurement,
         expect,
         promised_digits,
-        figures=figures,
+        table=check_figures(claims, measurement, passed, promised_digits),
         incomplete_rows=claims.incomplete_rows,
     )

@@ -20,7 +20,7 @@ def listed_model(
     targets = table.targets if request.target is None else _named_targets(request.target, header)
     if not targets:
         taken = {*baselines, *chosen}
-        targets = _default_targets(table, [name for name in free if name not in taken])
+        targets = default_targets(table, [name for name in free if name not in taken])
         notes = (f"The target is {listed(targets)}, as no --target was given.",)
     if request.features is None:
         chosen = _default_features(table, free, targets)
@@ -43,7 +43,7 @@ def _named_targets(text: str, header: Header) -> Sequence[str]:
     return list(dict.fromkeys(header.several([text] if whole else text.split(","))))
 
 
-def _default_targets(table: DataTable, free: Sequence[str]) -> Sequence[str]:
+def default_targets(table: DataTable, free: Sequence[str]) -> Sequence[str]:
     """The column or matrix called y (or b, beside a matrix), or else the last column."""
     if not free or not table.holds_target:
         raise InputError(f"{table.path} has no column left for the target. Give --target or --rhs.")

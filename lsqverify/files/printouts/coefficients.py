@@ -1,12 +1,14 @@
 """Coefficients as tools print them: a list, a table of names and values, or a model summary."""
 
+import hashlib
 import json
 import os
 import re
 import sys
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -14,49 +16,96 @@ import pyarrow as pa
 from lsqverify import limits
 from lsqverify.errors import InputError
 from lsqverify.files.opening import reading
-from lsqverify.files.printouts.figures import error_convention, other_figures, without_names
-from lsqverify.files.printouts.listing import Listing, from_cells, from_text, is_value
+from lsqverify.files.printouts.listing import MARK_REMEDY, Listing, from_cells, from_text, is_value
+from lsqverify.files.printouts.page import Page
+from lsqverify.files.printouts.printout import Printout
+from lsqverify.files.printouts.programs import R, refuse_other_models
+from lsqverify.files.printouts.r_call import read_call
+from lsqverify.files.printouts.sections import read_tables
 from lsqverify.files.request import Request
+from lsqverify.files.source import file_hash
 from lsqverify.files.tables import sheets
 from lsqverify.files.tables.formats import ARRAY_READERS, ending, read_vector, require_file
+from lsqverify.files.tables.layout import Record
 from lsqverify.files.tables.text import open_text
 from lsqverify.files.values.cells import from_strings
 from lsqverify.files.values.numerals import NO_NUMBER, decimal_mark, parse
-from lsqverify.names import coefficient_order, listed
+from lsqverify.names import tidy
+from lsqverify.verdicts.kinds import OTHER_NUMBERS
 
-ALIASED = "NA"
-"""R's mark for a column that it left out as dependent on the others."""
-_MARK_REMEDY = "Write the values with a decimal point and no thousands mark."
 _FILE_NAME = re.compile(r"[^,=\n]*\.[A-Za-z][A-Za-z0-9]{1,6}|[^0-9,]*|[^=\n]*/[^=\n]*")
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m|\0")
 
 
-class Coefficients(NamedTuple):
-    values: Any
-    """In the model's order: numerals as typed (or ALIASED), or an array from a binary file."""
-    std_errors: list[str | None] | None = None
+_FRACTION = re.compile(r"(?<!\b1(?=\.0e[-+]\d+ \*))\.\d")
+"""But for MATLAB's common power of ten."""
 
 
-def read_coefficients(argument: str, encoding: str) -> Listing:
-    """Read a file, standard input for "-", or the argument itself."""
-    if not names_a_file(argument):
-        return _parse(*read_text(argument, encoding))
+@dataclass(frozen=True)
+class AnswerFile:
+    """What --coef stands for: a file, standard input for "-", or the argument itself."""
+
+    place: str
+    sha256: str
+    again: str
+    """An argument that gives the same answer, as standard input can be read only once."""
+    text: str = ""
+    binary: Path | None = None
+    records: Sequence[Record] = ()
+    """The rows of a sheet."""
+    mark: str | None = None
+
+    def tables(self) -> list[Printout]:
+        return read_tables(self.text, self.place) if _document(self.text) is None else []
+
+    def plain_list(self) -> Printout:
+        if self.binary:
+            return Printout(Listing(self.place, _stored(self.binary)))
+        if self.records:
+            listing = from_cells(self.records, self.place)
+            return Printout(_plain(_with_others(listing, self.text), self.mark))
+        if (document := _document(self.text)) is not None:
+            return Printout(_plain(_with_others(_from_json(document, self.place), self.text), "."))
+        page = Page(self.text.splitlines(), self.place)
+        if page.has("^Call:"):
+            refuse_other_models(page)
+        call = read_call(page)  # R prints a fit as its Call and its coefficients
+        listing = _plain(_with_others(from_text(page.text, self.place), page.text), None)
+        return (
+            Printout(listing, model=call, program=R, is_table=True) if call else Printout(listing)
+        )
+
+
+def open_answer(argument: str, encoding: str) -> AnswerFile:
     path = Path(argument)
-    if ending(path) == ".npy" and (stored := _in_own_format(path)) is not None:
-        return Listing(argument, stored)
-    if ending(path) in ARRAY_READERS:
-        cells = read_vector(path, Request())
-        binary = pa.types.is_floating(cells.type)
-        values = cells.to_numpy(zero_copy_only=False) if binary else cells.to_pylist()
-        return Listing(argument, values)
+    if not names_a_file(argument) or path.is_fifo():
+        text, place = read_text(argument, encoding)
+        digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()
+        return AnswerFile(place, digest, text, _COLOURS.sub("", text))
+    require_file(path)
+    answer = AnswerFile(argument, file_hash(path), argument)
     if ending(path) in sheets.ENDINGS:
-        require_file(path)
-        sheet = sheets.open_sheet(path, None)
-        mark = sheets.text_mark(sheet, argument, _MARK_REMEDY)
-        records = list(sheets.records(sheet, mark))
-        text = "\n".join("  ".join(cells) for _, cells in records)
-        return _plain(_with_others(from_cells(records, argument), text), mark)
-    return _parse(*read_text(argument, encoding))
+        return _with_sheet(answer, path)
+    if ending(path) in ARRAY_READERS:
+        return replace(answer, binary=path)
+    return replace(answer, text=_COLOURS.sub("", read_text(argument, encoding)[0]))
+
+
+def _with_sheet(answer: AnswerFile, path: Path) -> AnswerFile:
+    sheet = sheets.open_sheet(path, None)
+    mark = sheets.text_mark(sheet, answer.place, MARK_REMEDY)
+    records = list(sheets.records(sheet, mark))
+    rows = {row: "\t".join(map(tidy, cells)) for row, cells in records}
+    text = "\n".join(rows.get(row, "") for row in range(1, max(rows, default=0) + 1))
+    return replace(answer, text=text, records=records, mark=mark)
+
+
+def _stored(path: Path) -> Any:
+    if ending(path) == ".npy" and (stored := _in_own_format(path)) is not None:
+        return stored
+    cells = read_vector(path, Request())
+    is_binary = pa.types.is_floating(cells.type)
+    return cells.to_numpy(zero_copy_only=False) if is_binary else cells.to_pylist()
 
 
 def names_a_file(argument: str) -> bool:
@@ -89,35 +138,19 @@ def _in_own_format(path: Path) -> Any:
     return np.array(array).ravel() if is_vector and array.dtype.kind == "f" else None
 
 
-def in_order(listing: Listing, names: Sequence[str]) -> Coefficients:
-    """Arrange what was read as the model's coefficients, whose `names` these are."""
-    if listing.names is None:
-        if len(listing.values) != len(names):
-            raise InputError(
-                f"{listing.place} has {len(listing.values):,} values, and the model has "
-                f"{len(names):,} coefficients: {listed(names)}. Give one value for each, or change "
-                "the model with --features, --intercept or --no-intercept."
-            )
-        return Coefficients(listing.values, listing.std_errors)
-    order = coefficient_order(listing.names, names)
-    errors = listing.std_errors and [listing.std_errors[place] for place in order]
-    return Coefficients([listing.values[place] for place in order], errors)
-
-
-def _parse(text: str, place: str) -> Listing:
-    text = _COLOURS.sub("", text)
+def _document(text: str) -> Any:
+    """None if it is no JSON."""
     try:
-        document = json.loads(text, parse_float=str, parse_int=str, parse_constant=str)
+        return json.loads(text, parse_float=str, parse_int=str, parse_constant=str)
     except (ValueError, RecursionError):
-        return _plain(_with_others(from_text(text, place), text), None)
-    return _plain(_with_others(_from_json(document, place), text), ".")
+        return None
 
 
 def _with_others(listing: Listing, text: str) -> Listing:
-    rest = without_names(text, listing.names or ())
-    read = [*listing.values, *filter(None, listing.std_errors or ())]
-    others = (*other_figures(rest, read), *listing.others)
-    return listing._replace(others=others, error_convention=error_convention(rest))
+    """Whole numbers may be labels of rows, but a further fraction is a figure."""
+    read = " ".join([*listing.values, *(listing.names or ())])
+    has_more = len(_FRACTION.findall(text)) > len(_FRACTION.findall(read))
+    return listing._replace(others=(OTHER_NUMBERS,)) if has_more else listing
 
 
 def _from_json(document: Any, place: str) -> Listing:
@@ -134,10 +167,10 @@ def _from_json(document: Any, place: str) -> Listing:
 
 def _plain(listing: Listing, mark: str | None) -> Listing:
     """Rewrite every value as a plain numeral, keeping its last place."""
-    cells = [*listing.values, *(error or "" for error in listing.std_errors or [])]
+    cells = listing.values
     rows = listing.rows or range(1, len(listing.values) + 1)
-    pairs = [(row, cell) for row, cell in zip([*rows, *rows], cells, strict=False) if cell]
-    mark = mark or decimal_mark(pairs, listing.place, _MARK_REMEDY)
+    pairs = [(row, cell) for row, cell in zip(rows, cells, strict=False) if cell]
+    mark = mark or decimal_mark(pairs, listing.place, MARK_REMEDY)
     parsed = parse(from_strings(cells), mark)[0].to_pylist()
     numerals = [None if numeral == NO_NUMBER else numeral for numeral in parsed]
     values = []
@@ -150,5 +183,4 @@ def _plain(listing: Listing, mark: str | None) -> Listing:
                 "number. Write it as 12.5 or -1.25e-3."
             )
         values.append(numeral or ("0" if cell == "." else cell))  # glmnet prints a zero as a dot
-    errors = numerals[len(values) :] if listing.std_errors else None
-    return listing._replace(values=values, std_errors=errors)
+    return listing._replace(values=values)

@@ -1,4 +1,4 @@
-"""Finds the names, the values and the standard errors in a printed list of coefficients."""
+"""Finds the names and the values in a printed list of coefficients."""
 
 import csv
 import re
@@ -12,30 +12,28 @@ from lsqverify.files.tables.text import find_separator, split
 from lsqverify.files.values.numerals import PADDING, is_number
 from lsqverify.names import tidy
 
-_NAME = re.compile(r"(row\W?)?names?|terms?|variables?|features?|predictors?|param\w*", re.I)
+ALIASED = "NA"
+"""R's mark for a column that it left out as dependent on the others."""
+MARK_REMEDY = "Write the values with a decimal point and no thousands mark."
+NAME_HEADING = re.compile(r"(row\W?)?names?|terms?|variables?|features?|predictors?|param\w*", re.I)
 _VALUE = re.compile(r"estimates?|est\.?|coef\w*\.?|values?|beta|b|params?|weights?", re.I)
 _ERROR = re.compile(r"st(d|andard)?[\W_]*err\w*\.?|s\.?e\.?|bse|error", re.I)
-_SUMMARY = re.compile(r"\b(estimate|coef\w*\.?) +(std\W{0,2}err|se\b|error\b)", re.I)
-_DF_FIRST = re.compile(r"\bDF +Estimate")  # SAS
-_CSV_SUMMARY = re.compile(r"coef +, std err ,")  # statsmodels' as_csv()
 _FACTOR = re.compile(r"^ *1\.0(e[-+][0-9]+) \* *$", re.M)
 _SCALAR = re.compile(r"\b(?:np|numpy)\.float[0-9]+\(([^()]*)\)")
 _REMARK = re.compile(r"\s*(#|```|sep=.$|<chr>|[-=_+| ]{4,}$|(Name: .*)?dtype: )")
 _WRAPPER = re.compile(r"[\w.]*\((.*?)(?:,\s*dtype=[\w.]+)?\)|[\[{]+(.*?)[\]}]+", re.S)
 _TERM = re.compile(r"\b(?:poly|I)\([^()]*\)")  # its blanks and commas do not part columns
 _SPECIAL = re.compile(r"NA|\.|[-+]?(nan|inf|infinity)", re.I)
-_DECORATION = re.compile(r"[<|]")
-_STARS = re.compile(r"\*{1,3}|\.")
+_ARRAY_NAME = re.compile(r"\A(?:\s*>> .*)*\s*\w+ = *$", re.M)
+_COLUMNS = re.compile(r"^ *Columns? \d+(?: (?:through|and) \d+)?:? *$", re.M)
+"""What MATLAB and Octave print over an array, and over each part of a long row."""
 
 
 class Listing(NamedTuple):
     place: str
     values: Any
     names: list[str] | None = None
-    std_errors: list[str | None] | None = None
     rows: list[int] | None = None
-    error_convention: str | None = None
-    """Why the standard errors need not be the classical ones, if the text gives a reason."""
     others: tuple[str, ...] = ()
     """The names of the further figures that the text holds."""
 
@@ -55,14 +53,9 @@ def from_text(text: str, place: str) -> Listing:
         scaled = from_text(_FACTOR.sub("", text), place)
         values = [value + factor[1] if is_number(value) else value for value in scaled.values]
         return scaled._replace(values=values)
-    if _CSV_SUMMARY.search(text):
-        text = text.replace(",", " ")
+    text, is_wrapped = _COLUMNS.subn("", _ARRAY_NAME.sub("", text))
+    text = " ".join(text.split()) if is_wrapped else text
     lines = _SCALAR.sub(r"\1", text).splitlines()  # NumPy's repr of a number in a list
-    for number, line in enumerate(lines, start=1):
-        if _SUMMARY.search(line):
-            summary = _summary(list(enumerate(lines, start=1))[number:], line, place)
-            more = any(map(_SUMMARY.search, lines[number:]))
-            return summary._replace(others=("the tables after the first",) if more else ())
     lines = ["" if _REMARK.match(line) else line.strip(" ") for line in lines]
     lines = [_TERM.sub(lambda term: term[0].replace(" ", ""), line) for line in lines]
     body = "\n".join(lines).strip()
@@ -103,35 +96,6 @@ def _trailing_values(words: Sequence[str]) -> int:
     return len(list(takewhile(is_value, reversed(words))))
 
 
-def _summary(lines: Sequence[tuple[int, str]], heading: str, place: str) -> Listing:
-    """The table under a heading such as "Estimate Std. Error" or "coef std err"."""
-    table: list[Record] = []
-    for row, line in lines:
-        words = [word.lstrip("<") for word in line.split() if not _DECORATION.fullmatch(word)]
-        if words and _STARS.fullmatch(words[-1]):  # R's mark for a small p-value
-            words.pop()
-        if _trailing_values(words) >= 2:
-            table.append((row, words))
-        elif table:
-            break
-    if not table:
-        raise InputError(f"{place} has a summary's heading with no coefficients under it.")
-    # A name may end in a number, as "dose 2" does, but not every name.
-    count = min(_trailing_values(words) for _, words in table)
-    names_end = -count
-    if _DF_FIRST.search(heading):
-        count -= 1
-    numbered = _counts([words[0] for _, words in table]) and len(table[0][1]) > count + 1
-    names = [" ".join(words[1 if numbered else 0 : names_end]) for _, words in table]
-    return Listing(
-        place,
-        [words[-count] for _, words in table],
-        names if all(names) else None,
-        [words[1 - count] for _, words in table],
-        [row for row, _ in table],
-    )
-
-
 def _joined_names(records: Sequence[Record]) -> list[Record]:
     """Put back together the names that splitting at blanks took apart."""
     counts = [_trailing_values(words) for _, words in records]
@@ -142,7 +106,7 @@ def _joined_names(records: Sequence[Record]) -> list[Record]:
     return [(row, [" ".join(words[:-count]), *words[-count:]]) for row, words in records]
 
 
-def _counts(cells: Sequence[str]) -> bool:
+def is_count(cells: Sequence[str]) -> bool:
     return list(cells) in [[str(k + first) for k in range(len(cells))] for first in (0, 1)]
 
 
@@ -182,7 +146,7 @@ def _down_columns(header: Sequence[str], table: Sequence[Record], place: str) ->
     width = max(len(cells) for _, cells in table)
     columns = [[cells[j] if j < len(cells) else "" for _, cells in table] for j in range(width)]
     numeric = [j for j in range(width) if 2 * sum(map(is_value, columns[j])) >= len(table)]
-    if len(numeric) > 1 and _counts(columns[numeric[0]]):
+    if len(numeric) > 1 and is_count(columns[numeric[0]]):
         numeric.pop(0)
     text = [j for j in range(width) if 2 * sum(map(_is_word, columns[j])) >= len(table)]
 
@@ -196,14 +160,12 @@ def _down_columns(header: Sequence[str], table: Sequence[Record], place: str) ->
             "head the columns 'name', 'estimate' and 'std_error'."
         )
     text = [j for j in text if j != values[0]]
-    names = headed(_NAME, text) or text
-    errors = headed(_ERROR, numeric)
-    if errors == values:
+    names = headed(NAME_HEADING, text) or text
+    if headed(_ERROR, numeric) == values:
         raise InputError(f"{place} has standard errors and no column of coefficients.")
     return Listing(
         place,
         columns[values[0]],
         columns[names[0]] if names else None,
-        list(columns[errors[0]]) if errors else None,
         [row for row, _ in table],
     )

@@ -70,6 +70,15 @@ class Header:
             self._contents[name] = self._look(self._top.columns[self.lookup.index(name)], name)
         return self._contents[name]
 
+    def top_levels(self, name: str) -> tuple[list[str], int]:
+        """The distinct cells at the top of a column, and the number of rows that they come from."""
+        if self.table.sparse or self._top is None:
+            return [], 0
+        cells = self._top.columns[self.lookup.index(name)]
+        if pa.types.is_floating(cells.type):
+            return [repr(value) for value in pc.unique(cells.drop_null()).to_pylist()], len(cells)
+        return _distinct(cells), len(cells)
+
     def _look(self, cells: Cells, name: str) -> Contents:
         if is_paired(cells):
             return Contents(NUMBERS, is_complex=True)

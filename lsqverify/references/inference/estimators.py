@@ -27,6 +27,11 @@ from lsqverify.references.inference.sandwich import Covariance, Meat, Scores
 from lsqverify.references.solution import solution_of
 
 ERRORS = ("classical", "known-sigma", "HC0", "HC1", "HC2", "HC3", "cluster", "HAC")
+USUAL_CLUSTERED = "G/(G-1)*(n-1)/(n-k)"
+OVER_ROWS = "(n-k)/n"
+"""Classical errors with σ² = RSS/n."""
+OVER_ALL_ROWS = "(n-k)/(n+zeros-k)"
+"""Classical errors whose degrees of freedom count the rows of zero weight."""
 _LEVERAGE_POWERS = {"HC0": 0, "HC1": 0, "HC2": 1, "HC3": 2}
 
 
@@ -75,6 +80,7 @@ class Estimator(ABC):
 
     corrections: Sequence[str] = ("none",)
     """The usual one first."""
+    lags: int | None = None
 
     def __init__(self, results: RowResults, name: str) -> None:
         self.results, self.problem, self.name = results, results.problem, name
@@ -106,18 +112,25 @@ class Classical(Estimator):
         super().__init__(results, name)
         if name == "known-sigma":
             self.dof = np.inf
+        else:
+            self.corrections = ("none", OVER_ROWS, OVER_ALL_ROWS)
 
-    def noise(self, bits: Bits) -> Interval:
+    def noise(self, bits: Bits, correction: str) -> Interval:
         if self.name == "known-sigma":
             return Interval.of(1)
-        return self._solution.rss(bits) / self.residual_dof
+        counted, dof = self.problem.counted_rows, self.residual_dof
+        divisors = {OVER_ROWS: counted, OVER_ALL_ROWS: dof + self.problem.rows - counted}
+        return self._solution.rss(bits) / divisors.get(correction, dof)
 
     def variances(self, bits: Bits, correction: str) -> list[Interval]:
-        noise, factors = self.noise(bits), self._solution.inverse(bits, True)[self._estimable]
+        noise, factors = (
+            self.noise(bits, correction),
+            self._solution.inverse(bits, True)[self._estimable],
+        )
         return [factor * noise for factor in factors.intervals()]
 
     def entries(self, bits: Bits, correction: str) -> list[Interval]:
-        noise, kept = self.noise(bits), np.ix_(self._estimable, self._estimable)
+        noise, kept = self.noise(bits, correction), np.ix_(self._estimable, self._estimable)
         return [factor * noise for factor in self._solution.inverse(bits, False)[kept].intervals()]
 
 
@@ -126,7 +139,7 @@ class Robust(Estimator):
 
     def __init__(self, results: RowResults, name: str, groups: Any, lags: int | None) -> None:
         super().__init__(results, name)
-        self._weights, self._lags = self.problem.exact_weights, lags
+        self._weights, self.lags = self.problem.exact_weights, lags
         self._counted: Indices | slice = slice(None)
         if self._weights and self.problem.counted_rows < self.problem.rows:
             self._counted = np.flatnonzero(self._weights.blocks[0].values)
@@ -138,8 +151,7 @@ class Robust(Estimator):
         if self._ways:
             if min(self.group_counts) < 2:
                 raise UndefinedError("Clustered errors are undefined with a single group.")
-            usual = "G/(G-1)*(n-1)/(n-k)"
-            self.corrections = (usual, *(other for other in CORRECTIONS if other != usual))
+            self.corrections = tuple(dict.fromkeys([USUAL_CLUSTERED, *CORRECTIONS]))
             self.dof = min(self.group_counts) - 1
         self._nested = 0
         self._meats, self.covariance = cache(self._find_meats), cache(self._find_covariance)
@@ -164,8 +176,8 @@ class Robust(Estimator):
                 (sandwich.by_group(scores, codes).times(ONE * sign), int(codes.max()) + 1)
                 for sign, codes in self._groupings
             ]
-        if self._lags is not None:
-            return [(sandwich.by_window(scores, self._lags), 0)]
+        if self.lags is not None:
+            return [(sandwich.by_window(scores, self.lags), 0)]
         power = _LEVERAGE_POWERS[self.name]
         leverages = results.leverage_balls(rows, bits) if power else None
         return [(sandwich.by_row(scores, leverages, power, bits), 0)]

@@ -46,6 +46,7 @@ class Inference:
         self.corrections = tuple(estimator.corrections)
         """The small-sample factors that packages use with these errors, the usual one first."""
         self.correction = choice(correction or self.corrections[0], "correction", self.corrections)
+        self.lags, self.usual_dof = estimator.lags, estimator.dof
         self.dof = estimator.dof if dof is None else dof
         """Of the t distribution, and infinite for the normal one."""
         if self.dof != math.inf:
@@ -146,7 +147,7 @@ class Inference:
                 classical
                 * self._solution.rss(bits)
                 / estimator.residual_dof
-                / estimator.noise(bits)
+                / estimator.noise(bits, self.correction)
             )
         assert isinstance(estimator, Robust)
         tested = np.setdiff1d(estimator.columns, constant_columns(self.problem))
@@ -174,7 +175,8 @@ class Inference:
         """The convention in words."""
         factor = "" if self.correction == "none" else f", times {self.correction}"
         law = "the normal distribution" if self.dof == math.inf else f"t with {self.dof:,} df"
-        return f"{self.errors} standard errors{factor}; {law}"
+        lags = "" if self.lags is None else f" (Newey-West, lags: {self.lags})"
+        return f"{self.errors} standard errors{lags}{factor}; {law}"
 
     def __repr__(self) -> str:
         return f"<Inference: {self.describe()}>"

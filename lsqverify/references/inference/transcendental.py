@@ -11,7 +11,7 @@ from typing import Any
 
 from flint import arb, ctx
 
-from lsqverify.exact.enclosures import GUARD_BITS, Interval, Undecided
+from lsqverify.exact.enclosures import GUARD_BITS, Interval, Undecided, settle
 from lsqverify.exact.numbers import Rational, power_of_two, to_float
 from lsqverify.exact.rounding import Certified, round_certified
 
@@ -79,6 +79,14 @@ def f_tail(statistic: Ball, model_dof: int, residual_dof: float) -> Ball:
     if statistic < 1:  # Arb's series is slow near 1, and here the complement loses nothing
         return 1 - (scaled / total).beta_lower(half, other, regularized=True)
     return (residual_dof / total).beta_lower(other, half, regularized=True)
+
+
+def f_tail_of(statistic: Rational, model_dof: int, residual_dof: float, bits: int) -> Certified:
+    def attempt(effort: int | None) -> Certified:
+        with working_precision(precision_for(effort, bits)):
+            return rounded(f_tail(arb(statistic), model_dof, residual_dof), bits)
+
+    return settle(attempt, bits)
 
 
 def critical_value(level: Rational, dof: float, bits: int) -> Interval:

@@ -1,0 +1,91 @@
+"""The model in the Call that R prints, and the places to which R rounds."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from flint import fmpq
+
+from lsqverify.errors import InputError
+from lsqverify.exact.numbers import Rational, to_float
+from lsqverify.files.printouts.page import Page
+from lsqverify.files.printouts.printout import StatedModel
+from lsqverify.names import split_outside_brackets
+from lsqverify.verdicts.claims import Stated
+from lsqverify.verdicts.kinds import Kind
+
+_CALL = re.compile(r"^(?:Call:\s*)?(?:stats::)?(?:lm|lm_robust)\((?=formula =)(?:.+\n?)+", re.M)
+_SIGNIFICANT = 4
+"""R shows this many digits of the residual standard error, and pads with zeros."""
+
+
+def _arguments(inside: str) -> dict[str, str]:
+    """By keyword, or by place from "0"."""
+    found = {}
+    for place, part in enumerate(split_outside_brackets(inside, ",")):
+        named = re.fullmatch(r"\s*(`[^`]+`|[\w.]+) *=(?!=)(.*)", part, re.S)
+        found[named[1].strip("`") if named else str(place)] = (named[2] if named else part).strip()
+    return found
+
+
+def _inside(call: str) -> str:
+    """What stands between the first bracket and the one that closes it."""
+    return split_outside_brackets(call.partition("(")[2], r"\)")[0]
+
+
+def read_call(page: Page) -> StatedModel | None:
+    calls = list(_CALL.finditer(page.text))
+    if not calls:
+        return None
+    inside = _inside(calls[-1][0])
+    given = _arguments(" ".join(inside.split()))
+    for call in calls:
+        start = call.start() + call[0].index("(")
+        page.strike_span(call.start(), start + len(_inside(call[0])) + 2)
+    formula, weights = given["formula"], given.get("weights", "NULL")
+    if formula.count("~") > 1:
+        raise InputError(f"The formula {formula!r:.200} is not that of a least-squares fit.")
+    is_written = "~" in formula and not re.match(r"(as\.)?(re)?formula(te)?\(|paste", formula)
+    contrasts = _arguments(_inside(given["contrasts"])) if "contrasts" in given else {}
+    return StatedModel(
+        formula=formula if is_written else None,
+        dialect="r",
+        weights=None if weights == "NULL" else weights,
+        weighted=weights != "NULL",
+        offset=given.get("offset"),
+        where=tuple(_filters(given.get("data", ""))),
+        subset=given.get("subset"),
+        contrasts=tuple((name, kind.strip("\"'")) for name, kind in contrasts.items()),
+        clusters=(given["clusters"],) if "clusters" in given else (),
+    )
+
+
+def _filters(data: str) -> Iterator[str]:
+    """The conditions in subset(d, x > 0), filter(d, x > 0) and d[d$x > 0, ]."""
+    if re.match(r"(subset|(dplyr::)?filter)\(", data):
+        given = _arguments(_inside(data))
+        yield from _filters(given.get("0", ""))
+        conditions = (text for key, text in given.items() if key == "subset" or key.isdigit())
+        yield from (f"({text})" for text in conditions if text != given.get("0"))
+    elif (rows := re.fullmatch(r"[\w.]+\[(.*\$.*), *\]", data)) and re.search("[<>=%]", rows[1]):
+        yield re.sub(r"^which\(", "(", rows[1])
+
+
+def _leading_unit(value: Rational) -> Rational:
+    return fmpq(10) ** math.floor(math.log10(abs(to_float(value)) or 1))
+
+
+def with_r_rounding(stated: Sequence[Stated]) -> Iterator[Stated]:
+    """R rounds some columns first and formats them after, so their last zeros are no digits."""
+    residuals = [abs(s.value) for s in stated if s.kind is Kind.QUANTILE and s.value]
+    for each in stated:
+        least = each.unit
+        if each.kind is Kind.SIGMA and each.value and each.unit == 1:
+            least = _leading_unit(each.value) / 10 ** (_SIGNIFICANT - 1)
+        elif each.kind is Kind.T and "e" in each.text:
+            least = fmpq(1, 1000)
+        elif each.kind is Kind.QUANTILE and residuals:
+            least = min(_leading_unit(max(residuals)) / 10**_SIGNIFICANT, fmpq(1))
+        is_padded = each.value is not None and least and (each.value / least).q == 1
+        yield replace(each, unit=max(each.unit, least)) if is_padded else each

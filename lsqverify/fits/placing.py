@@ -1,0 +1,144 @@
+"""Which coefficient of the model each row of a printout is."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lsqverify.errors import InputError
+from lsqverify.files.dataset import Dataset
+from lsqverify.files.printouts.listing import ALIASED
+from lsqverify.files.printouts.printout import Printout
+from lsqverify.files.printouts.programs import STATA, R
+from lsqverify.files.printouts.terms import factors_of
+from lsqverify.names import Names, coefficient_order, is_intercept, listed
+from lsqverify.problem.inputs import Argument
+from lsqverify.problem.problem import Problem
+from lsqverify.references.solution import solution_of
+from lsqverify.verdicts.claims import Claims
+
+
+def is_left_out(value: Any) -> bool:
+    return isinstance(value, str) and value == ALIASED
+
+
+def rows_for(printout: Printout, problem: Problem) -> list[int | None]:
+    """For each coefficient, its row of the printout, or None if a table may do without it."""
+    listing, names = printout.listing, problem.names
+    if listing.names is None:
+        if len(listing.values) != len(names):
+            raise InputError(
+                f"{listing.place} has {len(listing.values):,} values, and the model has "
+                f"{len(names):,} coefficients: {listed(names)}. Give one value for each, or change "
+                "the model with --features, --intercept or --no-intercept."
+            )
+        return list(range(len(names)))
+    model = Names(names, "coefficient", "The model")
+    rows = [
+        row
+        for row, name in enumerate(listing.names)
+        # A baseline may have a row of its own, and absorbed effects a constant that averages them.
+        if model.matches(name)
+        or not (is_left_out(listing.values[row]) or (problem.absorbed and is_intercept(name)))
+    ]
+    given = [listing.names[row] for row in rows]
+    may_lack = printout.is_excerpt or printout.program in (STATA, R)
+    wanted = list(range(len(names)))
+    if may_lack and all(map(model.matches, given)):
+        wanted = sorted({j for name in given for j in model.matches(name)})
+    order = coefficient_order(given, [names[j] for j in wanted])
+    found = {j: rows[place] for j, place in zip(wanted, order, strict=True)}
+    return [found.get(j) for j in range(len(names))]
+
+
+def baselines_shown(printout: Printout, data: Dataset) -> tuple[tuple[str, str], ...]:
+    """The level without a coefficient, for each factor where that is not the model's."""
+    listing = printout.listing
+    rows = list(zip(listing.names or (), listing.values, strict=False))
+    named = sorted({part for name, _ in rows for part in factors_of(name)})
+    fitted = sorted({p for name, value in rows if not is_left_out(value) for p in factors_of(name)})
+    among_named, among_fitted = Names(named, "", ""), Names(fitted, "", "")
+    parts = dict.fromkeys(part for name in data.problem.names for part in factors_of(name))
+    found = []
+    for factor, baseline in data.source.baselines.items():
+        if among_fitted.matches(f"{factor}[{baseline}]"):
+            levels = [part for part in parts if part.startswith(f"{factor}[")]
+            absent = [level for level in levels if not among_named.matches(level)]
+            absent = absent or [level for level in levels if not among_fitted.matches(level)]
+            found += [(factor, level[len(factor) + 1 : -1]) for level in absent[:1]]
+    return tuple(found)
+
+
+def on_columns(problem: Problem, kept: Sequence[int]) -> Problem:
+    if not problem.has_rows:
+        return Problem.from_moments(problem.moments.select(list(kept)))
+    rows, slopes = problem.observations, [j for j in kept if not problem.terms[j].is_intercept]
+    design = rows.design(problem.intercept).take_columns(np.array(slopes, dtype=np.intp))
+    if not slopes:
+        return Problem.from_moments(problem.moments.select(list(kept)))
+    weighting = {"covariance": rows.covariance} if rows.covariance else {"weights": rows.weights}
+    X = Argument(design, tuple(problem.names[j] for j in slopes))
+    return Problem(X, rows.given_y, intercept=len(slopes) < len(kept), **weighting)
+
+
+def without_bases(printout: Printout, data: Dataset) -> Dataset:
+    """Stata leaves a factor's base level out even where R keeps every level."""
+    rows = rows_for(printout, data.problem)
+    kept = [
+        j for j, name in enumerate(data.problem.names) if rows[j] is not None or "[" not in name
+    ]
+    if printout.program != STATA or len(kept) == len(rows) or data.problem.absorbed:
+        return data
+    problem = on_columns(data.problem, kept)
+    same = data.rounded is data.problem
+    rounded = problem if same else data.rounded and on_columns(data.rounded, kept)
+    return replace(data, problem=problem, rounded=rounded)
+
+
+class Placed(NamedTuple):
+    claims: Claims
+    notes: list[str]
+
+
+def claims_of(printout: Printout, problem: Problem) -> Placed:
+    rows, typed, notes = rows_for(printout, problem), printout.listing.values, []
+    if isinstance(typed, np.ndarray):
+        return Placed(Claims(problem, typed), [])
+    values = [ALIASED if row is None else typed[row] for row in rows]
+    absent = [j for j, row in enumerate(rows) if row is None]
+    if absent and printout.is_excerpt:
+        exact = solution_of(problem).floats()
+        values = [float(exact[j]) if j in absent else value for j, value in enumerate(values)]
+        notes.append(f"The table does not show {listed(problem.names[j] for j in absent)}.")
+    aliased = [j for j, value in enumerate(values) if is_left_out(value)]
+    if aliased:
+        names = listed(problem.names[j] for j in aliased)
+        kept = sorted(set(range(problem.columns)) - set(aliased))
+        if smaller := _without_redundant_columns(problem, kept):
+            notes.append(
+                f"NA is right for {names}: the other columns fit as well, and are checked alone."
+            )
+            problem, values, rows = smaller, [values[j] for j in kept], [rows[j] for j in kept]
+        elif absent and not printout.is_excerpt:
+            raise InputError(
+                f"No value is given for {listed(problem.names[j] for j in absent)}. Give every "
+                "coefficient, or leave what was not fitted out of the model."
+            )
+        else:
+            notes.append(f"NA is taken as 0 for {names}, which the model cannot do without.")
+            values = [0.0 if is_left_out(value) else value for value in values]
+    places = {row: j for j, row in enumerate(rows)}
+    stated = tuple(
+        each if each.term is None else replace(each, term=places.get(each.term))
+        for each in printout.stated
+    )
+    declared = replace(printout.declared, aliased=len(aliased))
+    return Placed(Claims(problem, values, None, stated, declared, printout.listing.others), notes)
+
+
+def _without_redundant_columns(problem: Problem, kept: list[int]) -> Problem | None:
+    if not problem.model.is_plain or not kept or problem.absorbed or problem.sparse:
+        return None
+    smaller = on_columns(problem, kept)
+    return smaller if solution_of(smaller).rank == solution_of(problem).rank else None

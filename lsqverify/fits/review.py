@@ -1,0 +1,191 @@
+"""`lsqverify check`: each table of an answer, against the model that it states."""
+
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from lsqverify.errors import LsqverifyError
+from lsqverify.exact.numbers import Floats
+from lsqverify.files.coefficient_table import read_coefficient_table
+from lsqverify.files.dataset import Dataset
+from lsqverify.files.printouts.coefficients import AnswerFile
+from lsqverify.files.printouts.printout import Printout
+from lsqverify.files.printouts.stated_model import ModelOfAnswer
+from lsqverify.files.printouts.terms import with_whole_names
+from lsqverify.files.request import Request
+from lsqverify.files.tables.header import Header
+from lsqverify.fits.error_options import ErrorOptions, groups_of
+from lsqverify.fits.fit import Fit
+from lsqverify.fits.placing import claims_of, without_bases
+from lsqverify.fits.unstated import Load, completed, load_as_shown
+from lsqverify.verdicts.claims import Claims
+from lsqverify.verdicts.kinds import TESTS_OF_TERMS, Kind
+from lsqverify.verdicts.tally import joined
+from lsqverify.verdicts.verdict import Verdict, judge
+
+_FROM_MOMENTS = {"classical", "known-sigma"}
+
+
+class Standard(NamedTuple):
+    precision: str | None
+    expect: str
+    promised_digits: float | None
+
+
+@dataclass(frozen=True)
+class Review:
+    """Passes if every table does."""
+
+    answer: AnswerFile
+    fits: tuple[Fit, ...]
+    derivation: bool = False
+    """Whether the report of a printed table is to derive its model."""
+
+    @property
+    def verdicts(self) -> list[Verdict]:
+        return [fit.verdict for fit in self.fits if fit.verdict is not None]
+
+    @property
+    def passed(self) -> bool:
+        return all(self.verdicts)
+
+    @property
+    def weak(self) -> bool:
+        return self.passed and any(verdict.weak for verdict in self.verdicts)
+
+    @property
+    def worst(self) -> int:
+        """The place of the first table that fails, or else of the first that is weak."""
+        return min(
+            range(len(self.fits)),
+            key=lambda k: (self.verdicts[k].passed, not self.verdicts[k].weak),
+        )
+
+    def summary(self) -> str:
+        if len(self.fits) == 1:
+            return self.verdicts[0].summary()
+        pairs = list(zip(self.fits, self.verdicts, strict=True))
+        said = f"Passed: all {len(pairs)} fits are right."
+        if failed := [fit.title for fit, verdict in pairs if not verdict]:
+            said = f"Failed: of {len(pairs)} fits, there are mistakes in {joined(failed)}."
+        elif weak := [fit.title for fit, verdict in pairs if verdict.weak]:
+            said = f"Weak pass: some coefficients of {joined(weak)} cannot be relied on."
+        return (
+            f"{said} Not checked: {', '.join(left)}."
+            if (left := self._all("not_checked"))
+            else said
+        )
+
+    def _all(self, attribute: str) -> list[str]:
+        return list(
+            dict.fromkeys(n for verdict in self.verdicts for n in getattr(verdict, attribute))
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        """That of the worst table, with every table's under "tables" if there are several."""
+        tables = [{**fit.to_dict(), "title": fit.title} for fit in self.fits]
+        body = {**tables[self.worst], "answer_sha256": self.answer.sha256}
+        if len(tables) > 1:
+            body |= {key: self._all(key) for key in ("checked", "not_checked")} | {"tables": tables}
+        return body
+
+
+@dataclass(frozen=True)
+class Reviewer:
+    options: Request
+    header: Header | None
+    """None where the data are not a table whose columns an answer could name."""
+    load: Load
+    solve: Callable[[Dataset], Fit]
+    standard: Standard
+    can_keep_rows: bool
+
+    def review(self, answer: AnswerFile, errors: ErrorOptions) -> Review:
+        printouts = answer.tables()
+        if not printouts:
+            try:
+                printouts = [answer.plain_list()]
+            except LsqverifyError:
+                if not self._is_joint():  # whose answer is a matrix, or complex
+                    raise
+                return Review(answer, (self._joint(answer, self.load(self.options)),))
+        return Review(answer, tuple(self._fit(answer, each) for each in errors.applied(printouts)))
+
+    def _is_joint(self) -> bool:
+        with suppress(LsqverifyError):
+            return not self.load(self.options).problem.is_simple
+        return False
+
+    def _joint(self, answer: AnswerFile, data: Dataset) -> Fit:
+        fit = self.solve(data)
+        coef = read_coefficient_table(answer.again, self.options.encoding, fit.problem)
+        return replace(fit, verdict=judge(Claims(fit.problem, coef), *self.standard))
+
+    def _fit(self, answer: AnswerFile, printout: Printout) -> Fit:
+        request, notes = self.options, list[str]()
+        if self.header is not None:
+            printout = with_whole_names(printout, self.header)
+            model = ModelOfAnswer(printout, self.options, self.header)
+            request, notes = completed(printout, model, self.load)
+            if request != self.options:
+                notes.insert(0, f"The model is taken from {printout.listing.place}.")
+        kinds, errors = {each.kind for each in printout.stated}, set(printout.declared.errors)
+        has_tests = bool(kinds & {*TESTS_OF_TERMS, Kind.BRACKETED})
+        needs_rows = kinds & {Kind.QUANTILE, Kind.RESIDUAL} or (
+            has_tests and not errors & _FROM_MOMENTS
+        )
+        request = replace(request, groups=printout.model.clusters)
+        with_rows = replace(request, keep_rows=request.keep_rows or self.can_keep_rows)
+        data = load_as_shown(printout, with_rows if needs_rows else request, self.load)
+        if not data.problem.is_simple:
+            return self._joint(answer, data)
+        fit = self._judged(printout, data, request, notes)
+        assert fit.verdict is not None
+        cells = [cell for cell in fit.verdict.cells if cell.stated.kind in TESTS_OF_TERMS]
+        unsettled = errors - _FROM_MOMENTS and any(cell.outcome != "right" for cell in cells)
+        if unsettled and not data.problem.has_rows and self.can_keep_rows and not needs_rows:
+            return self._judged(
+                printout, load_as_shown(printout, with_rows, self.load), request, notes
+            )
+        return fit
+
+    def _judged(
+        self, printout: Printout, data: Dataset, request: Request, notes: Sequence[str]
+    ) -> Fit:
+        fit = self.solve(without_bases(printout, data))
+        claims, more = claims_of(printout, fit.problem)
+        declared = replace(
+            claims.declared,
+            groups=groups_of(data, printout.model.clusters),
+            dropped_rows=data.source.rows_dropped,
+            offset=self._offset(printout, request, fit),
+        )
+        claims = replace(claims, declared=declared, incomplete_rows=fit.incomplete_rows)
+        precision, *standard = self.standard
+        verdict = judge(claims, precision or (printout.program and "float64"), *standard)
+        source = replace(fit.source, notes=(*notes, *fit.source.notes, *more))
+        errors = verdict.table.keywords or fit.errors
+        return replace(fit, source=source, verdict=verdict, errors=errors, title=printout.title)
+
+    def _offset(self, printout: Printout, request: Request, fit: Fit) -> Floats | None:
+        """What the formula takes from its target."""
+        formula = request.formula or ""
+        has_sums = any(each.kind is Kind.R_SQUARED for each in printout.stated)
+        if "offset(" not in formula or not has_sums or not fit.problem.has_rows:
+            return None
+        # A term that is added and taken out again still drops the rows that lack it.
+        whole = re.sub(
+            r"\boffset\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)", _added_and_removed, formula
+        )
+        with suppress(LsqverifyError):
+            problem = self.load(replace(request, formula=whole, keep_rows=True)).problem
+            if problem.rows == fit.problem.rows:
+                return problem.y - fit.problem.y
+        return None
+
+
+def _added_and_removed(offset: re.Match[str]) -> str:
+    term = f"I(1 * {offset[0].removeprefix('offset')})"
+    return f"{term} - {term}"
