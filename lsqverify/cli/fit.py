@@ -50,7 +50,7 @@ def add_parsers(commands: Any) -> None:
         "--coef",
         required=True,
         metavar="FILE_OR_LIST",
-        help="values, names and values, or a regression table as a program printed it; - reads standard input",
+        help="values, names and values, or a printed regression table; - reads standard input",
     )
     add(
         "--precision",

@@ -99,7 +99,7 @@ def add_data_options(parser: argparse.ArgumentParser, name: str = "data") -> Non
 
     add = parser.add_argument_group("the standard errors").add_argument
     add("--errors", metavar="KIND", help="classical, known-sigma, HC0 to HC3, cluster or HAC")
-    add("--cluster", **listing | {"metavar": "COLUMN"}, help="the groups; two columns for two ways")
+    add("--cluster", **listing, help="the column of groups, or two to cluster in two ways")
     add("--lags", type=_count, metavar="N", help="for Newey-West errors")
 
     add = parser.add_argument_group("the rows").add_argument

@@ -6,10 +6,13 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from lsqverify.errors import LsqverifyError
 from lsqverify.exact.numbers import Floats
 from lsqverify.files.coefficient_table import read_coefficient_table
 from lsqverify.files.dataset import Dataset
+from lsqverify.files.models.assembly import KEPT_CELLS
 from lsqverify.files.printouts.coefficients import AnswerFile
 from lsqverify.files.printouts.printout import Printout
 from lsqverify.files.printouts.stated_model import ModelOfAnswer
@@ -20,11 +23,16 @@ from lsqverify.fits.error_options import ErrorOptions, groups_of
 from lsqverify.fits.fit import Fit
 from lsqverify.fits.placing import claims_of, without_bases
 from lsqverify.fits.unstated import Load, completed, load_as_shown
+from lsqverify.problem.formats import FLOAT32
 from lsqverify.verdicts.claims import Claims
 from lsqverify.verdicts.kinds import TESTS_OF_TERMS, Kind
 from lsqverify.verdicts.tally import joined
 from lsqverify.verdicts.verdict import Verdict, judge
 
+_FLOAT32 = (
+    "Every figure checked is right for the data rounded to float32, as Stata stores them by "
+    "default. The program is not at fault. To accept that rounding, give --precision float32."
+)
 _FROM_MOMENTS = {"classical", "known-sigma"}
 
 
@@ -145,7 +153,8 @@ class Reviewer:
         assert fit.verdict is not None
         cells = [cell for cell in fit.verdict.cells if cell.stated.kind in TESTS_OF_TERMS]
         unsettled = errors - _FROM_MOMENTS and any(cell.outcome != "right" for cell in cells)
-        if unsettled and not data.problem.has_rows and self.can_keep_rows and not needs_rows:
+        is_summed = not (data.problem.has_rows or data.problem.absorbed)
+        if unsettled and is_summed and self.can_keep_rows and not needs_rows:
             return self._judged(
                 printout, load_as_shown(printout, with_rows, self.load), request, notes
             )
@@ -163,8 +172,16 @@ class Reviewer:
             offset=self._offset(printout, request, fit),
         )
         claims = replace(claims, declared=declared, incomplete_rows=fit.incomplete_rows)
-        precision, *standard = self.standard
-        verdict = judge(claims, precision or (printout.program and "float64"), *standard)
+        standard = self.standard
+        if printout.program and standard.precision is None:
+            standard = standard._replace(precision="float64")
+        verdict = judge(claims, *standard)
+        if (
+            verdict.is_table
+            and not verdict.coefficients_passed
+            and _is_right_in_float32(claims, standard)
+        ):
+            verdict.table = replace(verdict.table, notes=(_FLOAT32, *verdict.table.notes))
         source = replace(fit.source, notes=(*notes, *fit.source.notes, *more))
         errors = verdict.table.keywords or fit.errors
         return replace(fit, source=source, verdict=verdict, errors=errors, title=printout.title)
@@ -182,8 +199,19 @@ class Reviewer:
         with suppress(LsqverifyError):
             problem = self.load(replace(request, formula=whole, keep_rows=True)).problem
             if problem.rows == fit.problem.rows:
-                return problem.y - fit.problem.y
+                return np.asarray(problem.y - fit.problem.y)
         return None
+
+
+def _is_right_in_float32(claims: Claims, standard: Standard) -> bool:
+    """Whether the whole table passes for the data rounded to float32."""
+    problem = claims.problem
+    if not problem.has_rows or problem.rows * problem.columns > KEPT_CELLS:
+        return False
+    with suppress(LsqverifyError):
+        X, y = (FLOAT32.round(part).astype(float) for part in (problem.X, problem.y))
+        return judge(replace(claims, problem=problem.replace(X=X, y=y)), *standard).passed
+    return False
 
 
 def _added_and_removed(offset: re.Match[str]) -> str:

@@ -4,7 +4,8 @@ This is a search in floats and proves nothing. What it finds is stated, and then
 """
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
@@ -27,22 +28,28 @@ _SAMPLE = 3_000
 _MOST_TRIES = 120
 _FITS = 1.5
 """Coefficients belong to a target if they leave at most this multiple of its least residual."""
-_AGREES = 1e-7
+_CLOSE, _NEAR = 0.15, 0.6
+"""Shares of the printed digits that differ: as after a slip or two, and as after a bad mistake."""
+_CONVINCING = 8
+"""Fewer digits than this could match some weights by chance."""
+_FLOAT_ERROR = 1e-7
+_WEIGHTED_TARGETS = 3
 _WEIGHTINGS = ("{}", "1/{}", "1/{}^2")
 
 
 class _Trial(NamedTuple):
-    differing: float
-    """The share of the coefficients that are not those of this model, as printed."""
-    excess: float
+    request: Request
+    differing: float = 1
+    """The share of the coefficients' printed digits that are not those of this model."""
+    excess: float = math.inf
     """Their residual, over the least one."""
+    digits: float = 0
+    rows_read: int = 0
 
     @property
-    def matches(self) -> bool:
-        return self.differing <= 1 / 2 and self.excess < math.inf
-
-
-_FAILED = _Trial(1, math.inf)
+    def rank(self) -> tuple[float, float]:
+        """Less is better. On a sample of the rows only the residual tells."""
+        return self.differing if self.differing <= _NEAR else 1, self.excess
 
 
 def load_as_shown(printout: Printout, request: Request, load: Load) -> Dataset:
@@ -55,7 +62,8 @@ def load_as_shown(printout: Printout, request: Request, load: Load) -> Dataset:
 
 def _trial(printout: Printout, request: Request, load: Load) -> _Trial:
     with suppress(LsqverifyError, ArithmeticError, ValueError), np.errstate(all="ignore"):
-        problem = load_as_shown(printout, replace(request, keep_rows=True), load).problem
+        data = load_as_shown(printout, replace(request, keep_rows=True), load)
+        problem = data.problem
         rows, typed = rows_for(printout, problem), printout.listing.values
         shown = [j for j, row in enumerate(rows) if row is not None and not is_left_out(typed[row])]
         given = [Decimal(typed[rows[j]]) for j in shown]
@@ -65,78 +73,78 @@ def _trial(printout: Printout, request: Request, load: Load) -> _Trial:
         design, y = problem.design() * roots[:, None], problem.y * roots
         hidden = [j for j, row in enumerate(rows) if row is None and printout.is_excerpt]
         design = design[:, shown + hidden]
-        norms = np.linalg.norm(design, axis=0) + np.finfo(float).tiny
+        norms = np.linalg.norm(design, axis=0) + sys.float_info.min
         best = np.linalg.lstsq(design / norms, y, rcond=None)[0] / norms
         own = np.append(values, best[len(shown) :])
-        differs = abs(own - best)[: len(shown)] > units + _AGREES * abs(values)
-        excess = np.linalg.norm(y - design @ own) / max(np.linalg.norm(y - design @ best), 1e-300)
-        return _Trial(float(differs.mean()), float(excess)) if excess < math.inf else _FAILED
-    return _FAILED
+        blur = np.maximum(units, _FLOAT_ERROR * abs(values))
+        errors = np.maximum(abs(own - best)[: len(shown)], blur)
+        digits, agreeing = (np.log10(np.maximum(abs(values) / e, 1)).sum() for e in (blur, errors))
+        left, least = (float(np.linalg.norm(y - design @ coef)) for coef in (own, best))
+        excess = left / max(least, sys.float_info.min)
+        if digits > 0 and excess < math.inf:
+            return _Trial(request, 1 - agreeing / digits, excess, digits, data.source.rows_read)
+    return _Trial(request)
+
+
+def _ranked(
+    printout: Printout, requests: Iterable[Request], load: Load, sampled: bool
+) -> list[_Trial]:
+    """The best first. It stops at a perfect one."""
+    trials = []
+    for request in islice(requests, _MOST_TRIES):
+        last = request.last_row or (request.first_row + _SAMPLE if sampled else None)
+        trial = _trial(printout, replace(request, last_row=last), load)
+        trials.append(trial._replace(request=request))
+        if not trial.differing:
+            break
+    return sorted(trials, key=lambda trial: trial.rank)
 
 
 def _weighted(request: Request, columns: Sequence[str]) -> Iterator[Request]:
     """The columns that look like weights first."""
     ordered = sorted(columns, key=lambda name: not name.casefold().startswith("w"))
-    for form in _WEIGHTINGS:
-        yield from (replace(request, weights=form.format(quoted(name))) for name in ordered)
+    for name in ordered:
+        yield from (replace(request, weights=form.format(quoted(name))) for form in _WEIGHTINGS)
+
+
+def _for_each_target(printout: Printout, model: ModelOfAnswer) -> Iterator[Request]:
+    targets = model.targets()
+    yield model.request(targets[0])
+    is_open = printout.is_table and not model.knows_target and targets != [None]
+    for target in [*targets[1:], *(f"log({target})" for target in targets if is_open)]:
+        with suppress(InputError):
+            yield model.request(target)
 
 
 def completed(printout: Printout, model: ModelOfAnswer, load: Load) -> tuple[Request, list[str]]:
     """With a note on each part that was found by trying."""
-    targets, notes = model.targets(), []
-    request, place = model.request(targets[0]), printout.listing.place
-    is_unweighted = request.weights is None and request.sigma is None
-    if len(targets) > 1:
-        request, target = _with_target(printout, model, targets, load)
-        notes.append(f"{place} does not name its target. It is taken to be {target}.")
-    stated = printout.model.weighted
-    may_be_weighted = stated is None and printout.is_table and not printout.model.has_effects
-    if not is_unweighted or not (stated or may_be_weighted):
-        return request, notes
-    if not stated and (
-        load(replace(request, last_row=request.last_row or _SAMPLE)).source.rows_read >= _SAMPLE - 1
-        or _trial(printout, request, load).matches
-    ):
-        return request, notes
-    trials = []
-    for other in islice(_weighted(request, model.numeric_columns), _MOST_TRIES):
-        trials.append((_trial(printout, other, load), other))
-        if not trials[-1][0].differing:
-            break
-    trial, other = min(trials, key=lambda pair: pair[0], default=(_FAILED, request))
-    if trial.matches and (stated or 2 * trial.differing < 1):
-        return other, [*notes, f"{place} does not name its weights. They fit {other.weights}."]
-    if stated:
-        raise InputError(
-            f"{place} is a weighted fit, and no column as w, 1/w or 1/w^2 gives its coefficients. "
-            "Give --weights."
-        )
-    return request, notes
-
-
-def _with_target(
-    printout: Printout, model: ModelOfAnswer, targets: Sequence[str | None], load: Load
-) -> tuple[Request, str | None]:
-    """The first, unless another fits."""
-    logarithms = [f"log({target})" for target in targets] if printout.is_table else []
-    trials: list[tuple[_Trial, str | None]] = []
-    for target in [*targets, *logarithms][:_MOST_TRIES]:
-        with suppress(InputError):
-            request = model.request(target)
-            last = request.last_row or request.first_row + _SAMPLE
-            trials.append((_trial(printout, replace(request, last_row=last), load), target))
-            if not trials[-1][0].differing:
-                break
-    fitting = [pair for pair in trials if pair[0].matches or pair[0].excess < _FITS]
-    _, target = min(
-        fitting,
-        key=lambda pair: (
-            not pair[0].matches,
-            pair[0].matches and pair[0].differing,
-            pair[0].excess,
-        ),
-        default=(_FAILED, targets[0]),
+    first, *others = islice(_for_each_target(printout, model), _MOST_TRIES)
+    place, stated = printout.listing.place, printout.model.weighted
+    is_silent = stated is None and printout.is_table and not printout.model.has_effects
+    lacks_weights = (stated or is_silent) and first.weights is None and first.sigma is None
+    if not others and not lacks_weights:
+        return first, []
+    trials = _ranked(printout, [first, *others], load, sampled=True)
+    best, notes = trials[0], []
+    is_plausible = printout.is_table or best.differing <= _CLOSE or best.excess < _FITS
+    request = best.request if is_plausible else first
+    is_worth_trying = (
+        best.differing > _CLOSE and best.digits >= _CONVINCING and best.rows_read < _SAMPLE
     )
-    if not fitting and printout.is_table:  # one wrong coefficient spoils the residual
-        _, target = min(trials, key=lambda pair: pair[0], default=(_FAILED, target))
-    return model.request(target), target
+    if lacks_weights and (stated or is_worth_trying):
+        for trial in trials[:_WEIGHTED_TARGETS]:
+            weightings = _weighted(trial.request, model.numeric_columns)
+            found = _ranked(printout, weightings, load, sampled=False)[:1]
+            if found and found[0].differing <= (_NEAR if stated else _CLOSE):
+                request = found[0].request
+                notes.append(f"{place} does not name its weights. They fit {request.weights}.")
+                break
+        if stated and request.weights is None:
+            raise InputError(
+                f"{place} is a weighted fit, and no column as w, 1/w or 1/w^2 gives its "
+                "coefficients. Give --weights."
+            )
+    if others:
+        target = request.target or (request.formula or "").partition(" ~")[0]
+        notes.insert(0, f"{place} does not name its target. It is taken to be {target}.")
+    return request, notes

@@ -131,10 +131,10 @@ def _output_blocks(verdict: Verdict) -> Iterator[Block]:
     yield Table.of(("Output", "Outcome", "Digits", "Attainable"), rows, left=2)
 
 
-def answer_blocks(verdict: Verdict) -> Iterator[Block]:
+def answer_blocks(verdict: Verdict, plain: bool = False) -> Iterator[Block]:
     yield from _output_blocks(verdict)
     if verdict.is_table:
-        yield from marked_tables(verdict.cells)
+        yield from marked_tables(verdict.cells, plain)
         return
     if verdict.coef is None:
         return
@@ -159,7 +159,7 @@ def answer_blocks(verdict: Verdict) -> Iterator[Block]:
 
 def verdict_text(verdict: Verdict) -> str:
     said = [Paragraph([text]) for text in (verdict.summary(), *advice(verdict))]
-    blocks = list(answer_blocks(verdict))
+    blocks = list(answer_blocks(verdict, plain=True))
     groups = [[block] for block in blocks] if verdict.is_table else [blocks]
     return terminal.render(said, *groups, [Facts(evidence_rows(verdict))])
 

@@ -1,7 +1,7 @@
 """A user's own table, as it was typed, with each number marked."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from lsqverify.reporting.model import Block, Fold, Inline, Line, Paragraph, Span, Table, marked
 from lsqverify.verdicts.claims import CellCheck
@@ -25,11 +25,18 @@ def _marked(cell: CellCheck) -> Line:
     return [marked("", "bad"), Span(text or "none", "wrong"), " →\u00a0", right]
 
 
+def _in_ascii(cell: CellCheck) -> Line:
+    text = cell.stated.text
+    if cell.outcome == "wrong":
+        return [f"{text or 'none'} -> {cell.right or 'none'}"]
+    return [f"{_NOT_CHECKED} {text}" if text and cell.outcome == "not checked" else text]
+
+
 def _capitalised(label: str) -> str:
     return label if label[1:2] in ("-", " ") else label[:1].upper() + label[1:]
 
 
-def _term_tables(cells: Sequence[CellCheck]) -> Iterator[Block]:
+def _term_tables(cells: Sequence[CellCheck], mark: Callable[[CellCheck], Line]) -> Iterator[Block]:
     rows: dict[str, dict[_Column, CellCheck]] = {}
     for cell in cells:
         stated = cell.stated
@@ -41,7 +48,7 @@ def _term_tables(cells: Sequence[CellCheck]) -> Iterator[Block]:
 
     def table(names: Sequence[str]) -> Table:
         lines: list[list[Inline | Line]] = [
-            [name, *(_marked(rows[name][c]) if c in rows[name] else [] for c in columns)]
+            [name, *(mark(rows[name][c]) if c in rows[name] else [] for c in columns)]
             for name in names
         ]
         return Table.of(header, lines, stacks=True)
@@ -66,13 +73,19 @@ def _stem(name: str) -> str:
     return name.partition("[")[0].rpartition(")")[0] or name.partition("[")[0].rstrip("0123456789")
 
 
-def marked_tables(cells: Sequence[CellCheck]) -> Iterator[Block]:
+def marked_tables(cells: Sequence[CellCheck], plain: bool) -> Iterator[Block]:
+    """`plain` is for a terminal, which may have neither colours nor symbols."""
+    mark = _in_ascii if plain else _marked
     of_terms = [cell for cell in cells if cell.stated.name or cell.stated.term is not None]
     of_fit = [cell for cell in cells if not cell.stated.name and cell.stated.term is None]
-    yield from _term_tables(of_terms)
+    yield from _term_tables(of_terms, mark)
     if of_fit:
-        rows: list[list[Inline | Line]] = [[_capitalised(c.name), _marked(c)] for c in of_fit]
+        rows: list[list[Inline | Line]] = [[_capitalised(c.name), mark(c)] for c in of_fit]
         yield Table.of(("Of the whole fit", "As printed"), rows)
+    if plain:
+        if any(cell.outcome != "right" for cell in cells):
+            yield Paragraph([f"wrong -> right; {_NOT_CHECKED} not checked; the others are right."])
+        return
     key: list[Inline] = [marked("", "good"), "right; ", marked("", "bad")]
     key += ["wrong, with the right value after the arrow; ", Span(_NOT_CHECKED, "muted")]
     yield Paragraph([*key, " not checked."], note=True)

@@ -94,7 +94,11 @@ def as_printed(true: Rational, stated: Stated) -> str:
     is_scientific = "e" in stated.text.lower()
     if is_scientific or stated.relation or (not places and stated.value):
         shown = sum(map(str.isdigit, stated.text.lower().partition("e")[0].lstrip("<>-0., ")))
-        return decimal_string(true, max(shown, 3))
+        rounded = Decimal(decimal_string(true, max(shown, 3)))
+        if not is_scientific:
+            return f"{rounded:g}"
+        mantissa, _, power = f"{rounded:.{max(shown, 3) - 1}e}".partition("e")
+        return f"{mantissa}e{int(power) if rounded else 0:+03d}"
     exponent = Decimal(decimal_string(stated.unit, 1)).adjusted()
     return f"{Decimal(f'{places}e{exponent}'):f}"
 

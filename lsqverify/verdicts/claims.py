@@ -9,6 +9,7 @@ from lsqverify.problem.problem import Problem
 from lsqverify.verdicts.kinds import Kind
 
 Outcome = Literal["right", "wrong", "not checked"]
+Law = Literal["t", "normal"]
 HETEROSKEDASTIC = ("HC1", "HC0", "HC3", "HC2")
 """The commonest first."""
 ANY_ERRORS = ("classical", "known-sigma", *HETEROSKEDASTIC, "cluster", "HAC")
@@ -49,7 +50,7 @@ class Declared:
     """Why they may be of yet another kind, and what would let them be checked."""
     corrections: tuple[str, ...] = ()
     """Their small-sample factor is one of these, if any is named."""
-    law: Literal["t", "normal"] | None = None
+    law: Law | None = None
     usual_dof: bool = False
     """Whether t can have no degrees of freedom but those that usually go with the errors."""
     groups: tuple[Indices, ...] = ()

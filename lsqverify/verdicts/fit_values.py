@@ -1,5 +1,6 @@
 """The true value of each number about the fit as a whole, and how far rounding may move it."""
 
+import math
 from collections.abc import Iterator
 from itertools import product
 from typing import NamedTuple
@@ -46,10 +47,9 @@ def possible_habits(statistics: Statistics, declared: Declared) -> Iterator[Habi
         return (usual, not usual) if known is None else (known,)
 
     problem = statistics.problem
+    centred = (problem.intercept or None) if declared.centred is None else declared.centred
     combinations = product(
-        choices(
-            None if problem.absorbed else problem.intercept or declared.centred, statistics.centred
-        ),
+        choices(centred, statistics.centred),
         choices(declared.wald),
         choices(declared.count_variance),
         choices(False if declared.offset is None else None),
@@ -207,7 +207,9 @@ class FitValues:
         if kind is Kind.WALD_P:
             # statsmodels takes z for each coefficient, and still F for them all.
             is_f = self._declared.wald and inference.errors != "classical"
-            joint = inference.under(dof=inference.usual_dof) if is_f else inference
+            is_clustered = inference.errors == "cluster" and self._declared.usual_dof
+            dof = inference.usual_dof if is_clustered else self._statistics.residual_dof
+            joint = inference.under(dof=dof) if is_f and inference.dof == math.inf else inference
             return tail(joint.f_p_value, f, tested, joint.dof)
         return f if kind is Kind.WALD_F else Expected(f.value * tested, f.moved * tested)
 

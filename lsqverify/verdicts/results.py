@@ -93,6 +93,7 @@ def with_figures(claims: Claims, result: Any, order: Sequence[int]) -> Claims:
     declared = of_statsmodels(result.cov_type, STATSMODELS)
     options = result.cov_kwds if declared.errors in (("cluster",), ("HAC",)) else {}
     declared = replace(declared, law="t" if result.use_t else "normal", lags=options.get("maxlags"))
+    declared = replace(declared, centred=bool(result.k_constant))
     if "groups" in options and claims.problem.rows == result.nobs:
         groups = group_codes(options["groups"], claims.problem.rows, slice(None))
         declared = replace(declared, groups=tuple(groups), usual_dof=options.get("adjust_df", True))

@@ -10,8 +10,10 @@ import pandas as pd
 import pytest
 from files_support import checked, refusal, run, saved, solved
 
-from lsqverify import InputError
-from lsqverify.files.printouts.coefficients import in_order, read_coefficients
+from lsqverify import InputError, Problem
+from lsqverify.files.printouts.coefficients import open_answer
+from lsqverify.fits.placing import rows_for
+from lsqverify.verdicts.kinds import Kind
 
 DATA = """dose,body weight,site,response
 0.1,61.5,Oslo,1204.25
@@ -96,10 +98,23 @@ WITH_ERRORS = [
 ]
 
 
+MODEL = Problem(np.eye(3, 2), np.ones(3), intercept=True, names=NAMES[1:])
+
+
+def read_in_order(argument):
+    """The values, and the standard errors if there are any."""
+    answer = open_answer(argument, "utf-8-sig")
+    printout = (answer.tables() or [answer.plain_list()])[0]
+    rows = rows_for(printout, MODEL)
+    errors = {each.term: each.text for each in printout.stated if each.kind is Kind.ERROR}
+    values = ["NA" if row is None else printout.listing.values[row] for row in rows]
+    return values, [errors.get(row) for row in rows] if errors else None
+
+
 @pytest.mark.parametrize("form", FORMS + WITH_ERRORS)
 def test_each_form_keeps_its_order_and_last_places(tmp_path, form):
     for argument in (str(saved(tmp_path, form, "coef.txt")), form.lstrip("\ufeff")):
-        values, errors = in_order(read_coefficients(argument, "utf-8-sig"), NAMES)
+        values, errors = read_in_order(argument)
         assert values == VALUES
         assert errors == (["1", "2", "3"] if form in WITH_ERRORS else None)
 
@@ -120,7 +135,7 @@ def test_each_form_keeps_its_order_and_last_places(tmp_path, form):
 )
 def test_a_doubtful_list_is_refused(form, cause):
     with pytest.raises(InputError, match=cause):
-        in_order(read_coefficients(form, "utf-8"), NAMES)
+        read_in_order(form)
 
 
 def test_fuzzed_lists_are_read_or_refused():
@@ -132,7 +147,7 @@ def test_fuzzed_lists_are_read_or_refused():
             piece = generator.choice(['"', "NA", "", *"\n,;= .[]()1x\t"])
             text = text[:at] + piece + text[at + generator.choice([0, 1, 9]) :]
         try:
-            values, _ = in_order(read_coefficients(text, "utf-8"), NAMES)
+            values, _ = read_in_order(text)
         except InputError:
             continue
         assert len([float(value) for value in values if value != "NA"]) <= len(values) == 3
@@ -200,7 +215,7 @@ poly(dose, 2, raw = TRUE)2
 
 def test_matlabs_common_factor_is_no_coefficient():
     printed = "b =\n\n   1.0e+03 *\n\n   -1.2045\n    0.0003\n    0.0000\n"
-    values, _ = in_order(read_coefficients(printed, "utf-8"), NAMES)
+    values, _ = read_in_order(printed)
     assert values == ["-1.2045e+03", "0.0003e+03", "0.0000e+03"]
 
 

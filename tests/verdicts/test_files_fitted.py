@@ -93,7 +93,7 @@ def test_formulas_and_robust_errors():
     formula = pytest.importorskip("statsmodels.formula.api")
     result = formula.ols("y ~ I(age ** 2) + age", X.assign(y=y)).fit(cov_type="HC3")
     problem = lv.Problem.polynomial(X.age, y, 2)
-    assert lv.check(problem, result).std_errors is None
+    assert "HC3" in lv.check(problem, result).std_errors.convention
     assert lv.check(problem, result).passed
 
 

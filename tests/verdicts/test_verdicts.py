@@ -299,7 +299,7 @@ def test_standard_errors_are_graded():
     assert lv.check(problem, fit.params, std_errors=[f"{v:.3g}" for v in errors])
     wrong_dof = lv.check(problem, fit.params, std_errors=errors * np.sqrt(35 / 40))
     assert not wrong_dof
-    assert "the standard errors do not" in str(wrong_dof)
+    assert "but not the standard errors" in str(wrong_dof)
     assert not lv.check(problem, fit.params, std_errors=errors * np.nan)
 
 

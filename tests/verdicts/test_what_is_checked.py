@@ -23,23 +23,29 @@ def test_an_array_has_nothing_unchecked():
     assert (verdict.checked, verdict.not_checked) == (("coefficients",), ())
 
 
-def test_a_result_has_figures_that_are_not_checked():
+def test_a_result_has_all_its_figures_checked():
     verdict = lv.check(PROBLEM, FIT)
-    assert verdict.checked == BOTH and "p-values" in verdict.not_checked
-    assert "p-values" in verdict.summary() and "p-values" in verdict.to_dict()["not_checked"]
+    assert verdict and not verdict.not_checked
+    assert {*BOTH, "p-values", "confidence intervals", "AIC"} < set(verdict.checked)
 
 
 @pytest.mark.parametrize("kind", ["HC0", "HC1", "HC2", "HC3"])
-def test_robust_errors_are_recognised_and_not_called_wrong(kind):
+def test_robust_errors_are_recognised_and_checked(kind):
     errors = MODEL.fit(cov_type=kind).bse
     for given in (errors, [f"{error:.4f}" for error in errors]):
         verdict = lv.check(PROBLEM, FIT.params, std_errors=given)
-        assert verdict and verdict.not_checked == ("standard errors",) and kind in str(verdict)
+        assert verdict and verdict.checked == BOTH and kind in verdict.convention
     assert not lv.check(PROBLEM, FIT.params, std_errors=errors * 1.003)
 
 
-def test_a_stated_convention_is_not_called_wrong():
-    verdict = lv.check(PROBLEM, MODEL.fit(cov_type="HAC", cov_kwds={"maxlags": 2}))
+def test_errors_of_two_kinds_do_not_pass_together():
+    mixed = [*FIT.bse[:1], *MODEL.fit(cov_type="HC1").bse[1:]]
+    assert lv.check(PROBLEM, FIT.params, std_errors=mixed).std_errors.failing == (0,)
+
+
+def test_a_stated_convention_that_is_not_supported_is_not_called_wrong():
+    options = {"maxlags": 2, "kernel": "uniform"}
+    verdict = lv.check(PROBLEM, MODEL.fit(cov_type="HAC", cov_kwds=options))
     assert verdict and "standard errors" in verdict.not_checked and "HAC" in str(verdict)
 
 
@@ -47,9 +53,11 @@ def test_known_sigma_and_counted_zero_weights_are_checked():
     sigma = np.linspace(1, 2, 25)
     known = sm.WLS(y, MODEL.exog, sigma**-2).fit(cov_type="fixed scale")
     zeros = sm.WLS(y, MODEL.exog, 1.0 * (np.arange(25) > 6)).fit()
-    for result, words in ((known, "known sigma"), (zeros, "zero weight")):
+    for result, words in ((known, "known-sigma"), (zeros, "zeros")):
         verdict = lv.check(PROBLEM, result)
-        assert verdict and verdict.checked == BOTH and words in verdict.std_errors.convention
+        assert (
+            verdict and set(BOTH) < set(verdict.checked) and words in verdict.std_errors.convention
+        )
         assert not lv.check(verdict.problem, result.params, std_errors=result.bse * 1.001)
 
 
@@ -64,11 +72,8 @@ def rows(layout, errors=FIT.bse):
     return "\n".join(layout.format(*row) for row in columns) + "\n"
 
 
-R_TABLE = "     Estimate Std. Error t value Pr(>|t|)\n" + rows("{}  {:.4f} {:.4f} 9.99 0.5 *")
-R_FOOT = "\nResidual standard error: 0.1 on 22 degrees of freedom\nMultiple R-squared:  0.99\n"
-TESTS = ["t statistics", "p-values"]
-SAS = "Variable DF Estimate Error t Value Pr > |t|\n"
-SAS_ROW = "{}  1 {:.4f} {:.4f} 9.99 <.0001"
+SAS = "Variable DF Estimate Error\n"
+SAS_ROW = "{}  1 {:.4f} {:.4f}"
 
 
 @pytest.fixture
@@ -91,12 +96,10 @@ def printout(tmp_path):
         (rows("{}  {:.4f}"), []),
         ("term,estimate,std_error\n" + rows("{},{:.4f},{:.4f}"), []),
         ("term,estimate,vif\n" + rows("{},{:.4f},1.5"), ["other numbers"]),
-        (R_TABLE, TESTS),
-        (R_TABLE + R_FOOT, [*TESTS, "residual standard error", "degrees of freedom", "R-squared"]),
-        (R_TABLE + "\n" + R_TABLE, [*TESTS, "the tables after the first"]),
-        (SAS + rows(SAS_ROW), [*TESTS, "degrees of freedom"]),
+        ("term,estimate,se,vif\n" + rows("{},{:.4f},{:.4f},1.5"), ["vif"]),
+        (SAS + rows(SAS_ROW) + "\nDurbin-Watson D   1.362\n", ["Durbin-Watson D"]),
     ],
-    ids=range(7),
+    ids=range(5),
 )
 def test_a_printout_lists_what_else_it_holds(printout, text, not_checked):
     status, body = printout(text)
@@ -105,10 +108,9 @@ def test_a_printout_lists_what_else_it_holds(printout, text, not_checked):
 
 
 def test_a_whole_summary_lists_its_blocks(printout):
-    summary = FIT.summary(xname=["const", "robust", "AIC"])
-    assert {"R-squared", "BIC", "confidence intervals"} < set(
-        printout(str(summary))[1]["not_checked"]
-    )
+    _, body = printout(str(FIT.summary(xname=["const", "robust", "AIC"])))
+    assert {"R-squared", "BIC", "confidence intervals"} < set(body["checked"])
+    assert {"Durbin-Watson", "Cond. No."} < set(body["not_checked"])
 
 
 def test_wrong_errors_fail_unless_the_printout_names_another_kind(printout):

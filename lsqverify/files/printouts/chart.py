@@ -1,6 +1,7 @@
 """The label of a spreadsheet chart's trend line: y = 3.92x - 2.65, and its R²."""
 
 import re
+from typing import Any
 
 from lsqverify.errors import InputError
 from lsqverify.files.printouts.listing import MARK_REMEDY, Listing
@@ -32,7 +33,7 @@ def read_chart_label(page: Page) -> list[Printout]:
     for k, term in by_power.items():
         name = {0: "intercept", 1: "x"}.get(k, f"x^{k}")
         at = page.locate(label.start(1) + term.start())
-        about = {"term": powers.index(k), "name": name, "label": "Estimate"}
+        about: dict[str, Any] = {"term": powers.index(k), "name": name, "label": "Estimate"}
         stated.append(page.stated(Kind.COEFFICIENT, typed[k], *at, **about))
     listing = Listing(page.place, [page.numeral(typed.get(k, "0")) for k in powers])
     stated += [*read_statistics(page), *page.left_over()]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from lsqverify.errors import InputError
 from lsqverify.files.printouts.headings import Heading, cell_headings, opens_table, spaced_headings
@@ -215,7 +215,7 @@ def read_rows(rows: Sequence[Row], page: Page, starred: bool) -> tuple[Listing, 
     values, stated = [], []
     for term, row in enumerate(rows):
         estimate = next(cell for heading, cell in row.cells if heading.kind is Kind.COEFFICIENT)
-        about = {"term": term, "name": row.name}
+        about: dict[str, Any] = {"term": term, "name": row.name}
         if _is_left_out(row):
             values.append(ALIASED)
             label = next(h.label for h, cell in row.cells if cell is estimate)

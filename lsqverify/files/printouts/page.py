@@ -15,7 +15,7 @@ from lsqverify.verdicts.kinds import Kind
 NUMBER = r"[-+]?(?:\d+(?:[.,]\d+)+|\d+\.?|\.\d+)(?:[eE][-+]?\d+)?"
 BOUNDED = rf"(?:[<>] ?)?{NUMBER}"
 _LEFT_OVER = re.compile(rf"(?<![\w.^]){BOUNDED}(?![\w%])")
-_LABEL = re.compile(r"([^\W\d](?:[^\s:=]| (?! ))*?)\s*[:=]\s*$|^\s*([^\W\d](?:\S| (?! ))*)\s+$")
+_LABEL = re.compile(r"([^\W\d](?:[^\s:=]| (?! ))*?)(?:\s*[:=]\s*|\s{2,}|\t)$")
 _LONGEST_LABEL = 60
 _SHARES = (Kind.P, Kind.F_P, Kind.WALD_P, Kind.R_SQUARED, Kind.ADJUSTED, Kind.MULTIPLE_R)
 _SHARE_UNIT = fmpq(1, 1000)
@@ -77,5 +77,5 @@ class Page:
         for line, text in enumerate(self.lines):
             for found in _LEFT_OVER.finditer(text):
                 before = _LABEL.search(text[max(found.start() - _LONGEST_LABEL, 0) : found.start()])
-                label = before[1] or before[2] if before else ""
+                label = before[1] if before else ""
                 yield self.stated(Kind.OTHER, found[0], line, found.start(), label=label)

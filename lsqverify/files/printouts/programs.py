@@ -9,21 +9,28 @@ from lsqverify.files.printouts.printout import StatedModel
 from lsqverify.files.printouts.r_call import read_call
 from lsqverify.files.printouts.stata import read_stata
 from lsqverify.references.inference.estimators import OVER_ROWS
-from lsqverify.verdicts.claims import HETEROSKEDASTIC, Declared
+from lsqverify.verdicts.claims import HETEROSKEDASTIC, Declared, Law
 from lsqverify.verdicts.results import STATSMODELS, of_statsmodels
 
 R, STATA = "R", "Stata"
 _REFUSED = {
-    "Instrumental variables": r"\b(?:iv_?r(?:eg|obust)\w*|tsls)[( ]|Instrument(?:al[ -]variables?|ed|s:)"
-    r"|\bIV-?(?:2SLS|GMM|LIML)|\b[2T]SLS\b|Two-Stage Least",
-    "Generalised linear models": r"\b(?:fe)?glm(?:\.nb|er)?\(|(?i:generali[sz]ed linear)|Deviance Resid"
-    r"|Dispersion parameter|(?i:(?:logit|logistic|probit|poisson|binomial|tobit) regression)"
-    r"|(?:Logit|Probit|Poisson|Binomial) +(?:Pseudo|Df)|GENMOD|LOGISTIC Procedure|Pseudo[ -]R",
-    "Mixed and random-effects models": r"\blmer?\(|(?i:mixed[- ](?:linear|effects|model))"
-    r"|(?i:random[- ]?effects)",
-    "Robust and quantile regressions": r"\b(?:rlm|rq|lmrob)\(|Robust linear Model|\(robust fit\)"
-    r"|^Robust regression|QuantReg|(?:Median|Quantile) regression",
-    "Nonlinear models": r"\bnls\(|Nonlinear regression|Number of iterations to convergence",
+    "Instrumental variables": [
+        r"\b(?:iv_?r(?:eg|obust)\w*|tsls)[( ]|Instrument(?:al[ -]variables?|ed|s:)",
+        r"\bIV-?(?:2SLS|GMM|LIML)|\b[2T]SLS\b|Two-Stage Least",
+    ],
+    "Generalised linear models": [
+        r"\b(?:fe)?glm(?:\.nb|er)?\(|(?i:generali[sz]ed linear)|Deviance Resid|Dispersion param",
+        r"(?i:(?:logit|logistic|probit|poisson|binomial|tobit) regression)",
+        r"GENMOD|LOGISTIC Procedure|Pseudo[ -]R",
+    ],
+    "Mixed and random-effects models": [
+        r"\blmer?\(|(?i:mixed[- ](?:linear|effects|model)|random[- ]?effects)"
+    ],
+    "Robust and quantile regressions": [
+        r"\b(?:rlm|rq|lmrob)\(|Robust linear Model|\(robust fit\)|^Robust regression",
+        r"QuantReg|(?:Median|Quantile) regression",
+    ],
+    "Nonlinear models": [r"\bnls\(|Nonlinear regression|Number of iterations to convergence"],
 }
 _UNSAID = "If they are clustered, give --cluster COLUMN, and if Newey-West, --lags"
 _R_STARS = (("***", "0.001"), ("**", "0.01"), ("*", "0.05"), (".", "0.1"))
@@ -33,8 +40,8 @@ _TARGET = r"\bDep(?:endent|\.) Var(?:iable|\.)?:\s*([^\s,]+(?:,? [^\s,:]+(?![^\s
 
 def refuse_other_models(page: Page) -> None:
     """With the rows of the table struck out, so that a term may have any name."""
-    for models, pattern in _REFUSED.items():
-        if found := page.has(pattern):
+    for models, patterns in _REFUSED.items():
+        if found := page.has("|".join(patterns)):
             raise InputError(
                 f"{models} are not supported, and {page.place} holds such a fit "
                 f"({found[0].strip('( ')!r}). Only least squares can be checked."
@@ -50,12 +57,12 @@ def read_program(page: Page, heading: str) -> tuple[str | None, StatedModel, Dec
     model = replace(call or StatedModel(), target=named[1] if named else None)
     if page.has(r"[tz] test of coefficients"):
         doubt = f"they are not the classical ones or HC0 to HC3. {_UNSAID}"
-        law = "normal" if page.has("z test of") else "t"
+        law: Law = "normal" if page.has("z test of") else "t"
         return R, model, Declared(doubt=doubt, law=law, stars=_R_STARS)
     if page.has("^Residual standard error:"):
         if page.has("^Weighted Residuals"):
             model = replace(model, weighted=True)
-        return R, model, replace(_PLAIN, stars=_R_STARS, centred=False, count_variance=True)
+        return R, model, replace(_PLAIN, stars=_R_STARS, count_variance=True)
     if call or "Pr(>|" in heading:
         return R if call else None, *from_notes(page, model, Declared(stars=_R_STARS))
     if page.has("Estimation Summary"):
@@ -99,8 +106,10 @@ def from_notes(page: Page, model: StatedModel, plain: Declared) -> tuple[StatedM
 def _statsmodels(page: Page, model: StatedModel, heading: str) -> tuple[StatedModel, Declared]:
     kind = page.has(r"Model:\s+(\w+)")
     weighted = {"OLS": False, "WLS": True}.get(kind[1] if kind else "")
-    law = "normal" if "P>|z|" in heading else "t"
+    law: Law = "normal" if "P>|z|" in heading else "t"
     declared = replace(STATSMODELS, law=law)
+    if page.has(r"R-squared \(uncentered\)"):
+        declared = replace(declared, centred=False)
     stated, notes = page.has(r"Covariance Type:\s+(\S+(?: scale)?)"), " ".join(page.text.split())
     lags = re.search(r"using (\d+) lags and (with|without) small", notes)
     name = stated[1] if stated else _errors_in_notes(notes)

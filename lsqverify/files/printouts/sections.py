@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
+from lsqverify.exact.numbers import Rational
 from lsqverify.files.printouts.chart import read_chart_label
 from lsqverify.files.printouts.columns import HeadedTable, find_tables, read_rows
 from lsqverify.files.printouts.headings import cell_headings, opens_table
@@ -13,11 +14,10 @@ from lsqverify.files.printouts.journal import read_journal
 from lsqverify.files.printouts.listing import ALIASED
 from lsqverify.files.printouts.page import Page
 from lsqverify.files.printouts.printout import Printout
-from lsqverify.files.printouts.programs import R, read_program, refuse_other_models
+from lsqverify.files.printouts.programs import STATA, R, read_program, refuse_other_models
 from lsqverify.files.printouts.r_call import with_r_rounding
 from lsqverify.files.printouts.statistics import read_statistics
 from lsqverify.names import is_intercept
-from lsqverify.verdicts.claims import Stated
 from lsqverify.verdicts.kinds import Kind
 
 _PLAIN_SIGNS = str.maketrans("−–∗\u00a0\u2009", "--*  ")
@@ -94,13 +94,14 @@ def _retests(printout: Printout, before: Printout) -> bool:
     is_bare = printout.model.formula is None and printout.model.target is None
     if not is_bare or printout.listing.names != names:
         return False
-    own, others = ([s for s in p.stated if _is_estimate(s)] for p in (printout, before))
-    pairs = zip(own, others, strict=False)
-    return all(abs(a.value - b.value) <= a.unit + b.unit for a, b in pairs)
+    pairs = zip(_estimates(printout), _estimates(before), strict=False)
+    return all(abs(own - other) <= unit + wider for (own, unit), (other, wider) in pairs)
 
 
-def _is_estimate(stated: Stated) -> bool:
-    return stated.kind is Kind.COEFFICIENT and stated.value is not None
+def _estimates(printout: Printout) -> list[tuple[Rational, Rational]]:
+    """Each with its last place."""
+    found = [each for each in printout.stated if each.kind is Kind.COEFFICIENT]
+    return [(each.value, each.unit) for each in found if each.value is not None]
 
 
 def _read(table: HeadedTable, page: Page, heading: str) -> Printout:
@@ -114,7 +115,10 @@ def _read(table: HeadedTable, page: Page, heading: str) -> Printout:
     if program == R or "Pr(>|" in heading:
         stated = list(with_r_rounding(stated))
     fitted = zip(listing.names or (), listing.values, strict=False)
-    if not any(is_intercept(name) and value != ALIASED for name, value in fitted):
+    has_intercept = any(is_intercept(name) and value != ALIASED for name, value in fitted)
+    if program in (R, STATA) and not model.has_effects:  # whatever the columns span
+        declared = replace(declared, centred=has_intercept)
+    if not has_intercept:
         unsure = dict.fromkeys(_OWN_DEFINITIONS.get(program or "", ()), _THROUGH_ZERO)
         declared = replace(declared, unsure=unsure)
     return Printout(listing, tuple(stated), model, declared, program, is_table=True)

@@ -108,9 +108,7 @@ def read_stata(page: Page, heading: str) -> tuple[StatedModel, Declared]:
     )
     for found in commands:
         page.strike_span(*found.span())
-    declared = Declared(
-        ("classical",), law="t", usual_dof=True, centred=False, wald=True, count_variance=False
-    )
+    declared = Declared(("classical",), law="t", usual_dof=True, wald=True, count_variance=False)
     declared = replace(declared, unit_mean_weights=True)
     return model, _with_errors(declared, model, f"{options}\n{page.text}", weight and weight[1])
 

@@ -87,6 +87,10 @@ class ModelOfAnswer:
             f"the columns {listed(self._header.table.names)}. Name its column with --target."
         )
 
+    @property
+    def knows_target(self) -> bool:
+        return self._stated_target is not None
+
     def targets(self) -> list[str | None]:
         """Several if neither the answer nor an option says. None is for the default."""
         options, header = self._options, self._header

@@ -74,9 +74,9 @@ def _variable(part: str, header: Header) -> tuple[str, str | None] | None:
     if column := column_called(part, header):
         return quoted(column), None
     power = re.fullmatch(r"(.+?) ?(?:\^|\*\*) ?(\d+)", part)
-    if power and (column := column_called(power[1], header)):
-        if header.contents(column).kind == NUMBERS and int(power[2]) > 1:
-            return f"I({quoted(column)}^{power[2]})", None
+    column = column_called(power[1], header) if power else None
+    if power and column and header.contents(column).kind == NUMBERS:
+        return f"I({quoted(column)}^{power[2]})", None
     for end in range(len(part) - 1, 0, -1):
         if part[end - 1] not in " ._" and (column := column_called(part[:end], header)):
             level = part[end:] if _TREND.fullmatch(part[end:]) else part[end:].lstrip(" _")
