@@ -95,6 +95,8 @@ def _rows(text: str) -> list[list[str]]:
         pieces = re.split(r"\]" if nested else r"[;\n]", listed[1])
         return [re.findall(r"[^\s,\[\]\"']+", row) for row in pieces]
     lines = [line for line in text.splitlines() if line.strip() and line.lstrip()[0] != "#"]
+    if len(lines) == 1 and "=" in lines[0].strip(" ="):  # a=1+2j, b=3
+        return [pair.rsplit("=", 1) for pair in re.split("[,;]", lines[0])]
     if len(lines) == 1:
         return [re.findall(r"[^\s,]+", row) for row in lines[0].split(";")]
     separator = next((mark for mark in ";\t," if mark in "".join(lines[-1:])), " ")

@@ -198,6 +198,8 @@ def saved_forms(answer, outputs):
     rows = answer.reshape(4, -1).tolist()
     yield from (repr(answer), str(answer), str(frame), str(answer.tolist()))
     yield "; ".join(",".join(map(str, row)) for row in rows)
+    if answer.ndim == 1:
+        yield ", ".join(f"{name}={value}" for name, value in frame.iloc[::-1, 0].items())
 
 
 @pytest.mark.parametrize("data, targets", [("real", "u,v"), ("complex", "u"), ("complex", "u,v")])
