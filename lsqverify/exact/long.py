@@ -16,6 +16,7 @@ import scipy
 from numpy.typing import NDArray
 
 from lsqverify import limits
+from lsqverify.exact.blas import require_classical_products
 from lsqverify.exact.matrix import PAIR
 from lsqverify.exact.numbers import (
     ZERO,
@@ -36,7 +37,7 @@ FLOAT_ERROR = 2.0**-51
 """Of `floats`, relative: the top digit outweighs the rest, so two roundings nearly cover it."""
 _HALF = 1 << (PLACE_BITS - 1)
 _CHUNK = 1 << 15
-"""Values cut at once, so that the work stays in the cache."""
+"""Rows cut at once, so that the work stays in the cache."""
 
 Exponents = NDArray[np.int64]
 
@@ -54,13 +55,13 @@ class Long:
         if values.dtype == PAIR:
             return cls.of(values["high"], shifts, pattern) + cls.of(values["low"], shifts, pattern)
         cut = cut_integers if values.dtype == object else cut_floats
-        shifts, whole = np.broadcast_to(shifts, len(values)), {0: np.zeros(len(values), np.int64)}
+        shifts, whole = np.broadcast_to(shifts, values.shape), {0: np.zeros(values.shape, np.int64)}
         for start in range(0, len(values), _CHUNK):
             part = slice(start, start + _CHUNK)
             sums = {0: np.zeros_like(whole[0][part]), **dict(cut(values[part], shifts[part]))}
             for place, digits in _carried(sums).digits.items():
                 if place not in whole:
-                    whole[place] = np.zeros(len(values), dtype=np.int64)
+                    whole[place] = np.zeros(values.shape, dtype=np.int64)
                     _require_room(whole)
                 whole[place][part] = digits
         return cls(dict(sorted(whole.items()))).arranged(partial(_like, pattern))
@@ -162,6 +163,7 @@ class Long:
         terms, both = self.shape[1], (*self.digits.values(), *other.digits.values())
         if terms > _BLAS_TERMS or any(map(scipy.sparse.issparse, both)):
             return self._product(other, operator.matmul, terms)
+        require_classical_products()
         left, right = (side.arranged(lambda d: d.astype(np.float64)) for side in (self, other))
         return left._product(right, lambda a, b: (a @ b).astype(np.int64), terms)
 

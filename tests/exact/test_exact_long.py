@@ -46,6 +46,16 @@ def test_arithmetic_rounds_nothing(seed):
             assert abs(exact(near) - scaled) <= exact(FLOAT_ERROR) * abs(scaled)
 
 
+def test_a_dense_matrix_is_cut_in_chunks_of_rows(monkeypatch):
+    monkeypatch.setattr("lsqverify.exact.long._CHUNK", 2)
+    rng = np.random.default_rng(0)
+    left, shifts = rng.normal(size=(5, 3)), rng.integers(-90, 90, (5, 3))
+    right = rng.integers(-9, 9, (3, 4)).astype(object) * 3**70
+    product = (Long.of(left, shifts) @ Long.of(right)).rationals()
+    truth = (fractions(left) * fractions(2.0**shifts)).dot(right)
+    assert (np.frompyfunc(fraction, 1, 1)(product) == truth).all()
+
+
 def test_the_longest_sums_of_the_largest_digits_do_not_overflow():
     count = MOST_TERMS // 2
     digits = Long(dict.fromkeys(range(5), np.broadcast_to(np.int64(-(2**19)), count)))
