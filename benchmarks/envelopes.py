@@ -1,81 +1,95 @@
-"""Check that envelopes are honest. Exits 1 if any is not.
+"""Check that the league's envelopes are honest. Exits 1 if any is not.
 
-    python benchmarks/envelopes.py [--seeds 5] [SOLVER[@MODEL] ...] [--command PROGRAM[@MODEL]]
+    python benchmarks/envelopes.py [--seeds 5] [--cache FOLDER] [NAME ...]
 
 An audit inside a solver's envelope must pass on fresh seeds. One with any limit on κ, units or
-magnitude loosened 1,000-fold must fail. With no solver, those of NumPy, SciPy and scikit-learn run.
+magnitude loosened 1,000-fold must fail. reports/README.md lists the names, and what they need.
 """
 
 import argparse
 import sys
-from itertools import count
+from collections import Counter
+from pathlib import Path
 
-from threadpoolctl import threadpool_limits
+sys.path.append(str(Path(__file__).resolve().parents[1] / "reports" / "scripts"))
 
-import lsqverify as lv
+from entrants import ENTRANTS, workshop
+from standings import kept, standing_of
+
+from lsqverify.audits import Options
 from lsqverify.problem.formats import FORMATS
-from lsqverify.solvers import command_solver
+from lsqverify.strategies import axes
 
 FACTOR = 1000
-SOLVERS = [
-    *("numpy.lstsq", "numpy.pinv", "scipy.lstsq", "scipy.lstsq.gelsy", "scipy.lstsq.gelss"),
-    *("scipy.pinv", "scipy.lsqr", "scipy.nnls@nnls", "numpy.lstsq@wls"),
-    *("numpy.polyfit@polynomial", "numpy.Polynomial.fit@polynomial"),
-    *("sklearn.LinearRegression", "sklearn.LinearRegression@wls", "sklearn.LassoLars@lasso"),
-    *("sklearn.Ridge@ridge", "sklearn.Ridge.svd@ridge", "sklearn.Lasso@lasso"),
-]
+LOOSE_SEED = 100
 
 
-def loosened(envelope, precision):
-    """By name, the envelope with one limit moved out. The ends of the format are no limits."""
-    for name in ("max_condition", "max_unit_ratio"):
-        if name in envelope:
-            yield name, {**envelope, name: FACTOR * envelope[name]}
+def loosened(envelope):
+    """Each axis, and the envelope with its limit moved out. The format's ends are no limits."""
+    for axis in (axes.CONDITION, axes.UNITS):
+        if axis.keyword in envelope:
+            yield axis, {**envelope, axis.keyword: FACTOR * envelope[axis.keyword]}
     if "magnitudes" in envelope:
-        (least, most), held = envelope["magnitudes"], FORMATS[precision]
+        (least, most), held = envelope["magnitudes"], FORMATS["float64"]
         if least > FACTOR * held.smallest_normal:
-            yield "least magnitude", {**envelope, "magnitudes": (least / FACTOR, most)}
+            yield axes.SMALLEST, {**envelope, "magnitudes": (least / FACTOR, most)}
         if most < held.largest / FACTOR:
-            yield "most magnitude", {**envelope, "magnitudes": (least, most * FACTOR)}
+            yield axes.LARGEST, {**envelope, "magnitudes": (least, most * FACTOR)}
 
 
-def faults_of(solver, model, audit, seeds, **keywords):
-    """What is wrong with the envelope of an audit that was made with these keywords."""
-    fresh = count(audit.seed + 1)
-    for _ in range(seeds):
-        inside = lv.audit(
-            solver, model, seed=next(fresh), envelope=False, **keywords | audit.envelope
+def failure_of(entrant, keywords, cache, first=()):
+    """The conclusion if the audit fails. The stresses in `first` may settle that sooner."""
+
+    def work():
+        options = Options(
+            entrant.model, intercept=entrant.has_intercept, **entrant.declared | keywords
         )
-        if not inside.passed:
-            yield f"fails inside, on seed {inside.seed}: {inside.conclusion}"
-    for name, wider in loosened(audit.envelope, audit.options.precision):
-        if lv.audit(solver, model, seed=next(fresh), envelope=False, **keywords | wider).passed:
-            yield f"still passes with its {name} loosened"
+        planned = [part.stress for part in options.plan() if part.count and part.stress in first]
+        for stresses in (planned, None) if planned else (None,):
+            audit = entrant.audit(envelope=False, stresses=stresses, **keywords)
+            if not audit.passed:
+                return audit.conclusion
+        return None
+
+    return kept(cache, f"{entrant.name} seed {keywords['seed']}", (entrant, keywords), work)
+
+
+def checks(entrant, seeds, cache):
+    """Each check's kind, and what is wrong if it does not hold."""
+    standing = standing_of(entrant, cache)
+    if not standing.passes_plain:
+        return
+    envelope = standing.limits.keywords
+    yield "envelopes found", f"no envelope: {standing.limits.basis}" if envelope is None else None
+    if envelope is None:
+        return
+    for seed in range(1, seeds + 1):
+        failure = failure_of(entrant, {**envelope, "seed": seed}, cache)
+        yield "audits inside that passed", failure and f"inside, on seed {seed}: {failure}"
+    for axis, wider in loosened(envelope):
+        failure = failure_of(entrant, {**wider, "seed": LOOSE_SEED}, cache, axis.stresses)
+        yield "loosened audits that failed", None if failure else f"passes at {wider}"
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("solvers", nargs="*", metavar="SOLVER[@MODEL]")
-    parser.add_argument("--command", action="append", default=[], metavar="PROGRAM[@MODEL]")
+    parser.add_argument("names", nargs="*", metavar="NAME", help="all of the league by default")
     parser.add_argument("--seeds", type=int, default=5, help="fresh ones, inside each envelope")
-    parser.add_argument("--seed", type=int, default=0, help="of the audit that finds it")
+    parser.add_argument("--cache", type=lambda text: Path(text).resolve(), metavar="FOLDER")
     args = parser.parse_args()
-    named = [(text, str) for text in args.solvers or ([] if args.command else SOLVERS)]
-    dishonest = 0
-    for text, load in [*named, *((text, command_solver) for text in args.command)]:
-        name, _, model = text.partition("@")
-        solver, model = load(name), model or "ols"
-        with threadpool_limits(1):
-            audit = lv.audit(solver, model, seed=args.seed)
-            found = audit.envelope is not None
-            faults = list(faults_of(solver, model, audit, args.seeds)) if found else []
-        if not found and "plain" not in audit.failed_stresses:
-            faults.append("passes plain problems, but has no envelope")
-        print(f"{text}: {audit.envelope if found else audit.limits.basis}", flush=True)
-        for fault in faults:
-            print(f"  {fault}", flush=True)
-        dishonest += len(faults)
-    return 1 if dishonest else 0
+    if unknown := [name for name in args.names if name not in ENTRANTS]:
+        parser.error(f"{unknown[0]!r} is none of: {', '.join(ENTRANTS)}")
+    tried, missed = Counter(), Counter()
+    with workshop():
+        for name in args.names or ENTRANTS:
+            for kind, fault in checks(ENTRANTS[name], args.seeds, args.cache):
+                tried[kind] += 1
+                if fault:
+                    missed[kind] += 1
+                    print(f"NOT HELD: {name}: {fault}", flush=True)
+    for kind, count in tried.items():
+        print(f"{kind}: {count - missed[kind]} of {count}")
+    return 1 if missed else 0
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 #   lsqverify audit --command "Rscript examples/glmnet_v2.R" --protocol 2 --model ridge \
 #     --intercept --standardize --penalty-scale glmnet --columns 2,20 --promised-digits 5
 suppressMessages(library(glmnet))
+threshold <- as.numeric(c(commandArgs(TRUE), 1e-24)[1])  # glmnet's own default is 1e-7
 known <- c("X", "y", "w", "ridge", "lasso", "intercept", "standardize")
 input <- file("stdin", "r")
 while (length(header <- strsplit(readLines(input, 1), " ")) == 1) {
@@ -17,7 +18,7 @@ while (length(header <- strsplit(readLines(input, 1), " ")) == 1) {
     fit <- glmnet(given$X, given$y, weights = c(given$w), lambda = lambda,
                   alpha = if (lambda > 0) c(given$lasso) / lambda else 0,
                   intercept = given$intercept == 1, standardize = !is.null(given$standardize),
-                  thresh = 1e-24)
+                  thresh = threshold)
     reply("coef", sprintf("%.17g", c(if (given$intercept == 1) fit$a0, as.numeric(fit$beta))))
   }, error = refuse, warning = refuse)  # It warns, and returns zeros, if it does not converge.
 }

@@ -7,21 +7,23 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 import numpy as np
+from by_fractions import minimiser
+from versions import npm_folder, version_of
 
-from lsqverify.solvers.known import library_version
-
-_IMPORTS = "import numpy as np\nimport lsqverify as lv\n"
+_R, _NODE = ["Rscript", "-"], ["node", "-"]
 _INTRODUCTION = """\
 # Faults in real solvers
 
 Each script below was run to make this page, and each quotation was found in the installed library.
-The audits' other failures are in [counterexamples.md](counterexamples.md), and are not classified.
+Each `exact` comes from [a calculation in fractions](scripts/by_fractions.py) that shares no code
+with lsqverify, and has any intercept first. The audits' other failures are in
+[counterexamples.md](counterexamples.md), and are not classified.
 """
 _SECTIONS = {
     "bugs": (
         "Bugs",
-        "A small, well-conditioned problem gets a wrong answer with no warning. The cause is in "
-        "the source, and the docstring does not mention it.",
+        "A small problem, easy for a stable method, gets a wrong answer or a false error. The "
+        "function's own documentation gives no hint of it.",
     ),
     "documented": (
         "Documented behaviour",
@@ -35,9 +37,9 @@ _SECTIONS = {
 }
 
 
-def _r(code: str) -> str:
-    run = subprocess.run(["Rscript", "-"], input=code, capture_output=True, text=True, check=True)
-    return run.stdout
+def _output(command: list[str], code: str) -> str:
+    run = subprocess.run(command, input=code, capture_output=True, text=True, check=True)
+    return "\n".join(map(str.rstrip, run.stdout.splitlines()))
 
 
 def _place_of_quote(fault: dict) -> str:
@@ -46,9 +48,13 @@ def _place_of_quote(fault: dict) -> str:
     elif "source" in fault:
         text = inspect.getsource(resolve_name(fault["source"]))
         place = f"source of `{fault['source']}`"
+    elif "npm_file" in fault:
+        text = (npm_folder(fault["library"]) / fault["npm_file"]).read_text(encoding="utf-8")
+        place = f"package's `{fault['npm_file']}`"
     else:
-        text = _r(f'tools::Rd2txt(tools::Rd_db("stats")[["{fault["r_help"]}.Rd"]])')
-        place = f"help page `{fault['r_help']}`"
+        package, topic = fault["r_help"].split(":")
+        text = _output(_R, f'tools::Rd2txt(tools::Rd_db("{package}")[["{topic}.Rd"]])')
+        place = f"help page `{topic}`"
     if fault["quote"] not in " ".join(text.split()):
         raise SystemExit(f"The {place} has changed. Examine again: {fault['title']}")
     return place.replace(":", ".")
@@ -56,22 +62,24 @@ def _place_of_quote(fault: dict) -> str:
 
 def _entry(fault: dict) -> str:
     names: dict = {}
-    if fault["library"] == "R":
-        language, script = "r", fault["script"]
-        version = _r('cat("R", format(getRversion()))')
-        printed = names["printed"] = "\n".join(map(str.rstrip, _r(script).splitlines()))
+    if "data" in fault:
+        language, command = ("r", _R) if "r_help" in fault else ("javascript", _NODE)
+        script = fault["script"]
+        exec(fault["data"], names)
+        printed = names["printed"] = _output(command, script)
     else:
         gap = "" if fault["script"].startswith(("import", "from")) else "\n"
-        language, script = "python", _IMPORTS + gap + fault["script"]
-        version = library_version(fault["library"])
+        language, script = "python", "import numpy as np\n" + gap + fault["script"]
         exec(script, names)
-        with np.printoptions(precision=10):
-            printed = f"got   = {names['got']}\nexact = {names['exact']}"
-    if not eval(fault["seen"], names):
+        printed = f"got   = {names['got']}"
+    fractions = minimiser(names["X"], names["y"], **fault.get("model", {}))
+    names["exact"] = np.array(fractions, float)
+    printed += f"\nexact = {names['exact']}"
+    if not eval(fault["seen"], {"np": np, **names}):
         raise SystemExit(f"No longer seen. Examine again: {fault['title']}\n{printed}")
     return (
         f"### {fault['title']}\n\n{fault['text']}\n\n```{language}\n{script}```\n\n"
-        f"With {version}:\n\n```\n{printed}\n```\n\n"
+        f"With {version_of(fault['library'])}:\n\n```\n{printed}\n```\n\n"
         f"From the {_place_of_quote(fault)}:\n\n```\n{fault['quote']}\n```\n"
     )
 
@@ -79,6 +87,7 @@ def _entry(fault: dict) -> str:
 def page() -> str:
     faults = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
     parts = [_INTRODUCTION]
-    for key, (title, meaning) in _SECTIONS.items():
-        parts += [f"## {title}\n\n{meaning}\n", *map(_entry, faults[key])]
+    with np.printoptions(precision=10):
+        for key, (title, meaning) in _SECTIONS.items():
+            parts += [f"## {title}\n\n{meaning}\n", *map(_entry, faults[key])]
     return "\n".join(parts)

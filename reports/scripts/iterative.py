@@ -2,7 +2,6 @@
 
 import warnings
 from decimal import Decimal, localcontext
-from statistics import median
 
 import numpy as np
 import statsmodels.api as sm
@@ -32,7 +31,7 @@ def _krylov(method):
         X, y, x = map(_decimals, (case.X, case.y, coef))
         r, tolerance = y - X @ x, SLACK * Decimal("1e-6")
         consistent = _norm(r) <= tolerance * (_norm(X) * _norm(x) + _norm(y))
-        return coef, flagged, consistent or _norm(X.T @ r) <= tolerance * _norm(X) * _norm(r)
+        return flagged, consistent or _norm(X.T @ r) <= tolerance * _norm(X) * _norm(r)
 
     return attempt
 
@@ -49,7 +48,7 @@ def _lasso(case):
     least = objective(_decimals(lv.reference(case.problem).decimals()))
     # The duality gap bounds the excess, and this objective is 2n times scikit-learn's.
     allowed = SLACK * Decimal("1e-4") * 2 * _norm(y) ** 2
-    return coef, False, objective(_decimals(coef)) - least <= allowed
+    return False, objective(_decimals(coef)) - least <= allowed
 
 
 def _fit_regularized(case):
@@ -66,7 +65,7 @@ def _fit_regularized(case):
                 abs(free) - Decimal(case.values["lasso"]) / (2 * square), Decimal(0)
             ).copy_sign(free)
             met &= abs(best - value) <= SLACK * Decimal("1e-8") * max(1, abs(value))
-    return fit.params, not fit.converged, met
+    return not fit.converged, met
 
 
 _SOLVERS = [
@@ -79,24 +78,24 @@ _SOLVERS = [
 
 def _row(name, model, rule, attempt):
     options = Options(model, examples=_EXAMPLES, layouts=("c",), skip=("extreme-magnitudes",))
-    met, said, silent, digits = 0, 0, 0, []
+    met, said, silent = 0, 0, 0
     for part in options.plan():
         for case in Explore(options, part).cases():
             with warnings.catch_warnings(record=True, action="always") as caught:
-                coef, flagged, kept = attempt(case)
+                flagged, kept = attempt(case)
             told = flagged or any("converge" in str(each.message) for each in caught)
-            met += kept
-            said += told and not kept
-            silent += not told and not kept
-            if part.stress == "plain":
-                digits.append(lv.check(case.problem, coef).correct_digits)
+            if kept:
+                met += 1
+            elif told:
+                said += 1
+            else:
+                silent += 1
     counts = map(str, (met, said, silent))
-    return [name, library_version(name), rule, *counts, f"{median(digits):.1f}"]
+    return [name, library_version(name), rule, *counts]
 
 
 def table() -> Table:
-    print("Holding the iterative solvers to their tolerances", flush=True)
     with localcontext(prec=80):
         rows = [_row(*solver) for solver in _SOLVERS]
     header = ("Solver", "Version", "Rule", "Met", "Missed, and said so", "Missed silently")
-    return Table.of((*header, "Digits on plain data"), rows, left=3)
+    return Table.of(header, rows, left=3)

@@ -13,7 +13,7 @@ from lsqverify.cli.main import build_parser
 from lsqverify.solvers.quadratic import cholesky
 
 sys.path.append(str(Path(__file__).parents[2] / "benchmarks"))
-from envelopes import faults_of
+from envelopes import loosened
 
 
 def one_pass_line(X, y):
@@ -39,7 +39,9 @@ def test_a_line_fitter_gets_every_stress_in_one_column_and_fails_on_timestamps(l
 
 def test_an_envelope_passes_on_a_fresh_seed_and_fails_when_it_is_loosened(line):
     assert {"max_condition", "magnitudes"} <= line.envelope.keys()
-    assert list(faults_of(one_pass_line, "ols", line, seeds=1, **LINE)) == []
+    assert lv.audit(one_pass_line, seed=1, envelope=False, **LINE | line.envelope)
+    for seed, (axis, wider) in enumerate(loosened(line.envelope), start=2):
+        assert not lv.audit(one_pass_line, seed=seed, envelope=False, **LINE | wider), axis.title
 
 
 def test_the_printed_test_and_flags_state_the_envelope(line, monkeypatch):
