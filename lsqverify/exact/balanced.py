@@ -68,6 +68,8 @@ class Balanced(ABC):
 
 
 class BalancedIntegers(Balanced):
+    """For entries of any length. In `floats`, an entry of S past 2 may be scaled down towards 2."""
+
     def __init__(self, integers: Integers, exponent: int = 0) -> None:
         """A is integers · 2^exponent."""
         self._integers, self._exponent = integers, exponent

@@ -15,11 +15,18 @@ from lsqverify import limits
 from lsqverify.errors import LimitError
 from lsqverify.exact import blas
 from lsqverify.exact.balanced import SHORT_BITS, Balanced, BalancedIntegers
-from lsqverify.exact.numbers import Floats, Integers, Rationals, objects, power_of_two, rational
+from lsqverify.exact.numbers import (
+    UNIT_ROUNDOFF,
+    Floats,
+    Integers,
+    Rationals,
+    objects,
+    power_of_two,
+    rational,
+)
 from lsqverify.exact.products import matmul
 from lsqverify.exact.rank import null_space
 
-_UNIT_ROUNDOFF = 2.0**-53
 _NEGLIGIBLE = 2.0**-100
 """Smaller entries are left out of a factorisation, where subnormal products would slow it."""
 _BLOCK = 256
@@ -90,7 +97,7 @@ def _rounding_bound(factor: Floats) -> float:
     for start in range(0, order, _FEW_ROWS):
         magnitudes = abs(factor[start:, start : start + _FEW_ROWS])
         row_sums[start:] += magnitudes @ magnitudes.sum(axis=0)
-    return float(order * _UNIT_ROUNDOFF * (row_sums.max() + 3))
+    return float(order * UNIT_ROUNDOFF * (row_sums.max() + 3))
 
 
 def _cholesky(floats: Floats, shift: float) -> Floats | None:
@@ -153,7 +160,7 @@ def _preconditioned(balanced: Balanced) -> Definite:
         integers, exponent = balanced.integers()
         if transform is None:
             _require_regular(integers)
-        roots = np.sqrt(abs(values) + 4 * _UNIT_ROUNDOFF * values[-1])
+        roots = np.sqrt(abs(values) + 4 * UNIT_ROUNDOFF * values[-1])
         step = np.rint(vectors * (roots.max() / roots) * 2.0**20).astype(np.int64).astype(object)
         step <<= (balanced.exponents.max() - balanced.exponents)[:, None]
         transform = step if transform is None else matmul(transform, step)

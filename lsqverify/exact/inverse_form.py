@@ -52,6 +52,8 @@ class NearGram:
 
 
 class InverseForm:
+    """Proves a `NearGram` of M for any slack that is asked for, zero included."""
+
     def __init__(
         self, matrix: Balanced, proof: Definite, unit: Rational, columns: ExactMatrix
     ) -> None:

@@ -22,6 +22,7 @@ Mask: TypeAlias = NDArray[np.bool_]
 
 ZERO = fmpq(0)
 ONE = fmpq(1)
+UNIT_ROUNDOFF = 2.0**-53
 _bit_length: Any = np.frompyfunc(int.bit_length, 1, 1)
 
 

@@ -43,6 +43,7 @@ class ScaledMatrix:
     row_units: Rationals
     column_units: Rationals
     scale: Rational = ONE
+    """May be negative."""
 
     @cached_property
     def integers(self) -> Integers:

@@ -15,6 +15,7 @@ from lsqverify.exact.blas import held_to_one_thread
 from lsqverify.exact.digit_matrix import DigitMatrix, scaled_entries
 from lsqverify.exact.enclosures import Balls
 from lsqverify.exact.numbers import (
+    UNIT_ROUNDOFF,
     Floats,
     Integers,
     bit_lengths,
@@ -23,7 +24,6 @@ from lsqverify.exact.numbers import (
 )
 from lsqverify.exact.products import matmul
 
-UNIT_ROUNDOFF = 2.0**-53
 _LARGEST_ALPHA = 2.0**-8
 _BALANCING_SWEEPS = 18
 _SERIAL_ORDERS = range(64, 250)

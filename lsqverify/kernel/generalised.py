@@ -102,7 +102,11 @@ class _Near:
 
 
 class GeneralisedSolution(Solution):
-    """`objective` and the matrices of `equations` are M̃'s. Their ranks and null vectors are M's."""
+    """Proves `minimiser`, `rss` and `inverse` for M, under a covariance or absorbed effects.
+
+    `objective`, `span` and the matrices of `equations` are M̃'s, so no certified number may come
+    from them. Their ranks and null vectors are M's.
+    """
 
     def __init__(
         self,

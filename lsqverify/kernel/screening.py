@@ -9,6 +9,7 @@ import numpy as np
 from lsqverify.exact.enclosures import Balls
 from lsqverify.exact.matrix import NORMALISED_ERROR
 from lsqverify.exact.numbers import (
+    UNIT_ROUNDOFF,
     Indices,
     Mask,
     Rationals,
@@ -19,7 +20,6 @@ from lsqverify.exact.numbers import (
     to_float,
     to_floats,
 )
-from lsqverify.kernel.contraction import UNIT_ROUNDOFF
 from lsqverify.problem.data import RowData
 
 

@@ -50,6 +50,8 @@ class Span(ABC):
 
 
 class ColumnSpace(Span):
+    """The normal equations themselves, whose solution is the minimiser."""
+
     def __init__(self, equations: NormalEquations) -> None:
         self._equations = equations
 

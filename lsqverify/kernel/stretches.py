@@ -50,7 +50,10 @@ class Event:
 
 
 class Stretch:
-    """Raises Undecided where the support is dependent, or two events may coincide."""
+    """Proves that β = u − t·v is a minimiser down to `end`, given that it is one at the start.
+
+    Raises Undecided where the support is dependent, or two events may coincide.
+    """
 
     def __init__(self, columns: Columns, signs: Places) -> None:
         self._columns, self.signs = columns, signs

@@ -19,6 +19,8 @@ from lsqverify.problem.complex import read_real_or_complex
 
 
 class Covariance:
+    """Exists only with a proof that the matrix is symmetric and positive definite."""
+
     def __init__(self, matrix: ExactMatrix) -> None:
         """Keeps the matrix, which must be square, and must not change."""
         self.matrix, self.unit = matrix, ONE

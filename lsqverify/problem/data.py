@@ -19,7 +19,7 @@ class Data(ABC):
     counted_rows: int
     """Of A, with a positive weight."""
     slack: Rational = ZERO
-    """Nonzero only under a covariance: the true sum is then within 1 ± slack times this one."""
+    """Under a covariance or absorbed effects, the true sum is within 1 ± slack times this one."""
 
     @property
     def largest_rank(self) -> int:

@@ -46,10 +46,7 @@ class Observations(Sample):
         names: Sequence[str] | None = None,
         covariance: Any = None,
     ) -> None:
-        if covariance is not None and (weights is not None or sigma is not None):
-            raise InputError("A covariance stands for weights and sigma. Give only one of them.")
-        if weights is not None and sigma is not None:
-            raise InputError("Both weights and sigma were given. Give one: sigma means w = 1/σ².")
+        require_one_weighting(weights, sigma, covariance)
         if degree is not None:
             degree = whole_number(degree, "degree", 0, limits.DEGREE)
         _require_same_order(X=X, y=y, weights=weights, sigma=sigma, covariance=covariance)
@@ -122,18 +119,28 @@ class Observations(Sample):
         """With another X, y, weights, sigma or covariance."""
         if self.schema.is_embedded:
             raise UndefinedError("Change the rows of the complex problem, not of its real form.")
-        given: dict[str, Any] = {"X": self.given_x, "y": self.given_y}
-        if "sigma" not in changes and changes.get("covariance") is None:
-            given["weights"] = self._weights
-        if changes.get("weights") is None and changes.get("sigma") is None:
-            given["covariance"] = self.covariance
-        given |= changes
+        given = {"X": self.given_x, "y": self.given_y} | changes | self._kept_weighting(changes)
         same_width = "X" not in changes or (*np.shape(changes["X"]), 1)[1] == len(self.names)
         names = self.names if same_width else None
         rows = Observations(**given, degree=self.schema.degree, names=names)
-        if not changes.keys() & {"X", "y"}:
-            rows.schema = replace(rows.schema, precision=self.schema.precision)
+        rows.schema = self._inherited(rows.schema, changes)
         return rows
+
+    def _kept_weighting(self, changes: dict[str, Any]) -> dict[str, Any]:
+        """A new weighting takes the place of the old. None removes only one of its own kind."""
+        own = self.schema.weighting
+        is_new = any(changes.get(name) is not None for name in ("weights", "sigma", "covariance"))
+        if is_new or own in changes or (own == "sigma" and "weights" in changes):
+            return {}
+        return {"covariance": self.covariance} if self.covariance else {"weights": self._weights}
+
+    def _inherited(self, schema: Schema, changes: dict[str, Any]) -> Schema:
+        """With what was known of the values that stay, and cannot be read from them again."""
+        if self._kept_weighting(changes):
+            schema = replace(schema, weighting=self.schema.weighting)
+        if changes.keys() & {"X", "y"}:
+            return schema
+        return replace(schema, precision=self.schema.precision, rounded=self.schema.rounded)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_form"}
@@ -211,6 +218,13 @@ class Observations(Sample):
     @cached_property
     def total_weight(self) -> Rational:
         return product(ExactMatrix.ones(self.rows), None, self.weights).diagonal()[0]
+
+
+def require_one_weighting(weights: Any, sigma: Any, covariance: Any) -> None:
+    if covariance is not None and (weights is not None or sigma is not None):
+        raise InputError("A covariance stands for weights and sigma. Give only one of them.")
+    if weights is not None and sigma is not None:
+        raise InputError("Both weights and sigma were given. Give one: sigma means w = 1/σ².")
 
 
 def _is_hashable(matrix: ExactMatrix) -> bool:

@@ -25,7 +25,7 @@ from lsqverify.problem.description import describe
 from lsqverify.problem.inputs import Argument, is_dask
 from lsqverify.problem.model import Model
 from lsqverify.problem.moments import Moments
-from lsqverify.problem.observations import Observations
+from lsqverify.problem.observations import Observations, require_one_weighting
 from lsqverify.problem.parts import part_of
 from lsqverify.problem.sample import Sample
 from lsqverify.problem.settings import ModelKeywords, Penalty, Settings
@@ -129,6 +129,7 @@ class Problem:
         # The one import from above: reading a table is no part of what certificates rest on.
         from lsqverify.files.frames import formula_request, read_frame
 
+        require_one_weighting(weights, sigma, model.get("covariance"))
         request = formula_request(formula, where, subset, drop_missing, dialect)
         problem = read_frame(frame, request, weights, sigma).problem
         return problem.replace(ridge=ridge, lasso=lasso, nonnegative=nonnegative, **model)
@@ -315,7 +316,7 @@ class Problem:
 
     @cached_property
     def data(self) -> Data:
-        """The weighted sum of squares, without the penalties. Under a covariance, see `data_to`."""
+        """The weighted sum of squares, without the penalties. If it has a slack, see `data_to`."""
         self._require_simple()
         return self._source.data(self.intercept)
 

@@ -13,6 +13,7 @@ from lsqverify.errors import InputError, LimitError, UndefinedError
 from lsqverify.exact.matrix import ExactMatrix
 from lsqverify.exact.numbers import Indices
 from lsqverify.exact.sparse import SparseBlock, SparseMatrix
+from lsqverify.problem.complex import read_real_or_complex
 from lsqverify.problem.data import Data
 from lsqverify.problem.formats import FLOAT64, FORMATS, Format, common_format
 from lsqverify.problem.inputs import read_matrix
@@ -45,10 +46,10 @@ def stays_sparse(X: Any, y: Any, others: dict[str, Any]) -> bool:
         return False
     if 0 in X.shape or not is_worth_keeping_sparse(*X.shape):
         return False
-    target = getattr(y, "matrix", y)
+    target = read_real_or_complex(y, "y")
     traits = {
-        "complex data": np.iscomplexobj(X) or np.iscomplexobj(y) or getattr(y, "imaginary", None),
-        "several outputs": (*np.shape(target), 1, 1)[1] > 1,
+        "complex data": np.iscomplexobj(X) or target.imaginary,
+        "several outputs": target.matrix.columns > 1,
         **{name: value is not None for name, value in others.items()},
     }
     if (unsupported := [name for name, holds in traits.items() if holds]) and not can_expand(
@@ -95,13 +96,13 @@ class SparseObservations(Observations):
         X, y = changes.get("X", self.matrix), changes.get("y", self.given_y)
         if not stays_sparse(X, y, {"a covariance": changes.get("covariance")}):
             return super().replaced(changes)
-        weights = changes.get("weights", None if "sigma" in changes else self.weights)
+        weights = (changes | self._kept_weighting(changes)).get("weights")
         names = self.names if X.shape[1] == len(self.names) else None
         rows = SparseObservations(X, y, weights, changes.get("sigma"), names)
-        if "X" not in changes:
+        rows.schema = self._inherited(rows.schema, changes)
+        if "y" in changes and "X" not in changes:
             formats = (FORMATS[each.schema.precision] for each in (self, rows))
-            precision = common_format(formats).name if "y" in changes else self.schema.precision
-            rows.schema = replace(rows.schema, precision=precision)
+            rows.schema = replace(rows.schema, precision=common_format(formats).name)
         return rows
 
     @property

@@ -30,7 +30,7 @@ def has_constant(problem: Problem) -> bool:
 
 
 def total_squares(problem: Problem, centred: bool, bits: Bits = 0) -> Rational:
-    """Σw(y − ȳ)², or Σwy². Under a covariance, to the slack of `problem.data_to(bits)`."""
+    """Σw(y − ȳ)², or Σwy², to the slack of `problem.data_to(bits)`."""
     if not centred:
         return problem.data_to(bits).yy
     if problem.absorbed:

@@ -165,6 +165,33 @@ def test_an_array_too_large_to_copy_gives_the_right_answer_or_a_refusal(monkeypa
         _ = lv.reference(read_late).residuals
 
 
+@pytest.mark.parametrize("form", [np.asarray, scipy.sparse.csr_array])
+@pytest.mark.parametrize(
+    ("given", "removed", "stays"),
+    [
+        ("weights", "sigma", True),
+        ("weights", "covariance", True),
+        ("weights", "weights", False),
+        ("sigma", "covariance", True),
+        ("sigma", "sigma", False),
+        ("sigma", "weights", False),
+    ],
+)
+def test_none_removes_only_a_weighting_of_its_own_kind(monkeypatch, form, given, removed, stays):
+    monkeypatch.setattr("lsqverify.problem.sparse.FEW_COLUMNS", 0)
+    problem = lv.Problem(form(X), Y, **{given: [1, 2, 4, 8]})
+    changed = problem.replace(y=Y).replace(**{removed: None})
+    assert changed.moments == (problem if stays else lv.Problem(X, Y)).moments
+
+
+def test_a_formula_keeps_its_weighting_and_its_note_of_rounding():
+    frame = pd.DataFrame({"x": X[:, 0], "y": Y})
+    with pytest.raises(lv.InputError, match="Give only one"):
+        lv.Problem.from_formula("y ~ x", frame, weights="x", covariance=np.eye(4))
+    problem = lv.Problem.from_formula("y ~ log(x + 1)", frame, covariance=np.eye(4))
+    assert problem.is_generalised and "rounded to float64" in problem.describe()
+
+
 def test_a_problem_cannot_be_changed():
     problem = lv.Problem(X * 1.0, Y)
     with pytest.raises(AttributeError, match="replace"):

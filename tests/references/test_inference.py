@@ -15,8 +15,12 @@ from oracle import Oracle, exact, fractions, solutions
 
 import lsqverify as lv
 from lsqverify.exact import forms
-from lsqverify.references.inference import sandwich
+from lsqverify.exact.enclosures import Balls, Undecided
+from lsqverify.exact.numbers import ONE, objects, rational
+from lsqverify.exact.scaled import ScaledMatrix
+from lsqverify.references.inference import sandwich, transcendental
 from lsqverify.references.inference.entries import Undefined
+from lsqverify.references.inference.wald import wald
 
 
 def same(labels):
@@ -117,6 +121,25 @@ def test_the_robust_f_is_walds(route):
     assert_holds(ref.inference("HC2").f_statistic, slopes @ solved / 3)
     with pytest.raises(lv.UndefinedError, match="singular"):
         ref.inference("cluster", groups=np.arange(12) % 3).f_statistic  # noqa: B018
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("spread", [Fraction(1, 4), Fraction(1, 2), Fraction(7, 8)])
+def test_walds_enclosure_holds_whatever_the_sign_of_the_scale(sign, spread):
+    """Clustering in two ways subtracts a matrix, which leaves the scale negative."""
+    one = objects([ONE])
+    centre = ScaledMatrix(objects([[sign]]), one, one, ONE * sign)
+    covariance = sandwich.Covariance(centre, one * rational(spread))
+    found = wald(Balls.exactly(one), covariance, np.arange(1), None)
+    for variance in (1 - spread**2, 1 + spread**2):
+        assert found.low <= rational(1 / variance) <= found.high
+
+
+def test_a_negative_proposal_is_no_critical_value(monkeypatch):
+    propose = transcendental._root
+    monkeypatch.setattr(transcendental, "_root", lambda *given: -propose(*given))
+    with pytest.raises(Undecided):
+        transcendental.critical_value(flint.fmpq(19, 20), 5, 60)
 
 
 @pytest.mark.parametrize(

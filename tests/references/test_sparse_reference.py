@@ -186,6 +186,7 @@ def test_a_problem_past_the_dense_limits(network):
         ("nonnegative", lambda X, y: lv.Problem(X, y).replace(nonnegative=True)),
         ("bounds", lambda X, y: lv.Problem(X, y, bounds=(0, 1))),
         ("complex", lambda X, y: lv.Problem(X, y * 1j)),
+        ("complex", lambda X, y: lv.Problem(X, [Fraction(1, 3), *(y[1:] * 1j)])),
         ("several outputs", lambda X, y: lv.Problem(X, np.column_stack([y, y]))),
         ("polynomial", lambda X, y: lv.Problem.polynomial(X, y, 2)),
     ],

@@ -15,9 +15,8 @@ import scipy
 
 from lsqverify.exact.blas import on_every_core
 from lsqverify.exact.long import FLOAT_ERROR
-from lsqverify.exact.numbers import Floats
+from lsqverify.exact.numbers import UNIT_ROUNDOFF, Floats
 
-UNIT_ROUNDOFF = 2.0**-53
 _LEAST_BLOCK, _MOST_BLOCKS = 200_000, 24
 """L's rows are multiplied in blocks of at least so many entries. LLᵀ is never held whole."""
 _POWER_STEPS = 3
@@ -39,6 +38,7 @@ def eigenvalue_floor(scaled: Any, shift: float, lower: Any) -> float:
 
     Both matrices are CSR. A result that is not positive proves nothing of use.
     """
+    lower = lower.astype(np.float64, copy=False)  # a shorter format would round more than u
     with np.errstate(all="ignore"):
         computed = _defect_sums(
             scaled - shift * scipy.sparse.eye_array(scaled.shape[0]), lower

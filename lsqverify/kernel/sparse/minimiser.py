@@ -27,7 +27,10 @@ _NORMAL_RANGE = 1e-280, 1e300
 
 
 class SparseMinimiser:
-    """Enclosures are a vector and one radius, 2^radius, in the variables x of the data."""
+    """Proves that each enclosure holds the minimiser of least norm.
+
+    An enclosure is a vector and one radius, 2^radius, in the variables x of the data.
+    """
 
     def __init__(
         self, data: SparseData, in_norm: Mask, names: Sequence[str], proposer: SparseProposer

@@ -51,7 +51,10 @@ class WithinProposer(SparseProposer, Protocol):
 
 
 class Within:
-    """All is in the digits of the columns: column j is `columns[j]` times `units[j]`."""
+    """Proves the rank of the effects, and a `NearGram` of [1 X y] with them taken out.
+
+    All is in the digits of the columns: column j is `columns[j]` times `units[j]`.
+    """
 
     def __init__(self, rows: AbsorbedRows, proposer: WithinProposer) -> None:
         raw, self._proposer = rows.raw, proposer
@@ -170,6 +173,8 @@ def _extended(block: Rationals, kept: Any, vectors: dict[int, Integers], count: 
 
 
 class WithinRows(AbsorbedRows):
+    """Absorbed effects whose rank and moments are proved by a `Within`."""
+
     def __init__(
         self, raw: Observations, effects: Sequence[Effect], proposer: WithinProposer
     ) -> None:

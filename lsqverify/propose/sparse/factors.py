@@ -11,8 +11,8 @@ from lsqverify import limits
 from lsqverify.caching import cached_property
 from lsqverify.errors import LimitError
 from lsqverify.exact.blas import held_to_one_thread
-from lsqverify.exact.numbers import Floats, Indices
-from lsqverify.kernel.sparse.definite import UNIT_ROUNDOFF, dominance_floor, product_rounding
+from lsqverify.exact.numbers import UNIT_ROUNDOFF, Floats, Indices
+from lsqverify.kernel.sparse.definite import dominance_floor, product_rounding
 from lsqverify.kernel.sparse.system import TOO_SENSITIVE, Factor
 from lsqverify.propose.sparse.ordering import Elimination
 

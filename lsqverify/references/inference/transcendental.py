@@ -99,7 +99,7 @@ def critical_value(level: Rational, dof: float, bits: int) -> Interval:
     with working_precision(2 * bits):
         t = _root(excess, arb(stats.t.isf(to_float(1 - level) / 2, dof)), bits)
         low, high = ((t * (1 + side * arb(2) ** -bits)).mid() for side in (-1, 1))
-        if not excess(low) > 0 > excess(high):
+        if not (low > 0 and excess(low) > 0 > excess(high)):
             raise Undecided
         return Interval(_exact(low), _exact(high))
 

@@ -20,8 +20,8 @@ def wald(coef: Balls, covariance: Covariance, tested: Indices, bits: Bits) -> In
         raise Undecided if spread.any() else UndefinedError(SINGULAR)
     units = centre.row_units
     inverse = LinearSystem(centre, definite=False).inverse(bits)
-    unit = inverse.unit / centre.scale
-    sizes = abs(inverse.mid) + inverse.radius
+    signed_unit = inverse.unit / centre.scale  # negative after clustering in two ways
+    unit, sizes = abs(signed_unit), abs(inverse.mid) + inverse.radius
     beta, radii, spread = coef.centres() / units, coef.radii() / units, spread / units
     largest, pulled = abs(beta) + radii, sizes.dot(spread) * unit
     room = ONE - spread.dot(pulled)
@@ -29,5 +29,5 @@ def wald(coef: Balls, covariance: Covariance, tested: Indices, bits: Bits) -> In
         raise Undecided
     radius = unit * (2 * radii.dot(sizes.dot(largest)) + largest.dot(inverse.radius.dot(largest)))
     radius += np.dot(largest, pulled) ** 2 / room
-    value = unit * beta.dot(inverse.mid.dot(beta))
+    value = signed_unit * beta.dot(inverse.mid.dot(beta))
     return Interval(value - radius, value + radius)
