@@ -49,6 +49,8 @@ def settings_of(args: argparse.Namespace, problem: "Problem") -> dict[str, Any]:
 
     from lsqverify.files.settings import read_each, read_matrix_option
 
+    if args.covariance is not None and problem.schema.weighting:
+        raise InputError("--covariance stands for --weights and --sigma. Give only one of them.")
     slopes = problem.schema.features
     settings: dict[str, Any] = {"nonnegative": args.nonnegative, "standardize": args.standardize}
     for name, default in _LISTS.items():

@@ -340,7 +340,7 @@ def _statsmodels_result(problem: Problem, result: Any) -> Claims:
         labels[ones[0]] = "intercept"
     elif problem.intercept:
         raise _no_intercept(type(model).__name__)
-    if not problem.weighted and np.any(model.weights != 1):
+    if problem.schema.weighting is None and np.any(model.weights != 1):
         problem = problem.replace(weights=model.weights)
     as_given = not problem.intercept and len(ones) and len(coef) == problem.columns
     named = not as_given or set(labels) == set(problem.names)

@@ -157,6 +157,8 @@ def test_a_covariance_matrix(tmp_path, data):
     )
     expected = exact_fit(DESIGN, U, [1 / Fraction(v) for v in V])
     assert agree(fit(data, "--covariance", diagonal), expected)
+    options = "--target", "u", "--weights", "v", "--covariance", diagonal
+    assert "Give only one" in refusal("solve", data, *options)
 
 
 def test_bounds_and_equalities(tmp_path, data):

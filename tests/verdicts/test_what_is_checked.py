@@ -123,3 +123,10 @@ def test_wrong_errors_fail_unless_the_printout_names_another_kind(printout):
 def test_a_weak_pass_exits_3(printout):
     status, body = printout(",".join(f"{value:.0f}." for value in FIT.params))
     assert (status, body["passed"], body["weak"]) == (3, True, True)
+
+
+def test_a_results_weights_do_not_take_the_place_of_a_covariance():
+    variances = np.linspace(1, 9, 25)
+    result = sm.WLS(y, MODEL.exog, 1 / variances).fit()
+    assert lv.check(PROBLEM.replace(covariance=np.diag(variances)), result)
+    assert not lv.check(PROBLEM.replace(covariance=np.diag(variances[::-1])), result)
