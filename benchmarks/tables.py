@@ -27,6 +27,9 @@ from lsqverify.files.request import Request
 from lsqverify.fits.error_options import ErrorOptions
 from lsqverify.fits.fit import solve
 from lsqverify.fits.review import Reviewer, Standard
+from lsqverify.verdicts.cells import OUT_OF_REACH
+
+ILL_POSED = ("twice. Give it once", "to within float64's rounding")
 
 
 def reviewer_of(data):
@@ -47,6 +50,9 @@ def faults_of(printed, most_changes, counts, seed=0):
     """What went wrong with one printout, in words."""
     options = ["--cluster", ",".join(printed.clusters)] if printed.clusters else []
     status, out, err = run("check", printed.data, "--coef", printed.answer, *options, "--json")
+    if reason := next((words for words in ILL_POSED if words in err), None):
+        counts[f"refused, as the model has one variable in two forms ({reason})"] += 1
+        return
     if not out:
         yield f"refused: {err.strip()}"
         return
@@ -77,7 +83,10 @@ def faults_of(printed, most_changes, counts, seed=0):
             yield f"{cell['name']} as {new} is refused: {error}"
             continue
         wrong = [c for verdict in review.verdicts for c in verdict.cells if c.outcome == "wrong"]
-        if review.passed or [(c.name, c.stated.text) for c in wrong] != [(cell["name"], new)]:
+        noted = [c for verdict in review.verdicts for c in verdict.cells if c.note == OUT_OF_REACH]
+        if [c.stated.text for c in noted if c.name == cell["name"]] == [new] and not wrong:
+            counts["changes within what rounding allows, and named as such"] += 1
+        elif review.passed or [(c.name, c.stated.text) for c in wrong] != [(cell["name"], new)]:
             yield f"{cell['name']} as {new}, for {cell['given']}: {[c.name for c in wrong][:4]}"
 
 

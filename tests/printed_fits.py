@@ -91,7 +91,7 @@ def _terms(pick, spelling):
 
 
 def r_lines(seed, printed, frame):
-    """The R code that writes this fit's printout."""
+    """Save the data, and return the R code that writes this fit's printout."""
     pick = random.Random(seed)
     layout = pick.choice(["summary"] * 5 + ["coeftest"] * 3 + ["both", "responses"])
     terms, options, before = _terms(pick, 0), "", ""
@@ -108,7 +108,7 @@ def r_lines(seed, printed, frame):
         options += ", offset = ratio" if extra < 0.06 else ""
         terms += " + offset(dose/2)" if 0.06 <= extra < 0.12 else ""
         terms += " + dose + twice" if 0.12 <= extra < 0.22 else ""
-        frame.drop(frame.index[12 if 0.22 <= extra < 0.3 else len(frame) :], inplace=True)
+        frame = frame[:12].copy() if 0.22 <= extra < 0.3 else frame
     if pick.random() < 0.25:
         before += 'd$site <- relevel(factor(d$site), "Rome"); '
     elif pick.random() < 0.15 and "site" in terms:
@@ -117,6 +117,7 @@ def r_lines(seed, printed, frame):
         before, terms = before + "d$grade <- factor(d$grade); ", f"grade + {terms}"
     if pick.random() < 0.15 and "vcovCL" not in covariance:
         frame.loc[frame.index[:2], ["cost", "score"]] = np.nan
+    frame.to_csv(printed.data, index=False)
     test = f"print(coeftest(m, vcov = {covariance}{pick.choice(['', '', ', df = Inf'])}))"
     shown = {"coeftest": test, "both": f"print(summary(m)); {test}"}.get(
         layout, "print(summary(m))"
@@ -171,9 +172,9 @@ def print_fits(folder, seeds):
         if seed % 2:
             printed.program = "statsmodels"
             printed.answer.write_text(statsmodels_text(seed, printed, frame), encoding="utf-8")
+            frame.to_csv(printed.data, index=False)
         else:
             script.append(r_lines(seed, printed, frame))
-        frame.to_csv(printed.data, index=False)
     if len(script) > 1:
         (folder / "fits.R").write_text("\n".join(script))
         subprocess.run(["Rscript", folder / "fits.R"], check=True, capture_output=True)

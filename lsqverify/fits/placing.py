@@ -15,8 +15,12 @@ from lsqverify.files.printouts.terms import factors_of
 from lsqverify.names import Names, coefficient_order, is_intercept, listed
 from lsqverify.problem.inputs import Argument
 from lsqverify.problem.problem import Problem
+from lsqverify.references.sensitivity import scaled_solution_of
 from lsqverify.references.solution import solution_of
 from lsqverify.verdicts.claims import Claims
+
+_ROUNDING = 1e-14
+"""The singular value that columns kept to 15 digits may leave of an exact dependence."""
 
 
 def is_left_out(value: Any) -> bool:
@@ -141,4 +145,13 @@ def _without_redundant_columns(problem: Problem, kept: list[int]) -> Problem | N
     if not problem.model.is_plain or not kept or problem.absorbed or problem.sparse:
         return None
     smaller = on_columns(problem, kept)
-    return smaller if solution_of(smaller).rank == solution_of(problem).rank else None
+    if solution_of(smaller).rank == solution_of(problem).rank:
+        return smaller
+    is_all_it_spans = float_rank(smaller) == solution_of(smaller).rank == float_rank(problem)
+    return smaller if is_all_it_spans else None
+
+
+def float_rank(problem: Problem) -> int:
+    """Without the dependences that only rounding breaks, as between x and a stored x − mean(x)."""
+    values = scaled_solution_of(problem).bounds().spectrum.values
+    return int(np.count_nonzero(values > _ROUNDING * values.max(initial=0)))

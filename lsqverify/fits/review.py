@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lsqverify.errors import LsqverifyError
+from lsqverify.errors import InputError, LsqverifyError
 from lsqverify.exact.numbers import Floats
 from lsqverify.files.coefficient_table import read_coefficient_table
 from lsqverify.files.dataset import Dataset
@@ -21,12 +21,14 @@ from lsqverify.files.request import Request
 from lsqverify.files.tables.header import Header
 from lsqverify.fits.error_options import ErrorOptions, groups_of
 from lsqverify.fits.fit import Fit
-from lsqverify.fits.placing import claims_of, without_bases
+from lsqverify.fits.placing import claims_of, float_rank, without_bases
 from lsqverify.fits.unstated import Load, completed, load_as_shown
 from lsqverify.problem.formats import FLOAT32
+from lsqverify.problem.problem import Problem
+from lsqverify.references.solution import solution_of
 from lsqverify.verdicts.claims import Claims
 from lsqverify.verdicts.kinds import TESTS_OF_TERMS, Kind
-from lsqverify.verdicts.tally import joined
+from lsqverify.verdicts.tally import joined, with_unchecked
 from lsqverify.verdicts.verdict import Verdict, judge
 
 _FLOAT32 = (
@@ -80,11 +82,7 @@ class Review:
             said = f"Failed: of {len(pairs)} fits, there are mistakes in {joined(failed)}."
         elif weak := [fit.title for fit, verdict in pairs if verdict.weak]:
             said = f"Weak pass: some coefficients of {joined(weak)} cannot be relied on."
-        return (
-            f"{said} Not checked: {', '.join(left)}."
-            if (left := self._all("not_checked"))
-            else said
-        )
+        return with_unchecked(said, self._all("not_checked"))
 
     def _all(self, attribute: str) -> list[str]:
         return list(
@@ -176,6 +174,8 @@ class Reviewer:
         if printout.program and standard.precision is None:
             standard = standard._replace(precision="float64")
         verdict = judge(claims, *standard)
+        if printout.program and not verdict:
+            _refuse_rounded_dependence(verdict.problem)
         if (
             verdict.is_table
             and not verdict.coefficients_passed
@@ -201,6 +201,17 @@ class Reviewer:
             if problem.rows == fit.problem.rows:
                 return np.asarray(problem.y - fit.problem.y)
         return None
+
+
+def _refuse_rounded_dependence(problem: Problem) -> None:
+    """A program rightly takes such columns for dependent, and then solves another problem."""
+    is_dense = problem.model.is_plain and not problem.sparse
+    if is_dense and float_rank(problem) < solution_of(problem).rank:
+        raise InputError(
+            "Some columns depend on the others to within float64's rounding, so no program can "
+            "tell their coefficients apart, and the table cannot be checked. Fit it without one of "
+            "them: `lsqverify solve` names them."
+        )
 
 
 def _is_right_in_float32(claims: Claims, standard: Standard) -> bool:

@@ -28,12 +28,14 @@ _SAMPLE = 3_000
 _MOST_TRIES = 120
 _FITS = 1.5
 """Coefficients belong to a target if they leave at most this multiple of its least residual."""
+_FITS_UNWEIGHTED = 5
+"""The same, for coefficients that came from weights which are yet to be found."""
 _CLOSE, _NEAR = 0.15, 0.6
 """Shares of the printed digits that differ: as after a slip or two, and as after a bad mistake."""
-_CONVINCING = 8
-"""Fewer digits than this could match some weights by chance."""
+_TELLING, _CONVINCING = 4, 8
+"""Printed digits. Fewer could match some weights by chance: in full, or all but a few."""
 _FLOAT_ERROR = 1e-7
-_WEIGHTED_TARGETS = 3
+_WEIGHTED_TARGETS = 6
 _WEIGHTINGS = ("{}", "1/{}", "1/{}^2")
 
 
@@ -116,6 +118,33 @@ def _for_each_target(printout: Printout, model: ModelOfAnswer) -> Iterator[Reque
             yield model.request(target)
 
 
+def _with_weights(
+    printout: Printout, model: ModelOfAnswer, trials: Sequence[_Trial], load: Load
+) -> Request | None:
+    """`trials` are the targets without weights, the best first."""
+    best, is_stated = trials[0], printout.model.weighted
+    is_telling = best.rows_read < _SAMPLE and best.digits >= _TELLING
+    if not is_stated and not (is_telling and best.differing > _CLOSE):
+        return None
+    allowed = _NEAR if is_stated else _CLOSE if best.digits >= _CONVINCING else 0
+    likely = [trial for trial in trials[1:_WEIGHTED_TARGETS] if trial.excess < _FITS_UNWEIGHTED]
+    for trial in [best, *likely]:
+        found = _ranked(printout, _weighted(trial.request, model.numeric_columns), load, False)
+        if found and found[0].differing <= allowed:
+            return found[0].request
+    if is_stated:
+        load(best.request)  # a fault in the model itself is the better message
+        raise InputError(
+            f"{printout.listing.place} is a weighted fit, and no column as w, 1/w or 1/w^2 gives "
+            "its coefficients. Give --weights."
+        )
+    return None
+
+
+def _target(request: Request) -> str:
+    return request.target or (request.formula or "").partition(" ~")[0]
+
+
 def completed(printout: Printout, model: ModelOfAnswer, load: Load) -> tuple[Request, list[str]]:
     """With a note on each part that was found by trying."""
     first, *others = islice(_for_each_target(printout, model), _MOST_TRIES)
@@ -124,27 +153,20 @@ def completed(printout: Printout, model: ModelOfAnswer, load: Load) -> tuple[Req
     lacks_weights = (stated or is_silent) and first.weights is None and first.sigma is None
     if not others and not lacks_weights:
         return first, []
-    trials = _ranked(printout, [first, *others], load, sampled=True)
-    best, notes = trials[0], []
-    is_plausible = printout.is_table or best.differing <= _CLOSE or best.excess < _FITS
-    request = best.request if is_plausible else first
-    is_worth_trying = (
-        best.differing > _CLOSE and best.digits >= _CONVINCING and best.rows_read < _SAMPLE
-    )
-    if lacks_weights and (stated or is_worth_trying):
-        for trial in trials[:_WEIGHTED_TARGETS]:
-            weightings = _weighted(trial.request, model.numeric_columns)
-            found = _ranked(printout, weightings, load, sampled=False)[:1]
-            if found and found[0].differing <= (_NEAR if stated else _CLOSE):
-                request = found[0].request
-                notes.append(f"{place} does not name its weights. They fit {request.weights}.")
-                break
-        if stated and request.weights is None:
-            raise InputError(
-                f"{place} is a weighted fit, and no column as w, 1/w or 1/w^2 gives its "
-                "coefficients. Give --weights."
-            )
+    trials, notes = _ranked(printout, [first, *others], load, sampled=True), []
+    best = trials[0]
+    is_near = best.differing <= (_NEAR if printout.is_table else _CLOSE)
+    if lacks_weights and (request := _with_weights(printout, model, trials, load)):
+        notes.append(f"{place} does not name its weights. They fit {request.weights}.")
+    elif is_near or (best.rows_read >= _SAMPLE and best.excess < _FITS):
+        request = best.request
+    elif printout.is_table and best.digits and len(model.targets()) > 1 and _target(first) != "y":
+        raise InputError(
+            f"{place} does not name its target, and no column gives its coefficients. Name it with "
+            "--target, and give any weights or conditions that the fit had."
+        )
+    else:
+        request = first
     if others:
-        target = request.target or (request.formula or "").partition(" ~")[0]
-        notes.insert(0, f"{place} does not name its target. It is taken to be {target}.")
+        notes.insert(0, f"{place} does not name its target. It is taken to be {_target(request)}.")
     return request, notes

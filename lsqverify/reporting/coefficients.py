@@ -29,6 +29,7 @@ from lsqverify.reporting.model import (
     Table,
 )
 from lsqverify.verdicts.explanation import advice, evidence_rows
+from lsqverify.verdicts.tally import mistakes
 from lsqverify.verdicts.verdict import Verdict
 
 SHOWN = 25
@@ -158,7 +159,8 @@ def answer_blocks(verdict: Verdict, plain: bool = False) -> Iterator[Block]:
 
 
 def verdict_text(verdict: Verdict) -> str:
-    said = [Paragraph([text]) for text in (verdict.summary(), *advice(verdict))]
+    wrong = mistakes(verdict.cells) if verdict.is_table else ()
+    said = [Paragraph([text]) for text in (verdict.summary(), *advice(verdict), *wrong)]
     blocks = list(answer_blocks(verdict, plain=True))
     groups = [[block] for block in blocks] if verdict.is_table else [blocks]
     return terminal.render(said, *groups, [Facts(evidence_rows(verdict))])

@@ -81,7 +81,7 @@ def marked_tables(cells: Sequence[CellCheck], plain: bool) -> Iterator[Block]:
     yield from _term_tables(of_terms, mark)
     if of_fit:
         rows: list[list[Inline | Line]] = [[_capitalised(c.name), mark(c)] for c in of_fit]
-        yield Table.of(("Of the whole fit", "As printed"), rows)
+        yield Table.of(("Of the whole fit", "As printed"), rows, left=2)
     if plain:
         if any(cell.outcome != "right" for cell in cells):
             yield Paragraph([f"wrong -> right; {_NOT_CHECKED} not checked; the others are right."])

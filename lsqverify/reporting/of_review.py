@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from lsqverify.fits.review import Review
 from lsqverify.reporting import of_fit, terminal
-from lsqverify.reporting.model import Paragraph, Report, Section
+from lsqverify.reporting.model import Fold, Paragraph, Report, Section
 from lsqverify.reporting.provenance import Provenance
 
 
@@ -20,8 +20,10 @@ def build(review: Review, command: str | None) -> Report:
         for fit, report in zip(review.fits, reports, strict=True):
             first, *others = report.evidence()
             badge, conclusion = report.opening
-            yield Section(fit.title, [Paragraph([badge, f": {conclusion}"]), *first.blocks])
-            yield from (Section(f"{fit.title}: {s.title.lower()}", s.blocks) for s in others)
+            folded = [Fold(section.title, section.blocks) for section in others]
+            yield Section(
+                fit.title, [Paragraph([badge, f": {conclusion}"]), *first.blocks, *folded]
+            )
 
     def provenance() -> Provenance:
         return replace(worst.provenance(), answer_sha256=review.answer.sha256)

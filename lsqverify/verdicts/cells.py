@@ -18,8 +18,8 @@ OUT_OF_REACH = "rounding in a sound program could move it that far"
 _LEAST_EXPONENT = -50_000
 """Of two. A p-value below this is zero to any program, and slow to write out."""
 _HUGE = 1e300
-_NOTICEABLE = 1e-9
-"""A smaller error in a number is the everyday rounding of its last digits."""
+_EVERYDAY = fmpq(1, 10**12)
+"""A number printed more finely than this shows the rounding of any computation."""
 _QUANTILES = {0: "least", 1: "lower quartile", 2: "median", 3: "upper quartile", 4: "greatest"}
 
 
@@ -80,7 +80,7 @@ def compare(
         return outcome("wrong", relative)
     if matters:
         return outcome("not checked", relative, OUT_OF_REACH)
-    noticeable = stated.unit and relative > _NOTICEABLE
+    noticeable = distance > _EVERYDAY * abs(true) and stated.unit > 0
     return outcome("right", relative, OUT_OF_REACH if noticeable else "")
 
 

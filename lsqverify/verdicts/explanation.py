@@ -4,6 +4,7 @@ import math
 
 from lsqverify.grading import grades
 from lsqverify.names import listed
+from lsqverify.verdicts.tally import mistakes
 from lsqverify.verdicts.verdict import Verdict
 
 _MEANINGS = {
@@ -26,7 +27,8 @@ _MEANINGS = {
 def advice(verdict: Verdict) -> list[str]:
     """What the grade means, its caveats, and what to do: a paragraph each."""
     notes = []
-    if not verdict.defect and not (verdict.grade == grades.MATCHES_AS_PRINTED and verdict.passed):
+    is_said = verdict.grade == grades.MATCHES_AS_PRINTED and (verdict.passed or verdict.is_table)
+    if not (verdict.defect or is_said or (verdict.is_table and verdict.causes)):
         notes.append(_meaning(verdict))
     if verdict.coefficients_passed:
         notes += _caveats(verdict)
@@ -46,7 +48,7 @@ def advice(verdict: Verdict) -> list[str]:
     for label, chosen in (("zero", verdict.wrongly_zero), ("nonzero", verdict.wrongly_nonzero)):
         if chosen:
             notes.append(f"Wrongly {label}: {listed(names[j] for j in chosen)}.")
-    return notes + list(verdict.table.notes)
+    return notes + [*verdict.table.notes, *([] if verdict.is_table else mistakes(verdict.cells))]
 
 
 def _meaning(verdict: Verdict) -> str:

@@ -17,7 +17,14 @@ from lsqverify.grading.measurement import Measurement
 from lsqverify.problem.inputs import as_array
 from lsqverify.references.inference.table import Inference
 from lsqverify.references.statistics import Statistics
-from lsqverify.verdicts.cells import Expected, compare, compare_stars, name_of, unchecked
+from lsqverify.verdicts.cells import (
+    OUT_OF_REACH,
+    Expected,
+    compare,
+    compare_stars,
+    name_of,
+    unchecked,
+)
 from lsqverify.verdicts.claims import CellCheck, Claims, StandardErrors, Stated, TableCheck
 from lsqverify.verdicts.conventions import STAR_LEGENDS, conventions, with_any_lags
 from lsqverify.verdicts.fit_values import FitValues, possible_habits
@@ -34,6 +41,8 @@ _OF_EFFECTS = {
     *(Kind.F, Kind.F_P, Kind.F_STARS, Kind.WALD_F, Kind.WALD_CHI2, Kind.WALD_P),
     *(Kind.SIGMA, Kind.AIC, Kind.BIC),
 }
+_BY_CHANCE = 1e-4
+"""A number that rounding excuses, but that is further off, is no sign of a convention."""
 _NO_GROUPS = "they are clustered. Give the column of groups with --cluster"
 _Legend = tuple[tuple[str, str], ...]
 
@@ -114,9 +123,19 @@ def _misses(cells: Iterable[CellCheck]) -> int:
     return sum(cell.outcome == "wrong" for cell in cells)
 
 
-def _rank(cells: Sequence[CellCheck]) -> tuple[int, int]:
-    """Less is better. A convention under which a number is undefined has not matched it."""
-    return sum(cell.outcome != "right" for cell in cells), _misses(cells)
+def _is_settled(cell: CellCheck) -> bool:
+    return cell.outcome != "wrong" and cell.note != OUT_OF_REACH
+
+
+def _matches(cell: CellCheck) -> bool:
+    is_excused = cell.note == OUT_OF_REACH and (cell.relative_error or 0) > _BY_CHANCE
+    return cell.outcome == "right" and not is_excused
+
+
+def _rank(cells: Sequence[CellCheck]) -> tuple[int, float]:
+    """Less is better: the numbers that do not match, and then how far off they are."""
+    errors = [cell.relative_error for cell in cells if not _matches(cell)]
+    return len(errors), sum(1.0 if error is None else min(error, 1.0) for error in errors)
 
 
 class _Checker:
@@ -133,17 +152,17 @@ class _Checker:
         except UndefinedError as reason:
             return unchecked(stated, str(reason))
         if stated.kind in (Kind.STARS, Kind.F_STARS):
-            cell = compare_stars(stated, true, legend)
-        else:
-            cell = compare(stated, true, self._measurement.limit, self._promised)
-        if cell.outcome == "wrong" and stated.kind in self._declared.unsure:
-            return unchecked(stated, self._declared.unsure[stated.kind])
-        if (
-            cell.outcome == "wrong"
-            and self._statistics.problem.absorbed
-            and stated.kind in _OF_EFFECTS
-        ):
-            return unchecked(stated, "programs count absorbed effects in it in different ways")
+            return compare_stars(stated, true, legend)
+        return compare(stated, true, self._measurement.limit, self._promised)
+
+    def _excused(self, cell: CellCheck) -> CellCheck:
+        """Where the program may mean something else by a number, a difference shows nothing."""
+        kind, declared = cell.stated.kind, self._declared
+        if cell.outcome == "wrong" and kind in declared.unsure:
+            return unchecked(cell.stated, declared.unsure[kind])
+        is_open = self._statistics.problem.absorbed and declared.centred is None
+        if cell.outcome == "wrong" and kind in _OF_EFFECTS and is_open:
+            return unchecked(cell.stated, "programs count absorbed effects in different ways")
         return cell
 
     def coefficients(self, stated: Sequence[Stated], passed: bool) -> list[CellCheck]:
@@ -189,7 +208,7 @@ class _Checker:
         rest = [each for each in stated if each.kind not in _SPREADS]
         legends = STAR_LEGENDS if self._declared.stars is None else [self._declared.stars]
         best = _Reading([unchecked(each, _NO_GROUPS) for each in stated])
-        least = (len(stated) + 1, 0)
+        least = (len(stated) + 1, 0.0)
         for laws in candidates:
             first = self._values(laws[0])
             shared = [self._cell(each, first.expected) for each in spreads]
@@ -198,7 +217,7 @@ class _Checker:
                     cells = shared + [self._cell(each, values.expected, legend) for each in rest]
                     if _rank(cells) < least:
                         best, least = _Reading(cells, values, legend), _rank(cells)
-                    if not _misses(cells) and best.cells is cells:
+                    if best.cells is cells and all(map(_is_settled, cells)):
                         return best
         return best
 
@@ -220,8 +239,8 @@ class _Checker:
             expected = partial(values.expected, habits=habits)
             readings.append([self._cell(each, expected, tests.legend) for each in stated])
             if not _misses(readings[-1]):
-                return readings[-1]
-        return min(readings, key=_rank)
+                break
+        return list(map(self._excused, min(readings, key=_rank)))
 
 
 def _distance(bracketed: Sequence[Stated], kind: Kind, values: TermValues) -> float:

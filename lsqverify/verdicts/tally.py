@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from lsqverify.verdicts.claims import CellCheck, Declared, FigureCheck
 from lsqverify.verdicts.kinds import TESTS_OF_TERMS, Kind
 
+_OTHER_ERRORS = " For clustered or Newey-West errors, give --cluster or --lags."
 _NAMED = 40
 """Wrong numbers that the text names one by one."""
 
@@ -33,11 +34,14 @@ def joined(names: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
+def with_unchecked(conclusion: str, names: Sequence[str]) -> str:
+    return f"{conclusion} Not checked: {', '.join(names).rstrip('.')}." if names else conclusion
+
+
 def notes_on(
     cells: Sequence[CellCheck], convention: str | None, declared: Declared
 ) -> tuple[str, ...]:
     notes = [f"Checked as {convention}."] if convention else []
-    notes += _wrong([cell for cell in cells if cell.outcome == "wrong"])
     errors = [cell for cell in cells if cell.stated.kind is Kind.ERROR]
     if errors and all(cell.outcome == "wrong" for cell in errors):
         notes.append(
@@ -47,10 +51,8 @@ def notes_on(
     return (*notes, *_reasons(cells))
 
 
-_OTHER_ERRORS = " For clustered or Newey-West errors, give --cluster or --lags."
-
-
-def _wrong(cells: Sequence[CellCheck]) -> Iterator[str]:
+def mistakes(checked: Sequence[CellCheck]) -> Iterator[str]:
+    cells = [cell for cell in checked if cell.outcome == "wrong"]
     for cell in cells[:_NAMED]:
         given, right = cell.stated.text or "none", cell.right or "none"
         yield f"Wrong: the {cell.name} should print as {right}, not {given}."

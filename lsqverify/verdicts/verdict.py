@@ -22,7 +22,7 @@ from lsqverify.verdicts.figures import check_figures
 from lsqverify.verdicts.fitted import in_model_order, unpack
 from lsqverify.verdicts.kinds import COEFFICIENTS, STANDARD_ERRORS, Kind
 from lsqverify.verdicts.results import own_problem
-from lsqverify.verdicts.tally import joined
+from lsqverify.verdicts.tally import joined, with_unchecked
 
 _ITS_OWN: Any = object()
 """None is an answer too: that of a solver which returned nothing."""
@@ -125,6 +125,8 @@ class Verdict(Accuracy, Displayed):
         """The names of the coefficients whose errors matter."""
         # A table with standard errors reports a fit, and is seldom typed in to predict with.
         has_errors = any(figure.name == STANDARD_ERRORS for figure in self.figures)
+        if has_errors and self.is_table and self.grade == grades.MATCHES_AS_PRINTED:
+            return ()
         rounding_matters = not has_errors or self.fit_error > _USELESS_FIT
         too_short = self.measurement.too_short if rounding_matters else ()
         return tuple(self.names[j] for j in self.measurement.unreliable or too_short)
@@ -169,9 +171,7 @@ class Verdict(Accuracy, Displayed):
 
     def summary(self) -> str:
         """The conclusion, in a sentence or two."""
-        if self.not_checked:
-            return f"{self._headline()} Not checked: {', '.join(self.not_checked)}."
-        return self._headline()
+        return with_unchecked(self._headline(), self.not_checked)
 
     def _headline(self) -> str:
         opening = f"{'Passed' if self.passed else 'Failed'} ({self.grade})"
@@ -182,6 +182,8 @@ class Verdict(Accuracy, Displayed):
             return f"{opening}: the answer cannot be graded, because {self.defect}."
         if self.coefficients_passed and not self.passed:
             wrong = joined(self._names("wrong"))
+            if self.is_table:
+                return f"Failed: {self._tally()}. The coefficients pass, but look at the {wrong}."
             return f"Failed: the coefficients pass ({self.grade}), but not the {wrong}."
         if self.is_table and not self.weak and (tally := self._tally()):
             return f"{opening}: {tally}."

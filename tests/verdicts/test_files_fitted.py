@@ -166,3 +166,42 @@ def test_a_line_from_scipy_or_numpy():
     line = np.poly1d(np.polyfit(X.age, y, 1))
     assert lv.check(lv.Problem(X.age, y, intercept=True), line)
     assert lv.check(lv.Problem(np.vander(X.age, 2), y), line)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"cov_type": "HC2"},
+        {"cov_type": "HAC", "cov_kwds": {"maxlags": 3, "use_correction": True}},
+        {"cov_type": "cluster", "cov_kwds": {"groups": np.arange(40) // 4}, "use_t": True},
+    ],
+)
+def test_a_result_brings_its_own_data(options):
+    result = sm.WLS(y, sm.add_constant(X), w).fit(**options)
+    verdict = lv.check(result)
+    assert verdict and not verdict.not_checked and verdict.problem.weighted
+    assert {"p-values", "F statistic", "log-likelihood"} < set(verdict.checked)
+    result._results._cache["aic"] += 1e-6
+    assert [cell.name for cell in lv.check(result).cells if cell.outcome == "wrong"] == ["AIC"]
+
+
+def test_only_a_least_squares_result_stands_alone():
+    for answer, words in ((sm.GLM(y, X).fit(), "generalised linear"), ([1, 2], "Problem")):
+        with pytest.raises(lv.InputError, match=words):
+            lv.check(answer)
+
+
+def test_a_pipeline_is_checked_on_the_columns_that_it_makes():
+    from sklearn.decomposition import PCA
+    from sklearn.linear_model import LinearRegression, Ridge
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import PolynomialFeatures, StandardScaler
+
+    for last in (LinearRegression(), Ridge(alpha=3)):
+        pipeline = make_pipeline(StandardScaler(), PolynomialFeatures(2), last).fit(X, y)
+        verdict = lv.check(lv.Problem(X[X.columns[::-1]], y), pipeline)
+        assert verdict and "StandardScaler(age)^2" in verdict.problem.names
+        assert not lv.check(lv.Problem(X, y + X.age), pipeline)
+    with pytest.raises(lv.InputError, match="PCA"):
+        lv.check(lv.Problem(X, y), make_pipeline(PCA(2), Ridge()).fit(X, y))

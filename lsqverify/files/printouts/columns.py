@@ -7,7 +7,13 @@ from itertools import takewhile
 from typing import Any, NamedTuple
 
 from lsqverify.errors import InputError
-from lsqverify.files.printouts.headings import Heading, cell_headings, opens_table, spaced_headings
+from lsqverify.files.printouts.headings import (
+    MAY_BE_HEADING,
+    Heading,
+    cell_headings,
+    opens_table,
+    spaced_headings,
+)
 from lsqverify.files.printouts.listing import ALIASED, MARK_REMEDY, NAME_HEADING, Listing, is_count
 from lsqverify.files.printouts.page import BOUNDED, Page
 from lsqverify.files.printouts.stata import StataNames
@@ -64,7 +70,7 @@ def find_tables(lines: Sequence[str], place: str) -> Iterator[HeadedTable]:
 
 def _table_at(lines: Sequence[str], start: int, place: str) -> HeadedTable | None:
     line = lines[start]
-    if not re.search("[A-Za-z]", line):
+    if not MAY_BE_HEADING.search(line):
         return None
     if opens_table(headings := cell_headings(line.split("\t"))):
         return _delimited(lines, start, headings, place)

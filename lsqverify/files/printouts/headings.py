@@ -17,9 +17,13 @@ _HEADINGS = [
 _BOTH_LIMITS = rf"\[?{_LEVEL} conf(?:\.|idence) (?:interval|limits)\]?"
 _NAMED_LIMIT = rf"(?:ci[ _]|conf\.)?(?:lower|low|upper|high)(?: ci| {_LEVEL})?"
 _TAIL = rf"\[0?\.\d+|0?\.\d+\]|{_LEVEL}"
-_ANY = "|".join([_BOTH_LIMITS, _NAMED_LIMIT, _TAIL, *(pattern for _, pattern in _HEADINGS)])
+_ANY = "|".join(
+    ["F value", _BOTH_LIMITS, _NAMED_LIMIT, _TAIL, *(pattern for _, pattern in _HEADINGS)]
+)
 _WORD = re.compile(rf"(?<!\S)(?:{_ANY})(?!\S)|\S+", re.I)
 _USUAL_LEVEL = Decimal("0.95")
+MAY_BE_HEADING = re.compile(r"est|coef|param|value|\bb\b|beta", re.I)
+"""A quick test, as a plain list may have a million lines."""
 LIMITS = (Kind.LOWER, Kind.UPPER)
 
 

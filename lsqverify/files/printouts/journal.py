@@ -6,6 +6,7 @@ from dataclasses import replace
 from decimal import Decimal
 from typing import NamedTuple
 
+from lsqverify.errors import InputError
 from lsqverify.files.printouts.columns import Cell, Row, read_rows
 from lsqverify.files.printouts.headings import Heading
 from lsqverify.files.printouts.listing import ALIASED
@@ -28,6 +29,9 @@ _IN_BRACKETS = [
     (Kind.P, r"\bp[- ]values?"),
     (Kind.ERROR, r"errors"),
 ]
+_MAY_BE_TABLE = re.compile(rf"\d ?(?:\*|†)|{_BRACKET}")
+_OTHER_MODEL = re.compile(r"logi(?:t|stic)|probit|poisson|tobit|binomial", re.I)
+_LONGEST_LINE = 2_000
 _CELL_WIDTH = 60
 """Wider than any cell, so that tabs line the columns up."""
 
@@ -55,15 +59,14 @@ class _Line(NamedTuple):
 
 
 def _line(number: int, text: str) -> _Line | None:
-    """A wide gap ends the name before a single blank does, as a name may end in a number."""
-    gaps = [
-        gap
-        for gap in re.finditer(r"\s+", f" {text}")
-        if _ENTRIES.fullmatch(f" {text}", gap.start())
-    ]
-    if not gaps:
+    if len(text) > _LONGEST_LINE:
         return None
-    gap = next((g for g in gaps[:2] if g[0] != " " or not g.start()), gaps[0])
+    padded = f" {text}"
+    gaps = (gap for gap in re.finditer(r"\s+", padded) if _ENTRIES.fullmatch(padded, gap.start()))
+    if (gap := next(gaps, None)) is None:
+        return None
+    if gap.start() and re.match(r" \d+(?:\t|\s\s)", padded[gap.start() :]):
+        gap = next(gaps, gap)  # the name ends in a number, as "dose 2" does
 
     def cell(found: re.Match[str], group: int) -> Cell | None:
         return Cell(found[group], number, found.start(group)) if found[group] else None
@@ -154,6 +157,8 @@ def _captions(lines: Sequence[str], count: int, column: int) -> tuple[str, ...]:
 
 def read_journal(page: Page) -> list[Printout]:
     """Nothing, if no estimate has stars or a number in brackets."""
+    if not page.has(_MAY_BE_TABLE.pattern):
+        return []
     terms: list[list[_Line]] = []
     rest: list[_Line] = []
     for line in filter(None, map(_line, range(len(page.lines)), page.lines)):
@@ -178,6 +183,11 @@ def read_journal(page: Page) -> list[Printout]:
         if number >= len(above) or is_numbering:
             page.strike(number)
     refuse_other_models(page)
+    if other := [word for line in above for word in line.split() if _OTHER_MODEL.fullmatch(word)]:
+        raise InputError(
+            f"Generalised linear models are not supported, and {page.place} has a column headed "
+            f"{other[0]!r}. Give only the columns of least squares."
+        )
     return _printouts(page, terms, rest, above)
 
 

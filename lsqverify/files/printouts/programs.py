@@ -130,7 +130,8 @@ def _linearmodels(page: Page, model: StatedModel) -> tuple[StatedModel, Declared
     if estimator and estimator[1] not in ("OLS", "PooledOLS", "PanelOLS"):
         raise InputError(f"linearmodels' {estimator[1]} is not supported. OLS and PanelOLS are.")
     model = replace(model, dialect="statsmodels", has_effects=bool(page.has("Included effects")))
-    declared = Declared(wald=False, corrections=("none", OVER_ROWS))
+    centred = False if model.has_effects else None  # its R² and F are then the within ones
+    declared = Declared(wald=False, centred=centred, corrections=("none", OVER_ROWS))
     match kind[1].lower() if kind else "":
         case "unadjusted" | "homoskedastic":
             return model, replace(declared, errors=("classical",))

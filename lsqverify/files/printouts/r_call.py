@@ -8,7 +8,7 @@ from dataclasses import replace
 from flint import fmpq
 
 from lsqverify.errors import InputError
-from lsqverify.exact.numbers import Rational, to_float
+from lsqverify.exact.numbers import ONE, ZERO, Rational, to_float
 from lsqverify.files.printouts.page import Page
 from lsqverify.files.printouts.printout import StatedModel
 from lsqverify.names import split_outside_brackets
@@ -76,16 +76,24 @@ def _leading_unit(value: Rational) -> Rational:
     return fmpq(10) ** math.floor(math.log10(abs(to_float(value)) or 1))
 
 
+def _common_unit(column: Sequence[Stated], coarsest: Rational) -> Rational:
+    """The place to which they were all rounded. Versions of R differ by one."""
+    values = [each.value for each in column if each.value is not None]
+    units = (u for u in (coarsest, coarsest / 10) if all((v / u).q == 1 for v in values))
+    return next(units, ZERO)
+
+
 def with_r_rounding(stated: Sequence[Stated]) -> Iterator[Stated]:
     """R rounds some columns first and formats them after, so their last zeros are no digits."""
-    residuals = [abs(s.value) for s in stated if s.kind is Kind.QUANTILE and s.value]
+    quantiles, ts = ([each for each in stated if each.kind is k] for k in (Kind.QUANTILE, Kind.T))
+    largest = max((abs(each.value) for each in quantiles if each.value), default=ONE)
+    units = {
+        Kind.QUANTILE: _common_unit(quantiles, min(_leading_unit(largest) / 10**_SIGNIFICANT, ONE)),
+        Kind.T: _common_unit(ts, fmpq(1, 1000)) if any("e" in t.text for t in ts) else ZERO,
+    }
     for each in stated:
-        least = each.unit
+        least = units.get(each.kind, ZERO)
         if each.kind is Kind.SIGMA and each.value and each.unit == 1:
             least = _leading_unit(each.value) / 10 ** (_SIGNIFICANT - 1)
-        elif each.kind is Kind.T and "e" in each.text:
-            least = fmpq(1, 1000)
-        elif each.kind is Kind.QUANTILE and residuals:
-            least = min(_leading_unit(max(residuals)) / 10**_SIGNIFICANT, fmpq(1))
-        is_padded = each.value is not None and least and (each.value / least).q == 1
-        yield replace(each, unit=max(each.unit, least)) if is_padded else each
+            least = least if (each.value / least).q == 1 else ZERO
+        yield replace(each, unit=max(each.unit, least))

@@ -3,13 +3,14 @@
 import csv
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
 
 from lsqverify.exact.numbers import Rational
 from lsqverify.files.printouts.chart import read_chart_label
 from lsqverify.files.printouts.columns import HeadedTable, find_tables, read_rows
-from lsqverify.files.printouts.headings import cell_headings, opens_table
+from lsqverify.files.printouts.headings import MAY_BE_HEADING, cell_headings, opens_table
 from lsqverify.files.printouts.journal import read_journal
 from lsqverify.files.printouts.listing import ALIASED
 from lsqverify.files.printouts.page import Page
@@ -68,13 +69,15 @@ def _with_tabs(lines: list[str]) -> list[str]:
         return lines
     lines = [_markdown_cells(line) if re.fullmatch(r"\|.*\| *", line) else line for line in lines]
     for separator in ",;":
-        try:
-            rows = [next(csv.reader([line], delimiter=separator), []) for line in lines]
-        except csv.Error:
-            continue
-        if any(len(row) > 1 and opens_table(cell_headings(row)) for row in rows):
-            return ["\t".join(row) for row in rows]
+        with suppress(csv.Error):
+            headings = (_cells(line, separator) for line in filter(MAY_BE_HEADING.search, lines))
+            if any(opens_table(cell_headings(cells)) for cells in headings):
+                return ["\t".join(_cells(line, separator)) for line in lines]
     return lines
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    return next(csv.reader([line], delimiter=separator), [])
 
 
 def _markdown_cells(line: str) -> str:
