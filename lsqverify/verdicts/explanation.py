@@ -48,7 +48,7 @@ def advice(verdict: Verdict) -> list[str]:
     for label, chosen in (("zero", verdict.wrongly_zero), ("nonzero", verdict.wrongly_nonzero)):
         if chosen:
             notes.append(f"Wrongly {label}: {listed(names[j] for j in chosen)}.")
-    return notes + [*verdict.table.notes, *([] if verdict.is_table else mistakes(verdict.cells))]
+    return [*notes, *verdict.table.notes, *([] if verdict.is_table else mistakes(verdict.cells))]
 
 
 def _meaning(verdict: Verdict) -> str:
