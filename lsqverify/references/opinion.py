@@ -11,7 +11,7 @@ from lsqverify.problem.data import RowData
 from lsqverify.problem.problem import Problem
 from lsqverify.references.second_opinion.constrained import Infeasible
 from lsqverify.references.second_opinion.solve import Opinion, solve
-from lsqverify.references.second_opinion.statement import Rows, Size, Slope, Statement
+from lsqverify.references.second_opinion.statement import PlainStatement, Rows, Size, Slope
 from lsqverify.references.solution import solution_of
 
 
@@ -40,7 +40,7 @@ def _fractions(*matrices: ExactMatrix) -> Rows:
     return [list(map(fraction, row)) for row in ExactMatrix.hstack(matrices).rationals()]
 
 
-def _statement(problem: Problem) -> Statement:
+def _statement(problem: Problem) -> PlainStatement:
     data, model, box = problem.observations, problem.model, problem.model.box
 
     def on_slopes(rows: RowData | None) -> Rows:
@@ -58,7 +58,7 @@ def _statement(problem: Problem) -> Statement:
         )
         for j in problem.slopes
     ]
-    return Statement(
+    return PlainStatement(
         _fractions(data.design(problem.intercept), data.y),
         weights,
         _fractions(data.covariance.matrix) if data.covariance else None,

@@ -17,7 +17,7 @@ from lsqverify.references.second_opinion.projections import (
     identity,
     transposed,
 )
-from lsqverify.references.second_opinion.statement import Rows, Size, Statement, result_bits
+from lsqverify.references.second_opinion.statement import PlainStatement, Rows, Size, result_bits
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Opinion:
     unique: bool
 
 
-def solve(statement: Statement, size: Size, digits: int) -> Opinion:
+def solve(statement: PlainStatement, size: Size, digits: int) -> Opinion:
     """Raises Infeasible if the constraints conflict."""
     bits = size.starting_bits(digits)
     while True:
@@ -40,7 +40,9 @@ def solve(statement: Statement, size: Size, digits: int) -> Opinion:
             bits *= 2
 
 
-def _independent_rows(arithmetic: Arithmetic, statement: Statement) -> tuple[Space, list[Vector]]:
+def _independent_rows(
+    arithmetic: Arithmetic, statement: PlainStatement
+) -> tuple[Space, list[Vector]]:
     """The columns, y last, on rows whose errors are independent."""
     pairs = zip(statement.rows, statement.weights, strict=True)
     *columns, weights = transposed([[*map(arithmetic.convert, [*r, w])] for r, w in pairs if w])
@@ -75,7 +77,7 @@ def _triangular(
     return Space(space.arithmetic, basis.squares), basis.triangle(), basis.split(y)[0]
 
 
-def _minimise(arithmetic: Arithmetic, statement: Statement) -> tuple[Vector, int, bool]:
+def _minimise(arithmetic: Arithmetic, statement: PlainStatement) -> tuple[Vector, int, bool]:
     space, (*columns, y) = _independent_rows(arithmetic, statement)
     space, triangle, target = _triangular(space, columns, y)
     # Each intercept term fits one of the first rows, which so drop out.
@@ -89,7 +91,7 @@ def _minimise(arithmetic: Arithmetic, statement: Statement) -> tuple[Vector, int
 
 
 def _slopes(
-    space: Space, columns: list[Vector], y: Vector, statement: Statement
+    space: Space, columns: list[Vector], y: Vector, statement: PlainStatement
 ) -> tuple[Vector, bool]:
     arithmetic = space.arithmetic
     ridges = {slope.ridge for slope in statement.slopes}

@@ -22,7 +22,7 @@ class Slope:
 
 
 @dataclass(frozen=True)
-class Statement:
+class PlainStatement:
     rows: Rows
     """The intercept's columns, then one for each slope, then y."""
     weights: list[Fraction]
