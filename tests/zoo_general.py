@@ -108,7 +108,10 @@ def outputs_rotated_together(X, Y):
 # Bounds and equalities.
 
 
-@sound("bounded", stresses=["plain", "distant-bounds", "fixed-coefficients", "correlated"])
+@sound(
+    "bounded",
+    stresses=["plain", "distant-bounds", "zero-bounds", "fixed-coefficients", "correlated"],
+)
 def scaled_bvls(X, y, lower, upper):
     answer, free = lower.copy(), lower < upper
     if free.any():
@@ -127,6 +130,12 @@ def clipped_to_the_bounds(X, y, lower, upper):
 @broken(scaled_bvls, "constraint-ignored")
 def lower_bounds_only(X, y, lower, upper):
     return scaled_bvls(X, y, lower, np.full_like(upper, np.inf))
+
+
+@broken(scaled_bvls, "constraint-ignored", "zero-bounds")
+def zero_taken_for_no_bound(X, y, lower, upper):
+    lower = np.where((lower == 0) & (upper > 0), -np.inf, lower)
+    return scaled_bvls(X, y, lower, np.where((upper == 0) & (lower < 0), np.inf, upper))
 
 
 @broken(scaled_bvls, "stuck-at-zero", "correlated")

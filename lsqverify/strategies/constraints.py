@@ -42,6 +42,15 @@ def distant_bounds(draw: Draw, guide: Guide, _: Values) -> Values:
     return _around(guide, *np.where(np.isinf(gaps), far, gaps * draw.choice(1, far)))
 
 
+def zero_bounds(draw: Draw, guide: Guide, _: Values) -> Values:
+    """The commonest bounds of all, and the ones that `if lower:` takes for missing."""
+    if draw.task.equalities or draw.task.nonnegative:
+        positive = guide.point >= 0  # Other signs could conflict with these constraints.
+    else:
+        positive = draw.rng.random(len(guide.fit)) < 0.5
+    return {"lower": np.where(positive, 0, -np.inf), "upper": np.where(positive, np.inf, 0)}
+
+
 def fixed_coefficients(draw: Draw, guide: Guide, _: Values) -> Values:
     gaps = _gaps(draw, guide)
     gaps[:, draw.rng.permutation(len(guide.fit))[: draw.choice(1, 1, 2, len(guide.fit))]] = 0

@@ -222,6 +222,7 @@ _ALL = (
     _of_part(
         "bounds", "distant-bounds", "huge numbers in place of ±inf", constraints.distant_bounds
     ),
+    _of_part("bounds", "zero-bounds", "a given sign for each slope", constraints.zero_bounds),
     _of_part("bounds", "fixed-coefficients", "lower = upper", constraints.fixed_coefficients),
     _of_part(
         "equalities",
