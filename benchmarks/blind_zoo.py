@@ -1,4 +1,9 @@
-"""Broken solvers that were written without a look at the diagnoses. Each docstring states the true fault."""
+"""Broken solvers that were written without a look at the diagnoses, and model-labelled.
+
+    python benchmarks/zoo.py --zoo benchmarks/blind_zoo.py --seeds 1 -v
+
+Each docstring states the true fault. The labels date from before the first audit, and stay so.
+"""
 
 import numpy as np
 import scipy.linalg
@@ -7,7 +12,7 @@ from zoo import UNLISTED, entry, with_ones
 
 
 def solve(A, b):
-    """A sound solver to build on, so that each function below has only the fault that it states."""
+    """A sound solver to build on."""
     sizes = np.abs(A).max(axis=0)
     scales = np.ldexp(1.0, np.frexp(sizes)[1])
     return np.linalg.lstsq(A / scales, b, rcond=32 * np.finfo(float).eps)[0] / scales
@@ -43,6 +48,7 @@ def descend(X, y, update, sweeps=300):
 
 
 def boxed(X, y, lower, upper):
+    """The columns are not scaled, so this has a fault of its own in unequal units."""
     free, beta = lower < upper, np.array(lower, dtype=float)
     if free.any():
         rest = y - X[:, ~free] @ beta[~free]
