@@ -86,6 +86,8 @@ def faults_of(printed, most_changes, counts, seed=0):
         noted = [c for verdict in review.verdicts for c in verdict.cells if c.note == OUT_OF_REACH]
         if [c.stated.text for c in noted if c.name == cell["name"]] == [new] and not wrong:
             counts["changes within what rounding allows, and named as such"] += 1
+        elif review.passed and cell["kind"] == "coefficient" and not review.verdicts[0].unique:
+            counts["changes that leave another minimiser, as printed"] += 1
         elif review.passed or [(c.name, c.stated.text) for c in wrong] != [(cell["name"], new)]:
             yield f"{cell['name']} as {new}, for {cell['given']}: {[c.name for c in wrong][:4]}"
 

@@ -50,6 +50,8 @@ def load(
         request = replace(request, features=(), degree=0, keep_rows=True)  # no further terms
     assembly = Assembly(as_requested(first, request), others, request, run, sparse)
     data = assembly.dataset(may_keep_rows=scheduler is None)
+    if not request.hashed:
+        return data
     side = [*beside] if request.rhs is None else [Path(request.rhs), *beside]
     hashes = [*(assembly.hashes or map(file_hash, paths)), *map(file_hash, side)]
     names = tuple(map(str, [*paths, *side]))

@@ -35,11 +35,13 @@ class Request:
     degree: int | None = None
     intercept: bool | None = None
 
-    # What is wanted besides the model. These two are no options.
+    # What is wanted besides the model. These are no options.
     groups: tuple[str, ...] = ()
     """Columns whose level in each row is wanted, as for clusters. A row must have them."""
     keep_rows: bool = False
     """However many they are."""
+    hashed: bool = True
+    """Not for a look at the first rows, as a hash reads the whole file."""
 
     @property
     def needs_rows(self) -> bool:

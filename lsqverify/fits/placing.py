@@ -75,12 +75,11 @@ def baselines_shown(printout: Printout, data: Dataset) -> tuple[tuple[str, str],
 
 
 def on_columns(problem: Problem, kept: Sequence[int]) -> Problem:
-    if not problem.has_rows:
+    slopes = [j for j in kept if not problem.terms[j].is_intercept]
+    if not problem.has_rows or not slopes:
         return Problem.from_moments(problem.moments.select(list(kept)))
-    rows, slopes = problem.observations, [j for j in kept if not problem.terms[j].is_intercept]
+    rows = problem.observations
     design = rows.design(problem.intercept).take_columns(np.array(slopes, dtype=np.intp))
-    if not slopes:
-        return Problem.from_moments(problem.moments.select(list(kept)))
     weighting = {"covariance": rows.covariance} if rows.covariance else {"weights": rows.weights}
     X = Argument(design, tuple(problem.names[j] for j in slopes))
     return Problem(X, rows.given_y, intercept=len(slopes) < len(kept), **weighting)
@@ -92,7 +91,7 @@ def without_bases(printout: Printout, data: Dataset) -> Dataset:
     kept = [
         j for j, name in enumerate(data.problem.names) if rows[j] is not None or "[" not in name
     ]
-    if printout.program != STATA or len(kept) == len(rows) or data.problem.absorbed:
+    if printout.program != STATA or len(kept) in (0, len(rows)) or data.problem.absorbed:
         return data
     problem = on_columns(data.problem, kept)
     same = data.rounded is data.problem

@@ -28,6 +28,8 @@ _SAMPLE = 3_000
 _MOST_TRIES = 120
 _FITS = 1.5
 """Coefficients belong to a target if they leave at most this multiple of its least residual."""
+_FITS_CLOSELY, _SOME = 1.02, 0.9
+"""On a sample, such a residual with some digits in common leaves no doubt."""
 _FITS_UNWEIGHTED = 5
 """The same, for coefficients that came from weights which are yet to be found."""
 _CLOSE, _NEAR = 0.15, 0.6
@@ -35,7 +37,8 @@ _CLOSE, _NEAR = 0.15, 0.6
 _TELLING, _CONVINCING = 4, 8
 """Printed digits. Fewer could match some weights by chance: in full, or all but a few."""
 _FLOAT_ERROR = 1e-7
-_WEIGHTED_TARGETS = 6
+_WEIGHTED_TARGETS, _NEAR_TARGETS = 16, 3
+"""Targets to try weights on: before giving up, and where one is near without them."""
 _WEIGHTINGS = ("{}", "1/{}", "1/{}^2")
 
 
@@ -94,10 +97,12 @@ def _ranked(
     """The best first. It stops at a perfect one."""
     trials = []
     for request in islice(requests, _MOST_TRIES):
-        last = request.last_row or (request.first_row + _SAMPLE if sampled else None)
-        trial = _trial(printout, replace(request, last_row=last), load)
+        # Twice the sample, as titles and blank rows count among a file's rows.
+        last = request.last_row or (request.first_row + 2 * _SAMPLE if sampled else None)
+        trial = _trial(printout, replace(request, last_row=last, hashed=False), load)
         trials.append(trial._replace(request=request))
-        if not trial.differing:
+        is_clear = trial.rows_read >= _SAMPLE and trial.excess < _FITS_CLOSELY
+        if not trial.differing or (sampled and is_clear and trial.differing < _SOME):
             break
     return sorted(trials, key=lambda trial: trial.rank)
 
@@ -127,8 +132,9 @@ def _with_weights(
     if not is_stated and not (is_telling and best.differing > _CLOSE):
         return None
     allowed = _NEAR if is_stated else _CLOSE if best.digits >= _CONVINCING else 0
-    likely = [trial for trial in trials[1:_WEIGHTED_TARGETS] if trial.excess < _FITS_UNWEIGHTED]
-    for trial in [best, *likely]:
+    count = _WEIGHTED_TARGETS if best.differing > _NEAR else _NEAR_TARGETS
+    likely = [trial for trial in trials[1:count] if trial.excess < _FITS_UNWEIGHTED]
+    for trial in [best, *sorted(likely, key=lambda trial: trial.differing)]:
         found = _ranked(printout, _weighted(trial.request, model.numeric_columns), load, False)
         if found and found[0].differing <= allowed:
             return found[0].request

@@ -15,7 +15,9 @@ from lsqverify.grading.answers import PRINT_ERROR, read_answer
 from lsqverify.grading.measure import to_digits
 from lsqverify.grading.measurement import Measurement
 from lsqverify.problem.inputs import as_array
+from lsqverify.problem.problem import Problem
 from lsqverify.references.inference.table import Inference
+from lsqverify.references.sensitivity import scaled_solution_of
 from lsqverify.references.statistics import Statistics
 from lsqverify.verdicts.cells import (
     OUT_OF_REACH,
@@ -183,7 +185,23 @@ class _Checker:
             return replace(found, outcome="right") if passed and found.outcome == "wrong" else found
 
         cells = [cell(each, limit) for each in stated]
-        return cells if passed or _misses(cells) else [cell(each, 0) for each in stated]
+        if not passed and not _misses(cells):
+            cells = self._against_least_norm(cells) or [cell(each, 0) for each in stated]
+        return cells
+
+    def _against_least_norm(self, cells: Sequence[CellCheck]) -> list[CellCheck] | None:
+        """Of dependent columns, statsmodels prints that minimiser. None if these are not it."""
+        problem = self._measurement.problem
+        if self._measurement.unique or not problem.has_rows or not problem.model.is_plain:
+            return None
+        rows = problem.observations
+        flat = Problem(rows.given_design(problem.intercept), rows.given_y, rows.weights)
+        least = scaled_solution_of(flat).coef
+        found = [
+            cell if (j := cell.stated.term) is None else compare(cell.stated, Expected(least[j]), 0)
+            for cell in cells
+        ]
+        return found if _misses(found) == 1 else None
 
     def tests(self, stated: Sequence[Stated]) -> _Reading:
         declared = self._declared

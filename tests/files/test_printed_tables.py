@@ -1,9 +1,11 @@
 """Whole regression tables. statsmodels computes them, and each test lays them out as a program."""
 
 import hashlib
+import random
 import shutil
 import sys
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +15,9 @@ import statsmodels.formula.api as smf
 from files_support import checked, refusal, run, saved, solved
 from printed_fits import draw_frame, print_fits
 from statsmodels.iolib.summary2 import summary_col
+
+from lsqverify.errors import LsqverifyError
+from lsqverify.files.printouts.sections import read_tables
 
 FRAME = draw_frame(3).rename(columns={"income": "household_income"})
 FRAME = FRAME[["score", "dose", "age", "household_income", "grade", "site", "firm", "cost", "w"]]
@@ -403,3 +408,50 @@ def test_the_editors_report(data, tmp_path):
         assert ("Derivation" in page) == bool(options)
     assert f"<ins>9.999</ins> →\u00a0**{error}**" in page and "Backward error" not in page
     assert all(hashlib.sha256(path.read_bytes()).hexdigest() in page for path in (data, answer))
+
+
+def test_stata_with_absorbed_effects(data):
+    fit = smf.ols("score ~ dose + C(firm)", FRAME).fit(cov_type="HC1", use_t=True)
+    rows = [stata_row("dose", fit, "dose"), stata_row("_cons", fit, "Intercept")]
+    text = stata("areg score dose, absorb(firm) vce(robust)", "", rows)
+    body = checked(data, "--coef", text)
+    assert body["passed"] and {cell["term"] for cell in cells(body, "not checked")} == {"_cons"}
+    assert "HC1" in body["verdict"]["convention"]
+
+
+def test_numbered_columns_are_no_targets_and_an_unknown_target_is_asked_for(data):
+    terms = FIT.params.index
+    rows = "".join(f"{n:12}{FIT.params[n]:.5f}\n{'':11}({FIT.bse[n]:.5f})\n" for n in terms)
+    assert assert_all_right(data, f"{'(1)':>16}\n{rows}")["source"]["target"] == "score"
+    assert "--target" in refusal(
+        "check", data, "--coef", "dose 71.234*** (1.0)\nconst 5555.1 (2.0)"
+    )
+
+
+def test_spoilt_tables_are_read_or_refused():
+    texts = [
+        str(FIT.summary()),
+        str(summary_col([FIT, FIT], stars=True)),
+        r_summary("formula = score ~ dose + age, data = subset(d, age > 3), weights = w"),
+        "\n".join("\t".join(map(str, row)) for row in excel_rows()),
+        stata("regress score dose if age > 3", "", [stata_row("dose", FIT, "dose")]),
+        "y = 0.5x2 - 3x + 1\nR² = 0.5",
+    ]
+    pick, read = random.Random(0), 0
+    for _ in range(600):
+        text = pick.choice(texts)
+        for _ in range(pick.randint(1, 4)):
+            at = pick.randrange(len(text))
+            piece = pick.choice(['"', "NA", "", "e999999", *"\n,;= .[]()1x\t|*<"])
+            text = text[:at] + piece + text[at + pick.choice([0, 1, 9, 40]) :]
+        with suppress(LsqverifyError):
+            read += bool(read_tables(text, "text"))
+    assert read > 200
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_slip_among_dependent_columns_is_named(data):
+    fit = smf.ols("score ~ dose + age + I(dose + age)", FRAME).fit()
+    text, typed = str(fit.summary()), f"{fit.params['age']:.4f}"
+    assert checked(data, "--coef", text)["passed"]
+    assert wrong(data, text.replace(typed, f"{float(typed) + 0.01:.4f}")) == ["coefficient of age"]

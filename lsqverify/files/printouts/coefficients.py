@@ -67,6 +67,10 @@ class AnswerFile:
         if (document := _document(self.text)) is not None:
             return Printout(_plain(_with_others(_from_json(document, self.place), self.text), "."))
         page = Page(self.text.splitlines(), self.place)
+        if page.has("^Analysis of Variance Table"):
+            raise InputError(
+                f"{self.place} is R's anova(), which is not supported. Give summary()."
+            )
         if page.has("^Call:"):
             refuse_other_models(page)
         call = read_call(page)  # R prints a fit as its Call and its coefficients

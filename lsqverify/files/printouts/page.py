@@ -72,10 +72,11 @@ class Page:
         relation = typed[0] if typed[0] in "<>" else ""
         return replace(found, value=rational(value), unit=unit, relation=relation)
 
-    def left_over(self) -> Iterator[Stated]:
-        """Every number that nothing has read, under the label beside it."""
+    def left_over(self, terms: Sequence[str] = ()) -> Iterator[Stated]:
+        """Every number that nothing has read, under its label unless that is a term's name."""
         for line, text in enumerate(self.lines):
             for found in _LEFT_OVER.finditer(text):
                 before = _LABEL.search(text[max(found.start() - _LONGEST_LABEL, 0) : found.start()])
                 label = before[1] if before else ""
+                label = "" if label in terms or re.search(r" [-.\d]+(?: |$)", label) else label
                 yield self.stated(Kind.OTHER, found[0], line, found.start(), label=label)

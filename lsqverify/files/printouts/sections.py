@@ -114,7 +114,7 @@ def _read(table: HeadedTable, page: Page, heading: str) -> Printout:
         page.strike(line - page.first)
     refuse_other_models(page)
     program, model, declared = read_program(page, heading)
-    stated += [*read_statistics(page), *page.left_over()]
+    stated += [*read_statistics(page), *page.left_over(listing.names or ())]
     if program == R or "Pr(>|" in heading:
         stated = list(with_r_rounding(stated))
     fitted = zip(listing.names or (), listing.values, strict=False)

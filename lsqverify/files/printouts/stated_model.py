@@ -77,7 +77,8 @@ class ModelOfAnswer:
         for text in filter(None, [target, *model.captions]):
             if column := column_called(text, self._header):
                 return quoted(column)
-            if self._selection(f"{text} ~ 1") and (text == target or "(" in text):
+            is_call = re.match(r"[A-Za-z][\w.]*\(", text)
+            if (text == target or is_call) and self._selection(f"{text} ~ 1"):
                 return text
         is_renamed = self._options.target or self._options.formula
         if not target or target in _PLACEHOLDERS or is_renamed:
