@@ -22,8 +22,8 @@ from lsqverify.problem.observations import Observations
 from lsqverify.problem.sample import Sample
 
 NOT_ABSORBED = (
-    "This is not available with absorbed effects. `with_effects()` gives the same problem with a "
-    "column for each level."
+    "This is not available with absorbed effects. For a column for each level, write them as "
+    "factors, as in y ~ x + factor(firm), or call `with_effects()`."
 )
 
 

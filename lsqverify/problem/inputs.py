@@ -77,7 +77,7 @@ def read_matrix(data: Any, name: str) -> Argument:
         return _read_frame(data, name)
     array = as_array(data, name)
     if array.ndim not in (1, 2):
-        raise InputError(f"{name} has the shape {array.shape}. Give it one row per observation.")
+        raise InputError(f"{name} has the shape {array.shape}. Give a vector or a matrix.")
     _require_entries(array.shape, name)
     label = getattr(data, "name", None)
     return Argument(

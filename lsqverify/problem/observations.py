@@ -20,8 +20,8 @@ from lsqverify.exact.scaled import ScaledMatrix
 from lsqverify.problem.complex import read_real_or_complex
 from lsqverify.problem.covariance import read_covariance
 from lsqverify.problem.data import Data, RowData
-from lsqverify.problem.formats import common_format
-from lsqverify.problem.inputs import Argument, read_column
+from lsqverify.problem.formats import Format, common_format
+from lsqverify.problem.inputs import Argument, is_frame, read_column
 from lsqverify.problem.sample import Sample
 from lsqverify.problem.terms import Schema
 
@@ -62,13 +62,15 @@ class Observations(Sample):
         self.covariance = None if covariance is None else read_covariance(covariance, self.rows)
         weightings = {"weights": weights, "sigma": sigma, "covariance": covariance}
         self.names = column_names(names if names is not None else argument.names, width, degree)
+        self.x_format, self.y_format = argument.format, target.format
+        self._complex_x, self._complex_y = bool(argument.imaginary), bool(target.imaginary)
         self.schema = Schema(
             _feature_names(self.names, degree),
             degree,
             next((name for name, given in weightings.items() if given is not None), None),
             common_format([argument.format, target.format]).name,
             _output_names(target),
-            is_complex=bool(argument.imaginary or target.imaginary),
+            is_complex=self._complex_x or self._complex_y,
         )
         columns = len(self.schema.features)
         limits.require_system(self.rows, columns)
@@ -119,12 +121,24 @@ class Observations(Sample):
         """With another X, y, weights, sigma or covariance."""
         if self.schema.is_embedded:
             raise UndefinedError("Change the rows of the complex problem, not of its real form.")
-        given = {"X": self.given_x, "y": self.given_y} | changes | self._kept_weighting(changes)
-        same_width = "X" not in changes or (*np.shape(changes["X"]), 1)[1] == len(self.names)
-        names = self.names if same_width else None
-        rows = Observations(**given, degree=self.schema.degree, names=names)
+        given = changes | self._kept_weighting(changes)
+        X = given.pop("X") if "X" in given else self._kept_x
+        y = given.pop("y") if "y" in given else self._kept_y
+        keeps_names = "X" not in changes or (
+            not is_frame(X) and (*np.shape(X), 1)[1] == len(self.names)
+        )
+        names = self.names if keeps_names else None
+        rows = Observations(X, y, **given, degree=self.schema.degree, names=names)
         rows.schema = self._inherited(rows.schema, changes)
         return rows
+
+    @property
+    def _kept_x(self) -> Argument:
+        return _as_given(self.given_x, self.x_format, self._complex_x)
+
+    @property
+    def _kept_y(self) -> Argument:
+        return _as_given(self.given_y, self.y_format, self._complex_y)
 
     def _kept_weighting(self, changes: dict[str, Any]) -> dict[str, Any]:
         """A new weighting takes the place of the old. None removes only one of its own kind."""
@@ -140,7 +154,7 @@ class Observations(Sample):
             schema = replace(schema, weighting=self.schema.weighting)
         if changes.keys() & {"X", "y"}:
             return schema
-        return replace(schema, precision=self.schema.precision, rounded=self.schema.rounded)
+        return replace(schema, rounded=self.schema.rounded)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_form"}
@@ -218,6 +232,11 @@ class Observations(Sample):
     @cached_property
     def total_weight(self) -> Rational:
         return product(ExactMatrix.ones(self.rows), None, self.weights).diagonal()[0]
+
+
+def _as_given(argument: Argument, format: Format, is_complex: bool) -> Argument:
+    """With its own type, and not the one that it shares with the other argument."""
+    return replace(argument, format=format, imaginary=argument.imaginary if is_complex else None)
 
 
 def require_one_weighting(weights: Any, sigma: Any, covariance: Any) -> None:

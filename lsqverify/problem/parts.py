@@ -25,6 +25,8 @@ class Output(Observations):
         self._whole, self._output, self.schema = whole, output, whole.schema.of_part()
         self.rows, self.counted_rows, self.names = whole.rows, whole.counted_rows, whole.names
         self._weights, self.covariance = whole._weights, whole.covariance
+        self.x_format, self.y_format = whole.x_format, whole.y_format
+        self._complex_x = self._complex_y = False
 
     @property
     def x(self) -> ExactMatrix:

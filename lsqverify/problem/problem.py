@@ -157,7 +157,7 @@ class Problem:
             raise InputError("Every one of the weights is zero. At least one row must count.")
 
     def replace(self, **changes: Any) -> "Problem":
-        """The same problem with other values of any of its arguments but the names."""
+        """The same problem with other arguments. The names stay, unless a frame brings its own."""
         rows = {name: changes.pop(name) for name in _ROW_ARGUMENTS if name in changes}
         source = self._rows.replaced(rows) if rows else self._source
         return Problem.of(source, **(vars(self.settings) | changes))

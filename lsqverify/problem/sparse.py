@@ -15,7 +15,7 @@ from lsqverify.exact.numbers import Indices
 from lsqverify.exact.sparse import SparseBlock, SparseMatrix
 from lsqverify.problem.complex import read_real_or_complex
 from lsqverify.problem.data import Data
-from lsqverify.problem.formats import FLOAT64, FORMATS, Format, common_format
+from lsqverify.problem.formats import FLOAT64, Format
 from lsqverify.problem.inputs import read_matrix
 from lsqverify.problem.observations import Observations, column_names
 from lsqverify.problem.settings import Settings
@@ -76,10 +76,12 @@ class SparseObservations(Observations):
         weights: Any = None,
         sigma: Any = None,
         names: Sequence[str] | None = None,
+        format: Format = FLOAT64,
     ) -> None:
+        """`format` is for a SparseMatrix, which has none of its own."""
         rows, width = X.shape
         limits.require_at_most(width, limits.SPARSE_COLUMNS, "The number of columns", "Use fewer.")
-        self.matrix, format = (X, FLOAT64) if isinstance(X, SparseMatrix) else _read(X)
+        self.matrix, format = (X, format) if isinstance(X, SparseMatrix) else _read(X)
         # A column in X's format stands in for it, while y and the weights are read.
         stand_in = replace(read_matrix(ExactMatrix.ones(rows), "X"), format=format)
         super().__init__(stand_in, y, weights, sigma)
@@ -93,16 +95,13 @@ class SparseObservations(Observations):
                     raise _refusal(f"{name}=", self.matrix.shape)
 
     def replaced(self, changes: dict[str, Any]) -> Observations:
-        X, y = changes.get("X", self.matrix), changes.get("y", self.given_y)
+        X, y = changes.get("X", self.matrix), changes.get("y", self._kept_y)
         if not stays_sparse(X, y, {"a covariance": changes.get("covariance")}):
             return super().replaced(changes)
         weights = (changes | self._kept_weighting(changes)).get("weights")
         names = self.names if X.shape[1] == len(self.names) else None
-        rows = SparseObservations(X, y, weights, changes.get("sigma"), names)
+        rows = SparseObservations(X, y, weights, changes.get("sigma"), names, self.x_format)
         rows.schema = self._inherited(rows.schema, changes)
-        if "y" in changes and "X" not in changes:
-            formats = (FORMATS[each.schema.precision] for each in (self, rows))
-            rows.schema = replace(rows.schema, precision=common_format(formats).name)
         return rows
 
     @property

@@ -31,6 +31,7 @@ class Ingredients(NamedTuple):
     polynomial: bool = False
     standardized: bool = False
     several_outputs: bool = False
+    absorbed: bool = False
 
     @classmethod
     def of(cls, problem: "Problem") -> "Ingredients":
@@ -55,6 +56,7 @@ class Ingredients(NamedTuple):
             polynomial=problem.degree is not None,
             standardized=problem.standardize,
             several_outputs=bool(problem.outputs),
+            absorbed=problem.absorbed is not None,
         )
 
     @property

@@ -225,3 +225,32 @@ def test_a_sparse_matrix_past_the_limits_is_not_expanded_first(monkeypatch):
     monkeypatch.setattr(type(X), "toarray", None)
     with pytest.raises(lv.LimitError):
         lv.Problem(X, np.ones(6000), lasso=1)
+
+
+@pytest.mark.parametrize("kind", [np.asarray, scipy.sparse.csr_array])
+def test_replacing_x_or_y_keeps_the_type_of_the_other(kind):
+    size = 3 if kind is np.asarray else 1001
+    x, y = kind(np.eye(size, dtype=np.float32)), np.ones(size, np.float32)
+    single = lv.Problem(x, y)
+    assert single.replace(y=2 * y).precision == single.replace(X=2 * x).precision == "float32"
+    mixed = single.replace(y=y.astype(float))
+    assert (mixed.precision, mixed.replace(y=y).precision) == ("float64", "float32")
+
+
+def test_replacing_the_only_complex_argument_gives_a_real_problem():
+    x, y = np.eye(2), np.ones(2)
+    assert not lv.Problem(1j * x, y).replace(X=x).is_complex
+    assert not lv.Problem(x, 1j * y).replace(y=y).is_complex
+    assert lv.Problem(1j * x, 1j * y).replace(y=y).is_complex
+
+
+def test_one_output_of_several_can_be_replaced():
+    x = np.eye(2, dtype=np.float32)
+    assert lv.Problem(x, x).parts[1].replace(weights=[1, 2]).precision == "float32"
+
+
+def test_a_replacing_frame_brings_its_names():
+    frame = pd.DataFrame({"a": [1, 0], "b": [0, 1]})
+    problem = lv.Problem(frame, [1, 2])
+    assert lv.check(problem.replace(X=frame[["b", "a"]]), {"a": 1, "b": 2})
+    assert problem.replace(X=np.eye(2)).names == ("a", "b")

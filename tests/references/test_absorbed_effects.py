@@ -175,3 +175,10 @@ def test_the_command_line_keeps_the_rows_of_a_long_file(tmp_path, capsys, monkey
     arguments = ["--coef", str(tmp_path / "coef.txt"), "--report", str(tmp_path / "page.html")]
     assert main(["check", data, "--formula", FORMULA, *arguments]) == 0
     assert "firm and year absorbed" in capsys.readouterr().out
+
+
+def test_the_derivation_says_that_the_effects_are_absorbed():
+    frame = {"x": [1, 2, 4, 7], "firm": list("aabb"), "y": [1, 3, 2, 5]}
+    derivation = lv.derive(lv.Problem.from_formula("y ~ x | firm", frame))
+    assert derivation.title == "Least squares with absorbed effects"
+    assert "after fitting the absorbed effects" in derivation.summary

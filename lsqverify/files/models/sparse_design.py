@@ -1,6 +1,6 @@
 """A large sparse matrix goes to the Problem as its file lists it, and is never expanded."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from lsqverify import limits
@@ -12,7 +12,7 @@ from lsqverify.files.tables.table import DataTable
 from lsqverify.files.values import decimals
 from lsqverify.files.values.notations import read_numbers
 from lsqverify.files.values.readings import DECIMAL, DOUBLE, survey
-from lsqverify.problem.formats import FORMATS, common_format
+from lsqverify.problem.formats import FLOAT64, FORMATS
 from lsqverify.problem.inputs import Argument
 from lsqverify.problem.observations import Observations
 from lsqverify.problem.sparse import SparseObservations, is_worth_keeping_sparse, stays_sparse
@@ -82,10 +82,7 @@ class SparseDesign:
 
     def sample(self, y: Argument, weights: Any, sigma: Any, rounded: bool) -> Observations:
         X = self.rounded if rounded and self.rounded else self.exact
+        format = FORMATS.get(self.reading, FLOAT64)
         if stays_sparse(X, y, {}):
-            rows: Observations = SparseObservations(X, y, weights, sigma, self.columns)
-        else:
-            rows = Observations(X.expanded(), y, weights, sigma, None, self.columns)
-        stored = common_format([FORMATS.get(self.reading), y.format])
-        rows.schema = replace(rows.schema, precision=stored.name)
-        return rows
+            return SparseObservations(X, y, weights, sigma, self.columns, format)
+        return Observations(Argument(X.expanded(), self.columns, format), y, weights, sigma)

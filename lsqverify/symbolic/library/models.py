@@ -26,7 +26,7 @@ def _title(model: Ingredients) -> str:
     before = {
         "weighted": model.weighted,
         "generalised": model.covariance,
-        "non-negative": model.nonnegative,
+        "non-negative": model.nonnegative and not model.upper,
         "polynomial": model.polynomial,
     }
     after = {
@@ -34,6 +34,7 @@ def _title(model: Ingredients) -> str:
         "bounds": model.lower or model.upper,
         "equality constraints": model.equalities,
         "an intercept": model.intercept,
+        "absorbed effects": model.absorbed,
     }
     title = " ".join([*(word for word, holds in before.items() if holds), kind]).capitalize()
     extras = " and ".join(words for words, holds in after.items() if holds)
@@ -44,6 +45,8 @@ def _summary(model: Ingredients) -> str:
     notes = {
         "X has a row for each observation and a column for each coefficient.": True,
         "Its first column is all ones, for the intercept.": model.intercept,
+        "X and y are what is left of the data after fitting the absorbed effects to each column, "
+        "so b holds the slopes alone.": model.absorbed,
         "The powers of each feature are columns of X.": model.polynomial,
         "Each output is fitted by itself, and y is any one of them.": model.several_outputs,
         "W holds the weights on its diagonal.": model.weighted,
