@@ -126,6 +126,8 @@ def _solve(args: argparse.Namespace, data: "Dataset") -> "Fit":
     digits = DIGITS_CERTIFIED if args.digits is None else args.digits
     settings, path = settings_of(args, data.problem), getattr(args, "path", False)
     if args.save_moments:
+        if settings.get("covariance") is not None:
+            raise InputError("--save-moments is not supported with --covariance. Leave one out.")
         data.problem.moments.save(args.save_moments)
     return solve(data, digits=digits, method=args.method, path=path, **settings)
 

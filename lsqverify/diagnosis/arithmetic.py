@@ -148,7 +148,7 @@ def normal_equations(failure: FailedAnswer) -> Iterator[Cause]:
     in_blocks = (BLOCKED_SUMS + failure.problem.rows**0.25) * failure.unit_roundoff
     matters = _HARMLESS_CONDITION < failure.measurement.condition_scaled < np.inf
     if matters and failure.measurement.unique and failure.violation <= in_blocks:
-        yield _squared_condition(failure, "is as good as XᵀXβ = Xᵀy can give in floats")
+        yield _squared_condition(failure, "is as good as the normal equations can give in floats")
 
 
 def errs_as_condition_squared(outcomes: Outcomes) -> Iterator[Pattern]:

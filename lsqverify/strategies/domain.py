@@ -147,7 +147,9 @@ class Domain(DomainFields):
 
 def _is_deficient(case: Case) -> bool:
     task = case.task
-    if not task.is_penalised and case.traits.condition <= _TRUSTED_CONDITION:
+    # A penalty hides a dependence, and so may the rounding in whitening by a covariance.
+    may_hide = task.is_penalised or task.covariance
+    if not may_hide and case.traits.condition <= _TRUSTED_CONDITION:
         return False
     smooth = case.problem.replace(lasso=0, nonnegative=False, bounds=None)
     facts = measure(smooth, None, task.format.name)

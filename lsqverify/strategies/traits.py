@@ -1,6 +1,6 @@
 """How hard a problem's data are, measured in floats along each axis that a solver may fail on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf
 
 import numpy as np
@@ -79,8 +79,10 @@ def _condition(matrix: Array) -> float:
 
 
 def _worst_condition(task: Task, values: Values) -> float:
+    # Weighting the rows in a shorter format would round an exact dependence away.
+    task = replace(task, precision="complex128" if task.is_complex else "float64")
     try:
-        design, others = in_doubles(stacked(task, values)[0]), []
+        design, others = stacked(task, values)[0], []
     except np.linalg.LinAlgError:  # The covariance is singular to working precision.
         return inf
     if task.covariance:

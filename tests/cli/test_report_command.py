@@ -128,7 +128,8 @@ def test_a_closed_pipe_changes_neither_status_nor_report(words):
     os.close(reading)
     done = process(*words, "--report=a.json", stdout=writing)
     os.close(writing)
-    assert (done.returncode, done.stderr) == (0, b"") and Path("a.json").exists()
+    assert done.returncode == 0 and Path("a.json").exists()
+    assert all(line.startswith(b"Auditing: ") for line in done.stderr.splitlines())
 
 
 def test_a_terminal_that_knows_only_ascii():

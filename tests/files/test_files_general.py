@@ -159,6 +159,8 @@ def test_a_covariance_matrix(tmp_path, data):
     assert agree(fit(data, "--covariance", diagonal), expected)
     options = "--target", "u", "--weights", "v", "--covariance", diagonal
     assert "Give only one" in refusal("solve", data, *options)
+    options = "--target", "u", "--covariance", diagonal, "--save-moments", tmp_path / "m.json"
+    assert "not supported with --covariance" in refusal("solve", data, *options)
 
 
 def test_bounds_and_equalities(tmp_path, data):

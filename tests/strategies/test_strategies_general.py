@@ -7,6 +7,9 @@ import lsqverify as lv
 from lsqverify.audits import Options
 from lsqverify.audits.options import Planned
 from lsqverify.audits.trials.jobs import Explore
+from lsqverify.solvers.task import Task
+from lsqverify.strategies.case import Case
+from lsqverify.strategies.domain import Domain
 
 
 def sample(stress, model="ols", count=20, **keywords):
@@ -84,3 +87,15 @@ def test_half_precision_data_are_inside_the_format(stress):
 def test_a_stress_too_strong_for_the_format_is_made_milder():
     for case in sample("covariance-units", "gls", count=40, precision="float16"):
         assert np.isfinite(case.values["V"]).all()
+
+
+@pytest.mark.parametrize("weighting", ["weights", "covariance"])
+def test_rounding_hides_no_dependence_from_a_solver_that_needs_full_rank(weighting):
+    task, domain = (
+        Task(intercept=True, precision="float32", **{weighting: True}),
+        Domain(full_rank_only=True),
+    )
+    spread, X = np.linspace(1, 2, 6), np.array([[0, 3], [1, 0], [1, 0], [1, 0], [0, 3], [0, 3]])
+    values = {"X": X, "y": np.arange(6), "w": spread, "V": np.diag(spread) + 0.3}
+    assert not domain.admits(Case.of(task, values))
+    assert domain.admits(Case.of(task, values | {"X": X + np.eye(6, 2)}))

@@ -1,6 +1,6 @@
 """Time the sparse route beside Octave's backslash and pyfixest, and print a Markdown table.
 
-    python benchmarks/sparse.py [--pyfixest PYTHON] [--cpu] [WORD ...]
+    python benchmarks/sparse_speed.py [--pyfixest PYTHON] [--cpu] [WORD ...]
 
 Each row runs in a process of its own, so that its peak memory is its own. lsqverify's time includes
 building the Problem, and asks for 50 digits. PYTHON is an interpreter that has pyfixest.
