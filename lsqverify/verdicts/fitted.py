@@ -53,6 +53,8 @@ def unpack(problem: Problem, answer: Any) -> Claims:
         return _estimator(problem, answer)
     if is_result(answer):
         return _statsmodels_result(problem, answer)
+    if "OptimizeResult" in _kinds(answer):
+        return unpack(problem, answer.x)
     if "ABCPolyBase" in _kinds(answer):
         return _polynomial(problem, _powers(answer))
     # Against a matrix with no intercept it is an array, whose order is that of numpy.vander.
@@ -148,6 +150,12 @@ def _pipeline(problem: Problem, pipeline: Any) -> Claims:
             raise InputError("The Pipeline has not been fitted. Call its fit method first.")
     if len(steps) == 1:
         return unpack(problem, steps[0])
+    for keyword in ("bounds", "equalities", "tikhonov", "standardize", "nonnegative"):
+        if getattr(problem.settings, keyword):
+            raise InputError(
+                f"The Problem's {keyword}= is about its own columns, and the Pipeline makes "
+                "others. Leave it out: the Pipeline's last step states the model."
+            )
     X, names = problem.X.reshape(problem.rows, -1), list(problem.observations.names)
     if (fitted := getattr(steps[0], "feature_names_in_", None)) is not None:
         X, names = X[:, _order(names, list(fitted))], list(fitted)

@@ -60,7 +60,13 @@ def is_result(answer: Any) -> bool:
 
 def require_least_squares(result: Any) -> None:
     model = result.model
-    if "WLS" not in [kind.__name__ for kind in type(model).__mro__]:  # OLS is a WLS
+    kinds = [kind.__name__ for kind in type(model).__mro__]
+    if "GLS" in kinds:
+        raise InputError(
+            "A GLS result is not read whole. Give the Problem its sigma as covariance=, and check "
+            "result.params with std_errors=result.bse."
+        )
+    if "WLS" not in kinds:  # OLS is a WLS
         raise InputError(
             f"A {type(model).__name__} is not a known least-squares fit: instrumental variables "
             "and generalised linear models are not supported. Pass the result of statsmodels' OLS "

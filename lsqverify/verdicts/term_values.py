@@ -76,6 +76,8 @@ class TermValues:
         moved = self._rounding.error(j, error, self._dof)
         if self.is_robust:
             moved += error * bounded(self._rounding.squared_condition * _SANDWICH_SHARE)
+            # Scores may cancel to zero in every cluster, but the rounding in them does not.
+            moved = max(moved, self._rounding.coefficient(j).moved / math.isqrt(self._dof or 1))
         return Expected(error, moved)
 
     def _t(self, j: int) -> Expected:

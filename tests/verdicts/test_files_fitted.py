@@ -205,3 +205,36 @@ def test_a_pipeline_is_checked_on_the_columns_that_it_makes():
         assert not lv.check(lv.Problem(X, y + X.age), pipeline)
     with pytest.raises(lv.InputError, match="PCA"):
         lv.check(lv.Problem(X, y), make_pipeline(PCA(2), Ridge()).fit(X, y))
+
+
+def test_a_pipeline_never_passes_by_losing_the_problems_constraints():
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+
+    pipeline = make_pipeline(StandardScaler(), linear.LinearRegression()).fit(X, y)
+    with pytest.raises(lv.InputError, match="bounds="):
+        lv.check(lv.Problem(X, y, bounds=(0, 1)), pipeline)
+
+
+def test_the_result_of_a_scipy_optimiser_is_its_x():
+    from scipy.optimize import lsq_linear
+
+    result = lsq_linear(X, y, (0, 1), method="bvls")
+    assert lv.check(lv.Problem(X, y, bounds=(0, 1)), result)
+    assert not lv.check(lv.Problem(X, y), result)
+
+
+def test_a_gls_result_is_refused_with_the_way_to_check_it():
+    result = sm.GLS(y, X, sigma=np.diag(w)).fit()
+    with pytest.raises(lv.InputError, match="covariance="):
+        lv.check(result)
+    assert lv.check(lv.Problem(X, y, covariance=np.diag(w)), result.params, std_errors=result.bse)
+
+
+def test_rounding_in_clustered_errors_that_are_truly_zero_is_no_fault():
+    groups = np.arange(40) % 4
+    model = sm.OLS(y.to_numpy(), np.eye(4)[groups])
+    result = model.fit(cov_type="cluster", cov_kwds={"groups": groups})
+    assert lv.check(result)
+    result._results._cache["bse"] = result.bse + 1e-9
+    assert not lv.check(result)
