@@ -2,8 +2,8 @@
 
 import hashlib
 import random
+import runpy
 import shutil
-import sys
 from collections import Counter
 from contextlib import suppress
 from pathlib import Path
@@ -51,9 +51,8 @@ def columns(fit, name):
 
 @pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not installed")
 def test_what_r_and_statsmodels_print_passes_and_any_change_fails(tmp_path):
-    sys.path.insert(0, str(Path(__file__).parents[2] / "benchmarks"))
-    from tables import faults_of
-
+    # Not by sys.path, where benchmarks/sparse.py would stand in for a package that Dask looks for.
+    faults_of = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/tables.py"))["faults_of"]
     counts = Counter()
     for seed, printed in print_fits(tmp_path, range(10)).items():
         assert not list(faults_of(printed, 4, counts, seed)), seed
