@@ -38,7 +38,7 @@ _SNAP = 0.02  # An estimate this near to a value with a name makes that value wo
 _RESOLVED = 1e3  # In units of u: a smaller singular value would bring only noise to an estimate.
 
 
-class Factor(NamedTuple):
+class Multiplier(NamedTuple):
     value: float
     words: str
     fitted: int = 0
@@ -159,7 +159,7 @@ def _scaled(failure: FailedAnswer, floats: FloatProblem) -> Iterator[Guess]:
         yield from failure.suppose(found, other, fitted=fitted, is_penalty=True)
 
 
-def factors_near(failure: FailedAnswer, stated: float, estimate: float) -> list[Factor]:
+def factors_near(failure: FailedAnswer, stated: float, estimate: float) -> list[Multiplier]:
     """What the penalty may have been multiplied by, the factors with a name first."""
     n, total = failure.problem.rows, failure.floats.weights.sum()
     counts = {"n": n, "2n": 2 * n}
@@ -171,26 +171,29 @@ def factors_near(failure: FailedAnswer, stated: float, estimate: float) -> list[
     size_of_y = "sd(y)" if floats.intercept else "the root mean square of y"
     count = "Σw" if failure.problem.weighted else "n"
     named = [
-        Factor(1.0, "as stated"),
-        *(Factor(f, f"multiplied by {name}") for name, f in {"2": 2, **counts, "1/2": 0.5}.items()),
-        *(Factor(1 / f, f"divided by {name}") for name, f in counts.items()),
-        Factor(1 / size, f"divided by {size_of_y}, as in glmnet"),
-        Factor(
+        Multiplier(1.0, "as stated"),
+        *(
+            Multiplier(f, f"multiplied by {name}")
+            for name, f in {"2": 2, **counts, "1/2": 0.5}.items()
+        ),
+        *(Multiplier(1 / f, f"divided by {name}") for name, f in counts.items()),
+        Multiplier(1 / size, f"divided by {size_of_y}, as in glmnet"),
+        Multiplier(
             total / size,
             f"multiplied by {count} and divided by {size_of_y}, as in glmnet",
         ),
-        Factor(stated, "squared, λ²"),
-        Factor(stated**-0.5, "replaced by its root, √λ"),
+        Multiplier(stated, "squared, λ²"),
+        Multiplier(stated**-0.5, "replaced by its root, √λ"),
     ]
     factors = [f for f in named if abs(estimate - f.value) <= _SNAP * f.value]
     if abs(estimate) <= _SNAP:
         # So small a penalty is estimated poorly, and may be too small to tell from none.
         slight = [f for f in named if f.value <= _SNAP and f not in factors]
-        factors = [Factor(0.0, "left out"), *factors, *slight]
+        factors = [Multiplier(0.0, "left out"), *factors, *slight]
     if 0 < estimate < np.inf:
         if not factors and (rounded := nearest_round(estimate)):
-            factors.append(Factor(rounded, f"multiplied by {rounded:g}"))
-        factors.append(Factor(estimate, f"multiplied by {estimate:.9g}", fitted=1))
+            factors.append(Multiplier(rounded, f"multiplied by {rounded:g}"))
+        factors.append(Multiplier(estimate, f"multiplied by {estimate:.9g}", fitted=1))
     return factors
 
 

@@ -15,7 +15,7 @@ from lsqverify.kernel.faces import Minimiser, face_of
 from lsqverify.kernel.pieces import Pieces, Places
 from lsqverify.kernel.program import Program, Search, require_optimal
 from lsqverify.kernel.quadratic import NormalEquations
-from lsqverify.kernel.spans import ColumnSpace, RowSpace, Span
+from lsqverify.kernel.spans import ColumnSpace, RowSpace, Subspace
 from lsqverify.kernel.ties import Ties
 from lsqverify.problem.data import Data
 from lsqverify.problem.objective import Objective
@@ -69,7 +69,7 @@ class Solution:
         return RowSpace(rows, model) if rows and not two_intercepts else None
 
     @cached_property
-    def span(self) -> Span:
+    def span(self) -> Subspace:
         """Where the minimiser of the smooth part is sought."""
         if self.row_space and self.row_space.holds_the_minimiser:
             return self.row_space

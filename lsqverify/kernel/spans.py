@@ -29,7 +29,7 @@ from lsqverify.problem.data import Data, RowData
 from lsqverify.problem.model import Model
 
 
-class Span(ABC):
+class Subspace(ABC):
     """Proves that the least-norm minimiser is `expanded` from the solution of `equations`."""
 
     @property
@@ -49,7 +49,7 @@ class Span(ABC):
         """The coefficients for these solutions: a column each, on the used rows, times factors."""
 
 
-class ColumnSpace(Span):
+class ColumnSpace(Subspace):
     """The normal equations themselves, whose solution is the minimiser."""
 
     def __init__(self, equations: NormalEquations) -> None:
@@ -70,7 +70,7 @@ class ColumnSpace(Span):
         return Balls(mid, radius, units[:, None] * reduced.unit)
 
 
-class RowSpace(Span):
+class RowSpace(Subspace):
     """For a design whose intercept, if it has one, is a first column of ones."""
 
     def __init__(self, data: RowData, model: Model) -> None:

@@ -129,7 +129,7 @@ def test_walds_enclosure_holds_whatever_the_sign_of_the_scale(sign, spread):
     """Clustering in two ways subtracts a matrix, which leaves the scale negative."""
     one = objects([ONE])
     centre = ScaledMatrix(objects([[sign]]), one, one, ONE * sign)
-    covariance = sandwich.Covariance(centre, one * rational(spread))
+    covariance = sandwich.EnclosedCovariance(centre, one * rational(spread))
     found = wald(Balls.exactly(one), covariance, np.arange(1), None)
     for variance in (1 - spread**2, 1 + spread**2):
         assert found.low <= rational(1 / variance) <= found.high

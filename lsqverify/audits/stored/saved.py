@@ -24,7 +24,7 @@ _BY_DIMENSIONS: tuple[Any, ...] = (float | str, list[float | str], list[list[flo
 
 
 @dataclass
-class _Entry:
+class _SavedProblem:
     stress: str
     layout: str
     values: dict[str, Any]
@@ -51,7 +51,7 @@ def _as_json(value: Any) -> Any:
 
 def save_problems(path: PathLike, options: Options, problems: Iterable[Stored]) -> None:
     entries = [
-        _Entry(stress, case.layout, values_as_json(case), before)
+        _SavedProblem(stress, case.layout, values_as_json(case), before)
         for stress, case, before in problems
     ]
     body = {"options": replace(options, time_budget=None).to_dict(), "problems": entries}
@@ -70,7 +70,7 @@ def load_problems(path: PathLike) -> tuple[Options, list[Stored]]:
     for number, entry in enumerate(file.problems, 1):
         with damage_in(path, f"problem {number}"):
             current = _from_version_1(entry, options.task) if body["version"] == 1 else entry
-            problems.append(_stored(validated(current, _Entry), options.task))
+            problems.append(_stored(validated(current, _SavedProblem), options.task))
     return options, problems
 
 
@@ -99,7 +99,7 @@ def _value(argument: Parameter, saved: object, task: Task) -> Any:
     return values
 
 
-def _stored(entry: _Entry, task: Task) -> Stored:
+def _stored(entry: _SavedProblem, task: Task) -> Stored:
     choice(entry.stress, "stress", SUMMARIES)
     choice(entry.layout, "layout", LAYOUTS)
     if entry.before and entry.before.failure is not None:

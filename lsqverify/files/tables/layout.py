@@ -24,7 +24,7 @@ _YEARS = range(1800, 2200)
 
 
 @dataclass(frozen=True)
-class Layout:
+class TableLayout:
     names: list[str]
     start: int
     """The first row that may hold data."""
@@ -55,7 +55,7 @@ def is_comment(cells: Sequence[str]) -> bool:
     return cells[0] == "#" or cells[0].startswith(("# ", "##", "```"))
 
 
-def find_layout(rows: Iterable[Record], request: Request, place: str, remedy: str) -> Layout:
+def find_layout(rows: Iterable[Record], request: Request, place: str, remedy: str) -> TableLayout:
     """The header is the fullest row above the first row of numbers; rows above it are titles."""
     records = _head(rows, request)
     wanted = [c for row, c in records if row > (request.header_row or 0) and request.wants_row(row)]
@@ -81,7 +81,7 @@ def find_layout(rows: Iterable[Record], request: Request, place: str, remedy: st
     if header is None:
         notes.append("There is no header, so the columns are called x1, x2 and so on.")
     names, unnamed = _names(header, width, [cells for _, cells in data])
-    return Layout(names, start, data, numeric, unnamed, tuple(notes))
+    return TableLayout(names, start, data, numeric, unnamed, tuple(notes))
 
 
 def _cell(cells: Sequence[str], column: int) -> str:

@@ -23,7 +23,7 @@ from lsqverify.references.by_row import RowResults
 from lsqverify.references.inference import absorbed, sandwich
 from lsqverify.references.inference.anova import require_plain, require_residual_dof
 from lsqverify.references.inference.groups import group_codes, intersected
-from lsqverify.references.inference.sandwich import Covariance, Meat, Scores
+from lsqverify.references.inference.sandwich import EnclosedCovariance, Meat, Scores
 from lsqverify.references.solution import solution_of
 
 ERRORS = ("classical", "known-sigma", "HC0", "HC1", "HC2", "HC3", "cluster", "HAC")
@@ -36,7 +36,7 @@ _LEVERAGE_POWERS = {"HC0": 0, "HC1": 0, "HC2": 1, "HC3": 2}
 
 
 @dataclass(frozen=True)
-class Counts:
+class Dimensions:
     rows: int
     rank: int
     groups: int
@@ -48,7 +48,7 @@ class Counts:
     """The part that belongs to no absorbed effect."""
 
 
-CORRECTIONS: dict[str, Callable[[Counts], Rational]] = {
+CORRECTIONS: dict[str, Callable[[Dimensions], Rational]] = {
     "none": lambda c: ONE,
     "n/(n-k)": lambda c: fmpq(c.rows, c.rows - c.rank),
     "(n-1)/(n-k)": lambda c: fmpq(c.rows - 1, c.rows - c.rank),
@@ -61,7 +61,7 @@ CORRECTIONS: dict[str, Callable[[Counts], Rational]] = {
     ),
 }
 """The factors by which packages multiply a robust covariance. k is the rank."""
-ABSORBED_CORRECTIONS: dict[str, Callable[[Counts], Rational]] = {
+ABSORBED_CORRECTIONS: dict[str, Callable[[Dimensions], Rational]] = {
     "G/(G-1)*(n-1)/(n-k+nested)": lambda c: (
         fmpq(c.groups * (c.rows - 1), c.groups - 1) / (c.rows - c.rank + c.nested)
     ),
@@ -182,12 +182,12 @@ class Robust(Estimator):
         leverages = results.leverage_balls(rows, bits) if power else None
         return [(sandwich.by_row(scores, leverages, power, bits), 0)]
 
-    def _find_covariance(self, bits: Bits, correction: str) -> Covariance:
+    def _find_covariance(self, bits: Bits, correction: str) -> EnclosedCovariance:
         rows, fewest = self.problem.counted_rows, min(self.group_counts, default=0)
         rank, others = rows - self.residual_dof, (fewest, self._nested, self._solution.rank)
         factor = (CORRECTIONS | ABSORBED_CORRECTIONS)[correction]
         meats = (
-            meat.times(factor(Counts(rows, rank, count, *others)))
+            meat.times(factor(Dimensions(rows, rank, count, *others)))
             for meat, count in self._meats(bits)
         )
         bread = self._solution.inverse(bits, False)[self._estimable]

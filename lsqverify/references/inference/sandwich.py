@@ -174,7 +174,7 @@ def _span_sums(
 
 
 @dataclass(frozen=True, eq=False)
-class Covariance:
+class EnclosedCovariance:
     """Proves |Vⱼₖ − centreⱼₖ| ≤ spreadⱼ·spreadₖ."""
 
     centre: ScaledMatrix
@@ -190,7 +190,7 @@ class Covariance:
         return [Interval(centre - radius, centre + radius) for centre, radius in pairs]
 
 
-def sandwich(bread: Balls, meat: Meat, squares: Rationals) -> Covariance:
+def sandwich(bread: Balls, meat: Meat, squares: Rationals) -> EnclosedCovariance:
     """`bread` has a row of C for each coefficient wanted, and `squares` is G's diagonal."""
     norms, middle = _upper_roots(squares), meat.centre
     reach, doubt = abs(bread.centres()).dot(norms), bread.radii().dot(norms)
@@ -204,7 +204,7 @@ def sandwich(bread: Balls, meat: Meat, squares: Rationals) -> Covariance:
     left = np.array(rows, dtype=object)
     integers = matmul(left, matmul(middle.integers, left.T))
     centre = ScaledMatrix(integers, objects(units), objects(units), middle.scale)
-    return Covariance(centre, reach * root)
+    return EnclosedCovariance(centre, reach * root)
 
 
 def _upper_roots(values: Sequence[Rational] | Rationals) -> Rationals:

@@ -7,12 +7,12 @@ from lsqverify.errors import UndefinedError
 from lsqverify.exact.enclosures import Balls, Bits, Interval, Undecided
 from lsqverify.exact.numbers import ONE, Indices
 from lsqverify.kernel.linear import LinearSystem
-from lsqverify.references.inference.sandwich import Covariance
+from lsqverify.references.inference.sandwich import EnclosedCovariance
 
 SINGULAR = "The joint test is undefined: the covariance of the slopes is singular."
 
 
-def wald(coef: Balls, covariance: Covariance, tested: Indices, bits: Bits) -> Interval:
+def wald(coef: Balls, covariance: EnclosedCovariance, tested: Indices, bits: Bits) -> Interval:
     """With |V − Ṽ| ≤ ddᵀ, A = |Ṽ⁻¹| and dᵀAd < 1, Neumann's series gives
     |V⁻¹ − Ṽ⁻¹| ≤ Ad·dᵀA / (1 − dᵀAd)."""
     centre, spread = covariance.centre.take(tested, tested), covariance.spread[tested]

@@ -24,7 +24,7 @@ _PATIENCE = 3
 """Rounds without progress before changing one row at a time, which cannot cycle."""
 
 
-class Row(NamedTuple):
+class ForceEntry(NamedTuple):
     """One entry of a constraint or of ‖·‖₁, as slope·x − level, and the range of its pull.
 
     The pull is `high` where the entry is positive, and `low` where it is negative. None: no limit.
@@ -41,7 +41,7 @@ class Programme(NamedTuple):
 
     hessian: Matrix
     right: Matrix
-    rows: list[Row]
+    rows: list[ForceEntry]
 
 
 @lru_cache(maxsize=256)
@@ -67,7 +67,7 @@ def programme(model: Minimisation, world: World) -> Programme:
         weight = world.value(force.weight)[0, 0]
         limits = {"equality": (None, None), "inequality": (None, 0), "absolute": (-weight, weight)}
         pairs = zip(slopes.tolist(), levels.entries(), strict=True)
-        rows += [Row(tuple(slope), level, *limits[force.kind]) for slope, level in pairs]
+        rows += [ForceEntry(tuple(slope), level, *limits[force.kind]) for slope, level in pairs]
     hessian, right = map(world.value, equations_of(model))
     return Programme(hessian, right, rows)
 
