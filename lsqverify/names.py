@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from lsqverify.caching import cached_property
 from lsqverify.errors import InputError
+from lsqverify.phrases import first_few
 
 _INTERCEPTS = {"intercept", "const", "constant", "cons", "bias"}
 # How R and statsmodels wrap a column's name. The first argument is what they wrap.
@@ -43,9 +44,7 @@ def tidy(name: object) -> str:
 
 
 def listed(names: Iterable[str]) -> str:
-    shown = [repr(name) for name in names]
-    more = f" and {len(shown) - _LISTED:,} more" if len(shown) > _LISTED else ""
-    return ", ".join(shown[:_LISTED]) + more
+    return first_few([repr(name) for name in names], _LISTED)
 
 
 def is_intercept(name: str) -> bool:

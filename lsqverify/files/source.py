@@ -9,6 +9,7 @@ from typing import Any
 from lsqverify.files.opening import reading
 from lsqverify.files.values.readings import DECIMAL, DOUBLE
 from lsqverify.names import listed
+from lsqverify.phrases import first_few
 
 _READINGS = {
     DECIMAL: "exact decimals, as typed",
@@ -61,10 +62,7 @@ class Source:
 
     def facts(self) -> Iterator[tuple[str, str]]:
         """Labelled statements for a person."""
-        shown = ", ".join(self.paths[:_PATHS_SHOWN])
-        if len(self.paths) > _PATHS_SHOWN:
-            shown += f" and {len(self.paths) - _PATHS_SHOWN:,} more"
-        yield "Data", f"{shown} ({self.format})"
+        yield "Data", f"{first_few(self.paths, _PATHS_SHOWN)} ({self.format})"
         rows = [f"{self.rows_read:,} read"]
         if self.rows_excluded:
             rows.append(f"{self.rows_excluded:,} left out by {listed(self.conditions)}")

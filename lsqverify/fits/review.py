@@ -23,12 +23,13 @@ from lsqverify.fits.error_options import ErrorOptions, groups_of
 from lsqverify.fits.fit import Fit
 from lsqverify.fits.placing import claims_of, float_rank, without_bases
 from lsqverify.fits.unstated import Load, completed, load_as_shown
+from lsqverify.phrases import joined
 from lsqverify.problem.formats import FLOAT32
 from lsqverify.problem.problem import Problem
 from lsqverify.references.solution import solution_of
 from lsqverify.verdicts.claims import Claims
 from lsqverify.verdicts.kinds import TESTS_OF_TERMS, Kind
-from lsqverify.verdicts.tally import joined, with_unchecked
+from lsqverify.verdicts.tally import with_unchecked
 from lsqverify.verdicts.verdict import Verdict, judge
 
 _FLOAT32 = (

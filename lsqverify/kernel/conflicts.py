@@ -8,6 +8,7 @@ from lsqverify.errors import InputError
 from lsqverify.exact.numbers import Indices, filled
 from lsqverify.kernel.pieces import Pieces
 from lsqverify.kernel.program import Optimum, Program, Search, require_optimal
+from lsqverify.phrases import joined
 from lsqverify.problem.data import RowData
 from lsqverify.problem.model import Box
 
@@ -46,4 +47,4 @@ def require_feasible(equalities: RowData, box: Box, names: Sequence[str], search
 def _listed(items: list[str]) -> str:
     if len(items) > _LISTED:
         items = [*items[:_LISTED], f"{len(items) - _LISTED} more"]
-    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
+    return joined(items)

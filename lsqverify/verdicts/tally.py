@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from lsqverify.phrases import joined
 from lsqverify.verdicts.claims import CellCheck, Declared, FigureCheck
 from lsqverify.verdicts.kinds import TESTS_OF_TERMS, Kind
 
@@ -28,10 +29,6 @@ def figures_of(cells: Sequence[CellCheck], others: Iterable[str]) -> tuple[Figur
             some = len(found) > 1 or is_measured
             figures.append(FigureCheck(f"some {name}" if some else name, "not checked"))
     return (*figures, *(FigureCheck(name, "not checked") for name in others))
-
-
-def joined(names: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def with_unchecked(conclusion: str, names: Sequence[str]) -> str:

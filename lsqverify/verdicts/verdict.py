@@ -15,6 +15,7 @@ from lsqverify.grading.joining import by_output
 from lsqverify.grading.measure import measure
 from lsqverify.grading.measurement import Accuracy, Measurement
 from lsqverify.names import listed
+from lsqverify.phrases import joined
 from lsqverify.problem.formats import FLOAT64
 from lsqverify.problem.problem import as_problem
 from lsqverify.verdicts.claims import CellCheck, Claims, FigureCheck, StandardErrors, TableCheck
@@ -22,7 +23,7 @@ from lsqverify.verdicts.figures import check_figures
 from lsqverify.verdicts.fitted import in_model_order, unpack
 from lsqverify.verdicts.kinds import COEFFICIENTS, STANDARD_ERRORS, Kind
 from lsqverify.verdicts.results import own_problem
-from lsqverify.verdicts.tally import joined, with_unchecked
+from lsqverify.verdicts.tally import with_unchecked
 
 _ITS_OWN: Any = object()
 """None is an answer too: that of a solver which returned nothing."""

@@ -17,6 +17,7 @@ from lsqverify.audits.stored.saved import save_problems
 from lsqverify.diagnosis import Cause
 from lsqverify.display import Displayed
 from lsqverify.grading.grades import MATCHES_AS_PRINTED
+from lsqverify.phrases import counted
 from lsqverify.saving import PathLike, stamped
 from lsqverify.solvers.solver import Naming
 
@@ -130,9 +131,8 @@ class Audit(Displayed):
 
     @property
     def _outcome(self) -> str:
-        subject, count = f"{self.solver} ({self.options.task})", len(self.trials)
-        noun = "problem" if count == 1 else "problems"
-        tried = f"{count:,} saved {noun}" if self.replayed else f"{count:,} {noun}"
+        subject = f"{self.solver} ({self.options.task})"
+        tried = counted(len(self.trials), "saved problem" if self.replayed else "problem")
         if self.failed_stresses:
             failures = sum(s.failures for s in self.stresses if s.status == "failed")
             return f"{subject} failed {failures:,} of {tried}: {', '.join(self.failed_stresses)}."
@@ -144,8 +144,8 @@ class Audit(Displayed):
             "fair refusals": sum(stress.refusals for stress in self.stresses),
             "expected failures": sum(stress.failures for stress in self.stresses),
         }
-        counted = ", ".join(f"{what}: {number:,}" for what, number in caveats.items() if number)
-        return f"{subject} passed on {tried}{f' ({counted})' if counted else ''}."
+        said = ", ".join(f"{what}: {number:,}" for what, number in caveats.items() if number)
+        return f"{subject} passed on {tried}{f' ({said})' if said else ''}."
 
     def save(self, path: PathLike) -> None:
         """Write the problems and how each went, so that `replay` can look for regressions."""

@@ -15,6 +15,7 @@ from lsqverify.audits.trials.calling import arguments
 from lsqverify.caching import cached_property
 from lsqverify.display import for_console
 from lsqverify.grading.grades import GRADES
+from lsqverify.phrases import counted
 from lsqverify.problem.problem import Problem
 from lsqverify.saving import PathLike
 from lsqverify.solvers.protocol import write_request
@@ -171,8 +172,7 @@ class Finding:
 
     @property
     def headline(self) -> str:
-        problems = "1 problem" if self.count == 1 else f"{self.count:,} problems"
-        text = f"{self.kind} under {self.stress}, on {problems}"
+        text = f"{self.kind} under {self.stress}, on {counted(self.count, 'problem')}"
         if self.kind in ("wrong-answer", "unusable"):
             warned = self.count - self.silent
             text += f" ({self.silent} silent, {warned} warned)" if warned else ", silently"

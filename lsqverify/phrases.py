@@ -1,0 +1,19 @@
+"""Lists and counts as they are written in messages."""
+
+from collections.abc import Sequence
+
+
+def joined(items: Sequence[str]) -> str:
+    """As in "a, b and c"."""
+    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
+
+
+def first_few(items: Sequence[str], most: int) -> str:
+    """As in "a, b and 7 more"."""
+    shown = ", ".join(items[:most])
+    return f"{shown} and {len(items) - most:,} more" if len(items) > most else shown
+
+
+def counted(count: int, noun: str) -> str:
+    """As in "1 problem" and "1,200 problems"."""
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
