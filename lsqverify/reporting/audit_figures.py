@@ -12,10 +12,10 @@ from lsqverify.reporting.model import (
     Axis,
     Block,
     Figure,
-    Heading,
     Paragraph,
     Plot,
     Series,
+    Subheading,
     Table,
     power_of_ten,
 )
@@ -133,7 +133,7 @@ def error_growth(audits: Sequence[Audit]) -> Iterator[Block]:
     )
     if len(audits) == 1 and audits[0].growth is not None:
         caption += f" Here the error grows as κ to the power {audits[0].growth:.1f}."
-    yield Heading("Error against the condition number")
+    yield Subheading("Error against the condition number")
     header = ("Median error, κ from", *map(power_of_ten, bands))
     yield Figure(list(map(growth_plot, audits)), caption, Table.of(header, rows))
 
@@ -161,7 +161,7 @@ def digit_map(audit: Audit) -> Iterator[Block]:
         texts = list(map(_cell, groups, digits))
         rows.append([labels[level], *texts])
         shades.append([0.0, *(value / held for value in digits)])
-    yield Heading("Correct digits by conditioning and residual size")
+    yield Subheading("Correct digits by conditioning and residual size")
     yield Table.of(("κ from", *map(power_of_ten, bands)), rows, shades=shades)
     key = (
         "Each cell is the median, over its problems, of the correct digits of the worst "

@@ -12,12 +12,12 @@ from lsqverify.reporting.model import (
     Facts,
     Figure,
     Fold,
-    Heading,
     Inline,
     Line,
     Math,
     Paragraph,
     Report,
+    Subheading,
     Table,
     printable,
 )
@@ -62,7 +62,7 @@ def _table(table: Table) -> str:
 
 def _block(block: Block) -> str:
     match block:
-        case Heading():
+        case Subheading():
             return f"### {_text(block.text, True)}"
         case Paragraph():
             return _line(block.line)

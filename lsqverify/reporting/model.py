@@ -44,7 +44,7 @@ def marked(text: str, tone: Tone) -> Span:
 
 
 @dataclass(frozen=True)
-class Heading:
+class Subheading:
     text: str
 
 
@@ -137,7 +137,7 @@ class Fold:
     open: bool = False
 
 
-Block = Heading | Paragraph | Display | Code | Facts | Table | Figure | Fold
+Block = Subheading | Paragraph | Display | Code | Facts | Table | Figure | Fold
 
 
 @dataclass(frozen=True)

@@ -15,12 +15,12 @@ from lsqverify.reporting.model import (
     Code,
     Facts,
     Fold,
-    Heading,
     Inline,
     Paragraph,
     Report,
     Section,
     Span,
+    Subheading,
     Table,
     Tone,
     marked,
@@ -119,7 +119,7 @@ def _several(comparison: Comparison) -> Iterator[Section]:
     details: list[Block] = []
     for number, audit in enumerate(audits, 1):
         details += [
-            Heading(f"{number}. {audit.solver}"),
+            Subheading(f"{number}. {audit.solver}"),
             Paragraph([f"{audit.trust} {audit.conclusion}"]),
         ]
         details += [*_envelope(audit, drawn=False), *_causes(audit)]

@@ -7,13 +7,13 @@ from dataclasses import replace
 from lsqverify.reporting.model import (
     Block,
     Display,
-    Heading,
     Inline,
     Math,
     Paragraph,
     Report,
     Section,
     Span,
+    Subheading,
     Table,
     Tone,
 )
@@ -87,7 +87,7 @@ def steps(derivation: Derivation) -> list[Block]:
     for kind, (first, *rest) in outline(derivation):
         line: list[Inline] = [Math(p) if isinstance(p, Formula) else p for p in (first, *rest)]
         if kind == "heading":
-            blocks.append(Heading(str(first)))
+            blocks.append(Subheading(str(first)))
         elif kind == "display" and isinstance(first, Formula):
             blocks.append(Display(Math(first)))
         elif kind != "title" and any(line):

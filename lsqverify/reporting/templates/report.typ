@@ -67,7 +67,7 @@
 }
 
 #let present(parts) = for (index, part) in parts.enumerate() {
-  if part.kind == "Heading" {
+  if part.kind == "Subheading" {
     heading(level: 2, inline(part.text))
   } else if part.kind == "Paragraph" {
     let leads = index + 1 < parts.len() and parts.at(index + 1).kind == "Display"
