@@ -34,6 +34,8 @@ _SECOND_PASS_COST = 30_000
 
 _FEW_ROWS = 4000
 """Up to here one more digit costs less than another pass."""
+_FEW_SUMS = 200
+"""Below this, joining digits in Python's integers is quicker than packing them into bytes."""
 _OUTLIER_BITS = 5 * DIGIT_BITS
 
 Exponents = NDArray[np.integer[Any]]
@@ -74,7 +76,7 @@ def _peel(rest: Floats, out: Floats) -> None:
 
 def join_places(sums: NDArray[Any]) -> Integers:
     """Σ sums[k]·2^(22k) along the first of two axes."""
-    if sums.dtype == object or sums.shape[1] < 200:
+    if sums.dtype == object or sums.shape[1] < _FEW_SUMS:
         powers = objects([1 << (DIGIT_BITS * place) for place in range(len(sums))])
         joined: Integers = sums.T.astype(object).dot(powers)  # not @: see `multiply`
         return joined

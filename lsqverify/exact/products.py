@@ -32,6 +32,10 @@ _FEW_LINES = 24
 """Up to here BLAS's general product is quicker than its symmetric one."""
 _CHUNK_DIGITS = 300_000
 """Digits cut at a time: enough to hide Python's overhead, few enough to stay in the cache."""
+_THINNEST_FOR_BLAS = 16
+"""A product with a shorter side does not repay cutting its factors into digits."""
+_MANY_LINES = 1000
+"""From here the products dominate, and BLAS's own threads need no more memory."""
 
 
 def product(
@@ -62,7 +66,7 @@ def product(
 
 def matmul(left: Integers, right: Integers) -> Integers:
     """The product of two integer matrices, on BLAS where that repays cutting them into digits."""
-    if min(*left.shape, right.shape[1]) < 16:
+    if min(*left.shape, right.shape[1]) < _THINNEST_FOR_BLAS:
         return multiply(left, right)
     factors = (ExactMatrix.from_integers(matrix, ONE) for matrix in (left.T, right))
     return product(*factors).integers
@@ -117,8 +121,7 @@ class _Pass:
         chunk_digits = _CHUNK_DIGITS * (6 if has_powers else 1)
         longest = BLOCK_ROWS * max(1, chunk_digits // (BLOCK_ROWS * sum(self.heights)))
         chunks = -(-self.rows // longest)
-        # With many columns the products dominate, and BLAS's own threads need no more memory.
-        self.threads = chunks if max(self.heights) < 1000 else 1
+        self.threads = chunks if max(self.heights) < _MANY_LINES else 1
         self.chunk_rows = -(-self.rows // chunks)
         places = self.left.strips[0].places, self.right_strips[0].places
         self.stays_in_digits = (

@@ -52,16 +52,21 @@ class Certified:
         return make_mpf(self.mantissa, self.exponent)
 
     @property
+    def _radius_in_halves(self) -> int:
+        """In halves of the last place."""
+        return 0 if self.is_exact else 1
+
+    @property
     def radius(self) -> Mpf:
-        return make_mpf(int(not self.is_exact), self.exponent - 1)
+        return make_mpf(self._radius_in_halves, self.exponent - 1)
 
     @property
     def lower(self) -> Mpf:
-        return make_mpf(2 * self.mantissa - (not self.is_exact), self.exponent - 1)
+        return make_mpf(2 * self.mantissa - self._radius_in_halves, self.exponent - 1)
 
     @property
     def upper(self) -> Mpf:
-        return make_mpf(2 * self.mantissa + (not self.is_exact), self.exponent - 1)
+        return make_mpf(2 * self.mantissa + self._radius_in_halves, self.exponent - 1)
 
     def rational(self) -> Rational:
         return self.mantissa * power_of_two(self.exponent)

@@ -31,6 +31,13 @@ _PLAUSIBLE_GROWTH = 1e6
 """Of a minimiser's norm. More, with no column dropped, is a null vector blown up by rounding."""
 _CUT_SLACK = 2
 """A solver's own column scales, such as powers of two, move what its rank cut-off drops."""
+_HUGE_ERROR = 10
+"""Of the sizes of the solution and y. Past it, an unstable answer's null part counts as error."""
+_MILD_CONDITION = 1e6
+"""Below this, dividing by squared singular values still leaves digits in float64."""
+_NEAR_UNDERFLOW = 1e-290
+"""A coefficient far smaller than the rest underflows when it is scaled."""
+_ONE_DIGIT = 0.1
 
 
 def ratio(error: float, bound: float) -> float:
@@ -162,11 +169,12 @@ class Errors:
         if not self.undetermined.any():
             return self.error
         if (
-            norm(self.error) > 10 * (norm(truth.x) + truth.y_norm)
+            norm(self.error) > _HUGE_ERROR * (norm(truth.x) + truth.y_norm)
             and self.score * self.u > self.tolerance
         ):
             return self.error
-        if bounds.condition < 1e6 and bounds.spectrum.is_complete and not bounds.restriction:
+        is_mild = bounds.condition < _MILD_CONDITION
+        if is_mild and bounds.spectrum.is_complete and not bounds.restriction:
             # Hδ is exact, so the null part leaves no rounding behind.
             values, vectors = bounds.spectrum.values, bounds.spectrum.vectors
             along = truth.scaled_gradient(truth.gradient - self.gradient) @ vectors
@@ -202,8 +210,7 @@ class Errors:
     def relative(self) -> Floats:
         truth = self.truth
         relative = np.array(list(map(ratio, self.error_sizes.tolist(), self.sizes.tolist())))
-        # A coefficient far smaller than the rest underflows when it is scaled.
-        if (tiny := (self.sizes < 1e-290) & ~truth.is_zero).any():
+        if (tiny := (self.sizes < _NEAR_UNDERFLOW) & ~truth.is_zero).any():
             errors, sizes = truth.larger_parts(self.difference), truth.larger_parts(truth.coef)
             relative[tiny] = to_floats(errors[tiny] / sizes[tiny])
         return relative
@@ -211,7 +218,7 @@ class Errors:
     @property
     def is_informative(self) -> bool:
         """Whether the forward bound leaves a correct digit."""
-        return self.tolerance * self.bounds.forward <= 0.1 * self.bounds.size < math.inf
+        return self.tolerance * self.bounds.forward <= _ONE_DIGIT * self.bounds.size < math.inf
 
     @property
     def fit_is_off(self) -> bool:

@@ -20,6 +20,8 @@ from lsqverify.references.spectrum import FULL_DIGITS, Spectrum
 NEARLY_DEPENDENT = 1e3
 """A direction counts as nearly dependent from this scaled condition index."""
 _LISTED = 8
+_INVOLVED = 0.01
+"""Of the largest entry of a near dependence. A column with less is not named as part of it."""
 
 
 def _from_log(log_value: float) -> Mpf:
@@ -130,7 +132,7 @@ class Conditioning:
             return ()
         weak = spectrum.log_values < spectrum.log_values[0] - math.log2(NEARLY_DEPENDENT)
         sizes = abs(spectrum.vectors[:, weak].T[::-1])
-        return tuple(dict.fromkeys(self._names(size >= 0.01 * size.max()) for size in sizes))
+        return tuple(dict.fromkeys(self._names(size >= _INVOLVED * size.max()) for size in sizes))
 
     def _names(self, chosen: np.ndarray) -> tuple[str, ...]:
         return self._names_at(np.flatnonzero(chosen))

@@ -35,6 +35,14 @@ _DENSE_RIDGE_COLUMNS = 400
 """Past this a wide ridge problem is measured without its square matrix."""
 _QUICK_WORK = 1_000_000
 """Up to this rank² × columns the high-precision factorisation takes well under a second."""
+_LOG_NORM_DRIFT = 1e-11
+"""A column whose log₂ norm moves further in floats has underflowed, from weights far apart."""
+_SLIGHTEST_RIDGE = 1e-11
+"""A smaller entry of the ridge rows, beside columns of unit norm, is too slight for floats."""
+_CLEAR_BITS = 50
+"""A singular value of so many bits is far above the unit that fixed point loses."""
+_LEAST_RANK_TO_HIDE, _HIDING_CONDITION = 5, 1e4
+"""From this rank, a triangle so ill-conditioned shows that pivoting hid a singular value."""
 
 
 def whole_hessian(problem: Problem) -> ScaledMatrix:
@@ -136,8 +144,8 @@ def _float_rows(problem: Problem, scaled: bool) -> tuple[Floats, Floats, float] 
     data, objective = problem.observations, objective_of(problem)
     design, log_norms = data.design(problem.intercept), _log_norms(objective.squares)
     rows, diagonal, rounded = unit_rows(design, data.weights, for_each(log2, objective.ridge))
-    if (abs(rounded - log_norms) > 1e-11)[np.isfinite(log_norms)].any():
-        return None  # weights so far apart that a column underflowed
+    if (abs(rounded - log_norms) > _LOG_NORM_DRIFT)[np.isfinite(log_norms)].any():
+        return None
     if scaled:
         return rows, diagonal, 0.0
     sizes = np.exp2(log_norms - log_norms.max())
@@ -146,8 +154,8 @@ def _float_rows(problem: Problem, scaled: bool) -> tuple[Floats, Floats, float] 
 
 def _of_wide_ridge(problem: Problem, scaled: bool) -> Spectrum | None:
     floats = _float_rows(problem, scaled)
-    if floats is None or floats[1][problem.slopes].min() < 1e-11:
-        return None  # too slight a penalty for floats
+    if floats is None or floats[1][problem.slopes].min() < _SLIGHTEST_RIDGE:
+        return None
     rows, diagonal, top = floats
     if scaled:
         return WideRidgeSpectrum(rows, diagonal)
@@ -194,7 +202,7 @@ def _from_factor(
     while True:
         shift = bits - int(levels[-1])
         found = attempt(shift)
-        if found and found.log_values[-1] > 50:  # far above the unit that the factorisation lost
+        if found and found.log_values[-1] > _CLEAR_BITS:
             return Spectrum(found.log_values - shift, found.vectors)
         bits *= 2
 
@@ -211,7 +219,7 @@ def _fixed_point_spectrum(
         basis, triangle = np.linalg.qr((factor / pivots[:, None]).astype(np.float64).T)
         found = _graded_svd(np.array([math.log2(pivot) for pivot in pivots]), triangle)
         vectors = basis @ found.vectors if vectors is None else vectors
-        if rank < 5 or np.linalg.cond(triangle) < 1e4:
+        if rank < _LEAST_RANK_TO_HIDE or np.linalg.cond(triangle) < _HIDING_CONDITION:
             break
         # Pivoting hid a small singular value, as on Kahan's matrix. RRᵀ has the same ones.
         gram = multiply(factor, factor.T)
@@ -232,7 +240,7 @@ def _pivoted_cholesky(
         j = int(remaining[place])
         multipliers = (rows[:k, j] << spare) // pivots[:k]
         row = column(j)[remaining] - (multipliers.dot(rows[:k, remaining]) >> spare)
-        if row[place] < 1 << 100:
+        if row[place] < 1 << (2 * _CLEAR_BITS):
             return None
         rows[k, remaining], pivots[k] = row, row[place]
         diagonal = np.delete(diagonal - row * row // row[place], place)

@@ -39,6 +39,8 @@ from lsqverify.references.whitening import Whitening
 _SPECTRUM_DIGITS = 4
 _CANCELLED = power_of_two(-200)
 """Of a square. What is left of terms that cancel so far may be the reference's own rounding."""
+_CANCELLED_BITS = 60
+"""Coefficients so much larger than y cancel, and their rounding would swamp the residual."""
 
 
 def norm(vector: Floats) -> float:
@@ -50,14 +52,13 @@ class ScaledSolution:
         self.problem, self.objective = problem, (objective := objective_of(problem))
         self.squares = column_squares(objective)
         self.present = self.squares != 0
-        self.y_norm = float(objective.yy != 0)
+        self.y_norm = 1.0 if objective.yy else 0.0
         self._scale_by(objective.yy or ONE)
         self._solve(bits_for(50))
         if not problem.is_quadratic and (forced := self._forced_square()) > objective.yy:
             self.y_norm = 1.0
             self._scale_by(forced)
-        # Coefficients far larger than y cancel, and their rounding would swamp the residual.
-        if (cancelled := log2(abs(self.coef * self.scales).max())) > 60:
+        if (cancelled := log2(abs(self.coef * self.scales).max())) > _CANCELLED_BITS:
             self._solve(bits_for(50) + int(cancelled))
         self.x, self.rounded = to_floats(self.coef * self.scales), to_floats(self.coef)
         self.unique = solution_of(problem).minimiser.unique

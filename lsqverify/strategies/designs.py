@@ -7,6 +7,9 @@ import numpy as np
 from lsqverify.solvers.solver import Array
 from lsqverify.strategies.recipe import Draft, Draw
 
+_ZERO_Y_SHARE = 0.03
+"""The lowest part of the range of residuals stands for y = 0, which no amount of noise gives."""
+
 
 def ordinary(draw: Draw, X: Array, degree: int | None = None) -> Draft:
     """Short numbers, with enough noise and penalty for a wrong objective to show."""
@@ -49,7 +52,7 @@ def residual(draw: Draw) -> Draft:
 
 
 def with_any_residual(draw: Draw, draft: Draft) -> Draft:
-    if draw.residual < 0.03:
+    if draw.residual < _ZERO_Y_SHARE:
         return replace(draft, y=np.zeros(len(draft.X)))
     return replace(draft, noise=10 ** (draw.digits * (draw.residual - 0.8)), orthogonal=True)
 

@@ -122,7 +122,8 @@ class _Printer(NamedTuple):
         return self.fill("subscript", sign, " + ".join(summands(term.rows)))
 
     def number(self, value: Fraction) -> str:
-        sign, top = self.fill("minus") * (value < 0), str(abs(value.numerator))
+        sign = self.fill("minus") if value < 0 else ""
+        top = str(abs(value.numerator))
         return sign + (
             top if value.denominator == 1 else self.fill("div", top, str(value.denominator))
         )

@@ -80,6 +80,7 @@ _SIGNS = {
     "grad": "∇",
 }
 _SPELLINGS |= {other: sign for sign, others in _SIGNS.items() for other in others.split()}
+_LONGEST_QUOTED = 120
 RESERVED = frozenset({*FUNCTIONS, *_SPELLINGS, *_UNSUPPORTED})
 _LOW = str.maketrans("₀₁₂₃₄₅₆₇₈₉ᵢⱼₙₚₘₖ", "0123456789ijnpmk")
 _HIGH = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺", "0123456789-+")
@@ -123,7 +124,7 @@ class Token(NamedTuple):
 
 
 def quote(text: str) -> str:
-    return repr(text if len(text) <= 120 else text[:117] + "...")
+    return repr(text if len(text) <= _LONGEST_QUOTED else text[: _LONGEST_QUOTED - 3] + "...")
 
 
 def _in_ascii(text: str) -> str:
