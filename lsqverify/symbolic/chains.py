@@ -7,14 +7,13 @@ from lsqverify.symbolic.forms import (
     covariance,
     expanded,
     parts_of,
-    same,
     symbols_in,
     to_term,
     transpose_of,
     unfolded,
 )
 from lsqverify.symbolic.kernel import rules
-from lsqverify.symbolic.kernel.algebra import Polynomial, normal
+from lsqverify.symbolic.kernel.algebra import Polynomial, normal, same
 from lsqverify.symbolic.kernel.rules import Fact, Use
 from lsqverify.symbolic.kernel.terms import Expr, Shape, Statement, number, zero
 from lsqverify.symbolic.notation.printing import formula

@@ -35,10 +35,6 @@ def sum_of(terms: Iterable[Expr]) -> Expr:
     return reduce(Expr.__add__, terms)
 
 
-def same(left: Expr, right: Expr) -> bool:
-    return left.shape == right.shape and normal(left) == normal(right)
-
-
 def covariance(u: Expr, *other: Expr) -> Expr:
     """cov(u, v) is only a name for E(uv') − E(u)E(v)'."""
     v = other[0] if other else u

@@ -131,7 +131,7 @@ def test_a_rule_applied_at_random_gives_only_truths(name):
         ("expectation", " and not right.random", ""),
         ("mean", 'fact.relation != "invertible"', "True"),
         ("vanish", "that(middle.gap * outer,", "that(outer,"),
-        ("vanish", "_same(form, equation.gap)", "True"),
+        ("vanish", "same(form, equation.gap)", "True"),
     ],
 )
 def test_a_mutant_of_a_rule_is_caught(name, right, wrong):

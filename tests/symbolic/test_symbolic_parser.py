@@ -9,7 +9,7 @@ from symbolic_fuzz import garbled, misread_spellings, outcome_of
 
 from lsqverify import InputError, LimitError, derive
 from lsqverify.symbolic import LIBRARY
-from lsqverify.symbolic.forms import same
+from lsqverify.symbolic.kernel.algebra import same
 from lsqverify.symbolic.notation.printing import formula
 from lsqverify.symbolic.notation.scope import Scope
 from lsqverify.symbolic.proof import Proof

@@ -240,3 +240,7 @@ def normal(term: Expr) -> Polynomial:
         case "stack":
             return _stacked(term)
     return _function(term)
+
+
+def same(left: Expr, right: Expr) -> bool:
+    return left.shape == right.shape and normal(left) == normal(right)

@@ -10,7 +10,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from lsqverify.errors import LsqverifyError
-from lsqverify.symbolic.kernel.algebra import normal, plus
+from lsqverify.symbolic.kernel.algebra import normal, plus, same
 from lsqverify.symbolic.kernel.terms import Expr, Statement, identity, number, placement, size, that
 
 _SEAL = object()
@@ -74,10 +74,6 @@ def _equation(rule: str, left: Expr, right: Expr, *premises: Fact) -> Fact:
     return _issue(rule, Statement("=", left, right), *premises)
 
 
-def _same(left: Expr, right: Expr) -> bool:
-    return left.shape == right.shape and normal(left) == normal(right)
-
-
 def _signed(term: Expr, family: tuple[str, str], strict: bool) -> Statement:
     return that(term, family[1] if strict else family[0])
 
@@ -137,7 +133,7 @@ def square(middle: Fact, outer: Expr) -> Fact:
 def vanish(middle: Fact, outer: Expr, equation: Fact) -> Fact:
     """If A is semidefinite and tr(M'AM) = 0 then AM = 0."""
     form = Expr("tr", square(middle, outer).gap)
-    _require(equation.relation == "=" and _same(form, equation.gap), "not tr(M'AM) = 0")
+    _require(equation.relation == "=" and same(form, equation.gap), "not tr(M'AM) = 0")
     return _issue("vanish", that(middle.gap * outer, "="), middle, equation)
 
 
@@ -153,7 +149,7 @@ def invertible(fact: Fact) -> Fact:
 def definite(semidefinite: Fact, regular: Fact) -> Fact:
     """A semidefinite matrix that is invertible is definite."""
     _require(_is_definite(semidefinite) and regular.relation == "invertible", "wrong premises")
-    _require(_same(semidefinite.gap, regular.gap), "the premises are about different matrices")
+    _require(same(semidefinite.gap, regular.gap), "the premises are about different matrices")
     return _issue("definite", that(regular.gap, "definite"), semidefinite, regular)
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from lsqverify.symbolic.forms import block_matrix, expanded, places_of, same, to_term
+from lsqverify.symbolic.forms import block_matrix, expanded, places_of, to_term
 from lsqverify.symbolic.kernel import rules
-from lsqverify.symbolic.kernel.algebra import UNIT, normal
+from lsqverify.symbolic.kernel.algebra import UNIT, normal, same
 from lsqverify.symbolic.kernel.rules import Fact, Use
 from lsqverify.symbolic.kernel.terms import SCALAR, Expr, Statement, number, that, zero
 from lsqverify.symbolic.minimising.calculus import Linear, linear, solution

@@ -13,12 +13,11 @@ from lsqverify.symbolic.forms import (
     inner_product,
     involves,
     parts_of,
-    same,
     sum_of,
     symbols_in,
     to_term,
 )
-from lsqverify.symbolic.kernel.algebra import Monomial, normal
+from lsqverify.symbolic.kernel.algebra import Monomial, normal, same
 from lsqverify.symbolic.kernel.terms import SCALAR, Expr, Statement, number, that
 from lsqverify.symbolic.minimising.calculus import degree, gradient
 from lsqverify.symbolic.minimising.unknowns import unknowns_of

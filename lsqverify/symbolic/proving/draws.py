@@ -9,8 +9,8 @@ from typing import Any
 from flint import fmpq, fmpq_mat
 
 from lsqverify.errors import UndefinedError
-from lsqverify.symbolic.forms import same, to_term
-from lsqverify.symbolic.kernel.algebra import normal
+from lsqverify.symbolic.forms import to_term
+from lsqverify.symbolic.kernel.algebra import normal, same
 from lsqverify.symbolic.kernel.terms import Expr, Statement, identity
 from lsqverify.symbolic.kernel.values import Diagonal, Matrix, World, column, dense, pseudoinverse
 

@@ -9,11 +9,10 @@ from lsqverify.symbolic.forms import (
     inverted_in,
     parts_of,
     product_of,
-    same,
     to_term,
 )
 from lsqverify.symbolic.kernel import rules
-from lsqverify.symbolic.kernel.algebra import normal
+from lsqverify.symbolic.kernel.algebra import normal, same
 from lsqverify.symbolic.kernel.rules import Fact, Use
 from lsqverify.symbolic.kernel.terms import Expr, ShapeError, Statement, identity, number, that
 from lsqverify.symbolic.proving import derived

@@ -18,11 +18,10 @@ from lsqverify.symbolic.forms import (
     parts_of,
     places_of,
     product_of,
-    same,
     sum_of,
     transpose_of,
 )
-from lsqverify.symbolic.kernel.algebra import Word, chain, flip, normal
+from lsqverify.symbolic.kernel.algebra import Word, chain, flip, normal, same
 from lsqverify.symbolic.kernel.terms import Expr, Statement, identity, number
 from lsqverify.symbolic.kernel.values import World
 from lsqverify.symbolic.proving.prover import Prover
