@@ -1,18 +1,20 @@
 """Moments of Dask collections: one task for each block of rows, then an exact sum."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
 
 from lsqverify.errors import InputError
 from lsqverify.problem.inputs import as_array, is_dask
-from lsqverify.problem.moments import Moments
 
+Sum = TypeVar("Sum")
 _FAN_IN = 16
 
 
 def dask_moments(
+    from_arrays: Callable[..., Sum],
     X: Any,
     y: Any,
     weights: Any,
@@ -20,7 +22,7 @@ def dask_moments(
     intercept: bool,
     degree: int | None,
     names: Sequence[str] | None,
-) -> Moments:
+) -> Sum:
     """Runs on the current Dask scheduler. Only the small sums travel between workers."""
     from dask import delayed
 
@@ -28,15 +30,15 @@ def dask_moments(
     columns = {name: column for name, column in given.items() if column is not None}
     if "y" not in columns:
         raise InputError("y is None. Give one value for each row of X.")
-    settings = {"intercept": intercept, "degree": degree, "names": names}
+    of_block = partial(from_arrays, intercept=intercept, degree=degree, names=names)
     blocks = _aligned_blocks(X, columns)
     parts = [
-        delayed(_block_moments)(number, dict(zip(blocks, block, strict=True)), settings)
+        delayed(_block_moments)(number, dict(zip(blocks, block, strict=True)), of_block)
         for number, block in enumerate(zip(*blocks.values(), strict=True))
     ]
     while len(parts) > 1:
         parts = [delayed(_total)(parts[k : k + _FAN_IN]) for k in range(0, len(parts), _FAN_IN)]
-    moments: Moments | None = parts[0].compute()
+    moments: Sum | None = parts[0].compute()
     if moments is None:
         raise InputError("X is empty. Give at least one row and column.")
     return moments
@@ -90,18 +92,18 @@ def _row_blocks(array: Any, heights: tuple[int, ...]) -> list[Any]:
     return list(array.rechunk((heights, -1)[: array.ndim]).to_delayed().ravel())
 
 
-def _block_moments(number: int, block: dict[str, Any], settings: dict[str, Any]) -> Moments | None:
+def _block_moments(number: int, block: dict[str, Any], of_block: Callable[..., Sum]) -> Sum | None:
     if not any(part.shape[0] for part in block.values()):
         return None
     indexes = [part.index for part in block.values() if hasattr(part, "iloc")]
     try:
         if len(indexes) == len(block) and not all(map(indexes[0].equals, indexes)):
             raise InputError("the arguments hold different rows. Take them from one frame.")
-        return Moments.from_arrays(**block, **settings)
+        return of_block(**block)
     except InputError as error:
         raise type(error)(f"In block {number}, counting from its first row: {error}") from None
 
 
-def _total(parts: Sequence[Moments | None]) -> Moments | None:
+def _total(parts: Sequence[Any]) -> Any:
     present = [part for part in parts if part is not None]
     return sum(present[1:], present[0]) if present else None

@@ -13,6 +13,7 @@ from flint import fmpq
 from lsqverify import saving
 from lsqverify.errors import InputError
 from lsqverify.exact.scaled import ScaledMatrix
+from lsqverify.problem.distributed import dask_moments
 from lsqverify.problem.formats import common_format, format_named
 from lsqverify.problem.inputs import is_dask
 from lsqverify.problem.observations import Observations
@@ -49,9 +50,7 @@ class Moments(Sample):
         names: Sequence[str] | None = None,
     ) -> "Moments":
         if is_dask(X):
-            from lsqverify.problem.distributed import dask_moments
-
-            return dask_moments(X, y, weights, sigma, intercept, degree, names)
+            return dask_moments(Moments.from_arrays, X, y, weights, sigma, intercept, degree, names)
         return cls.of(Observations(X, y, weights, sigma, degree, names), intercept)
 
     @classmethod
