@@ -20,8 +20,9 @@ from lsqverify.problem.formats import FLOAT64
 from lsqverify.problem.problem import as_problem
 from lsqverify.verdicts.claims import CellCheck, Claims, FigureCheck, StandardErrors, TableCheck
 from lsqverify.verdicts.figures import check_figures
-from lsqverify.verdicts.fitted import in_model_order, unpack
+from lsqverify.verdicts.fitted import unpack
 from lsqverify.verdicts.kinds import COEFFICIENTS, STANDARD_ERRORS, Kind
+from lsqverify.verdicts.ordering import in_model_order
 from lsqverify.verdicts.results import own_problem
 from lsqverify.verdicts.tally import with_unchecked
 
