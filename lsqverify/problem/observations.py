@@ -125,7 +125,7 @@ class Observations(Sample):
         X = given.pop("X") if "X" in given else self._kept_x
         y = given.pop("y") if "y" in given else self._kept_y
         keeps_names = "X" not in changes or (
-            not is_frame(X) and (*np.shape(X), 1)[1] == len(self.names)
+            not is_frame(X) and (*np.shape(changes["X"]), 1)[1] == len(self.names)
         )
         names = self.names if keeps_names else None
         rows = Observations(X, y, **given, degree=self.schema.degree, names=names)

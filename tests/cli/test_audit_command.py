@@ -66,6 +66,7 @@ def test_a_hang_and_a_death_are_findings_and_the_audit_goes_on(capfd):
     assert (found["hung"]["stress"], found["died"]["stress"]) == ("wide", "square")
     assert "status 7" in found["died"]["message"] and "noise" in found["printed"]["message"]
     assert len(found["died"]["problem"]["X"]) == len(found["died"]["problem"]["X"][0])
+    assert found["died"]["problem"].keys() >= {"weights", "ridge", "lasso", "degree", "layout"}
     assert [s["status"] for s in audit["stresses"]] == ["passed", "failed", "failed", "passed"]
 
 

@@ -231,10 +231,17 @@ class Finding:
         return {
             **{name: getattr(self, name) for name in names.split()},
             "literals": self.request and {name: self.literals(name) for name in LANGUAGES},
-            "problem": {**values_as_json(self.case), "layout": self.case.layout},
+            "problem": _problem_as_json(self.case),
             "verdict": self.verdict.to_dict(),
         }
 
     def __str__(self) -> str:
         causes = [f"{c.label}: {c.name}. {c.detail} {c.fix}" for c in self.verdict.causes]
         return for_console("\n\n".join([self.summary, *causes, self.to_repeat]))
+
+
+def _problem_as_json(case: Case) -> dict[str, Any]:
+    """The format promises these keys whatever the model."""
+    values = values_as_json(case)
+    always = {"weights": values.pop("w", None), "ridge": 0.0, "lasso": 0.0, "degree": None}
+    return always | values | {"layout": case.layout}

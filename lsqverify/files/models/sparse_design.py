@@ -85,4 +85,4 @@ class SparseDesign:
         format = FORMATS.get(self.reading, FLOAT64)
         if stays_sparse(X, y, {}):
             return SparseObservations(X, y, weights, sigma, self.columns, format)
-        return Observations(Argument(X.expanded(), self.columns, format), y, weights, sigma)
+        return Observations(Argument(X.expanded(), tuple(self.columns), format), y, weights, sigma)
