@@ -51,7 +51,7 @@ def columns(fit, name):
 
 @pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not installed")
 def test_what_r_and_statsmodels_print_passes_and_any_change_fails(tmp_path):
-    # Not by sys.path, where benchmarks/sparse.py would stand in for a package that Dask looks for.
+    # Not by sys.path, where the names of the benchmarks would hide packages from later tests.
     faults_of = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/tables.py"))["faults_of"]
     counts = Counter()
     for seed, printed in print_fits(tmp_path, range(10)).items():
