@@ -159,6 +159,8 @@ def solve(
 ) -> Fit:
     """`penalties` are keywords of a Problem, its constraints among them."""
     problem = data.problem.replace(**penalties)
+    if method == "mpmath" and problem.absorbed:
+        raise InputError("--method mpmath is not supported with absorbed effects. Leave it out.")
     if method == "mpmath" and not problem.has_rows:
         raise InputError(
             "--method mpmath works from the rows, and these data are held as moments. Leave it "

@@ -118,7 +118,14 @@ class Reviewer:
                 if not self._is_joint():  # whose answer is a matrix, or complex
                     raise
                 return Review(answer, (self._joint(answer, self.load(self.options)),))
-        return Review(answer, tuple(self._fit(answer, each) for each in errors.applied(printouts)))
+        fits = tuple(self._fit(answer, each) for each in errors.applied(printouts))
+        checked = sum(len(fit.problem.parts) for fit in fits)
+        if len((self.options.target or "").split(",")) > checked and self._is_joint():
+            raise InputError(
+                f"--target {self.options.target} names more targets than the answer has fits. "
+                "Name only those that it holds."
+            )
+        return Review(answer, fits)
 
     def _is_joint(self) -> bool:
         with suppress(LsqverifyError):

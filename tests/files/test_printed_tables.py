@@ -454,3 +454,9 @@ def test_a_slip_among_dependent_columns_is_named(data):
     text, typed = str(fit.summary()), f"{fit.params['age']:.4f}"
     assert checked(data, "--coef", text)["passed"]
     assert wrong(data, text.replace(typed, f"{float(typed) + 0.01:.4f}")) == ["coefficient of age"]
+
+
+def test_a_target_that_the_answer_has_no_fit_for_is_not_passed_over(data, tmp_path):
+    summary = saved(tmp_path, str(FIT.summary()), "summary.txt")
+    message = refusal("check", data, "--coef", summary, "--target", "score,cost")
+    assert "more targets than the answer has fits" in message
