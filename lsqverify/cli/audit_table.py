@@ -15,8 +15,7 @@ def show(comparison: Comparison, in_full: bool) -> None:
     console = Console(markup=False, emoji=False, highlight=False)
     audits = comparison.audits
     if len(audits) > 1:
-        tasks = "; ".join(dict.fromkeys(str(audit.options.task) for audit in audits))
-        console.print(f"{tasks}, seed {audits[0].seed}\n")
+        console.print(f"{comparison.tasks}, seed {audits[0].seed}\n")
         console.print(_summary(audits))
         console.print(_grid(comparison, console.width))
     if in_full or len(audits) == 1:
@@ -81,6 +80,6 @@ def _grid(comparison: Comparison, width: int) -> Table:
 def _cell(result: StressResult | None) -> Text:
     if result is None or not result.trials:
         return Text("-", "dim")
-    share = f"{max(1, round(100 * result.failures / len(result.trials)))}%"
+    share = f"{result.percent_failed}%"
     texts = {"passed": "ok", "refused": "ref", "failed": share, "expected": f"({share})"}
     return Text(texts[result.status], _COLOURS.get(result.status, "dim"))

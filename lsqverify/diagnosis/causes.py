@@ -33,6 +33,10 @@ class Cause:
     def label(self) -> str:
         return "Cause" if self.reproduced else "Possible cause"
 
+    @property
+    def in_words(self) -> str:
+        return f"{self.label}: {self.name}. {self.detail} {self.fix}"
+
     def saying(self, detail: str, cutoff: Cutoff | None = None) -> "Cause":
         return replace(self, detail=detail, cutoff=cutoff)
 

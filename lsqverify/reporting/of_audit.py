@@ -55,8 +55,9 @@ def build(result: Audit | Comparison, command: str | None) -> Report:
     else:
         passed = [audit.solver for audit in audits if audit]
         title = f"Audit of {len(audits)} solvers"
-        tasks = "; ".join(dict.fromkeys(str(audit.options.task) for audit in audits))
-        conclusion = f"{len(passed) or 'None'} of {len(audits)} solvers of {tasks} passed"
+        conclusion = (
+            f"{len(passed) or 'None'} of {len(audits)} solvers of {comparison.tasks} passed"
+        )
         conclusion += f" ({', '.join(passed)})." if 0 < len(passed) < len(audits) else "."
 
     def provenance() -> Provenance:
@@ -215,8 +216,7 @@ def stress_grid(comparison: Comparison) -> Table:
         if result is None or not result.trials:
             return Span("–", "muted")
         if result.failures:
-            share = max(1, round(100 * result.failures / len(result.trials)))
-            return marked(f"{share}%", _TONES[result.status])
+            return marked(f"{result.percent_failed}%", _TONES[result.status])
         return Span("✓", "good") if result.status == "passed" else Span("ref.", "muted")
 
     rows: list[list[Inline]] = [

@@ -12,7 +12,7 @@ from typing import Any
 
 from lsqverify.arguments import positive_number, whole_number
 from lsqverify.errors import InputError, LsqverifyError
-from lsqverify.solvers.process import LineProcess
+from lsqverify.solvers.process import LineProcess, how_it_ended
 from lsqverify.solvers.protocol import (
     ReplyLine,
     fits_version_1,
@@ -134,8 +134,7 @@ def _await_answer(process: LineProcess, tag: str, allowed: float) -> list[ReplyL
         if line is None:
             continue
         if not line:
-            status = process.stop(grace=1.0)
-            how = f"on signal {-status}" if status < 0 else f"with status {status}"
+            how = how_it_ended(process.stop(grace=1.0))
             raise SolverDied(f"The program ended {how} before answering.{_said(chatter, process)}")
         reply = read_reply(tag, line)
         if reply is None:

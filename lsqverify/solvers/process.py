@@ -112,3 +112,7 @@ def _kill(
     if watchdog:
         watchdog.communicate(b"\n")
     child.wait()
+
+
+def how_it_ended(status: int) -> str:
+    return f"on signal {-status}" if status < 0 else f"with status {status}"

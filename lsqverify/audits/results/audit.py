@@ -203,6 +203,11 @@ class Comparison(Displayed):
         return self.passed
 
     @property
+    def tasks(self) -> str:
+        """In words, each once."""
+        return "; ".join(dict.fromkeys(str(audit.options.task) for audit in self.audits))
+
+    @property
     def table(self) -> dict[str, tuple[StressResult | None, ...]]:
         """By stress, each audit's result, or None where it had no such stress."""
         columns = [{stress.name: stress for stress in audit.stresses} for audit in self.audits]

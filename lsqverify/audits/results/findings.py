@@ -97,6 +97,11 @@ class StressResult:
         return sum(trial.failure is not None for trial in self.trials)
 
     @property
+    def percent_failed(self) -> int:
+        """Rounded, but never down to zero if any trial failed."""
+        return max(1, round(100 * self.failures / len(self.trials))) if self.failures else 0
+
+    @property
     def refusals(self) -> int:
         return sum(trial.refused and trial.failure is None for trial in self.trials)
 
@@ -236,7 +241,7 @@ class Finding:
         }
 
     def __str__(self) -> str:
-        causes = [f"{c.label}: {c.name}. {c.detail} {c.fix}" for c in self.verdict.causes]
+        causes = [cause.in_words for cause in self.verdict.causes]
         return for_console("\n\n".join([self.summary, *causes, self.to_repeat]))
 
 

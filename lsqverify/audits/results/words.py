@@ -109,7 +109,7 @@ def as_text(audit: "Audit") -> str:
         lines = (audit.pytest_line, audit.command_line) if audit.envelope is not None else ()
         parts.append("\n".join([envelope_sentence(audit), *(f"  {line}" for line in lines)]))
     shown = [finding for finding in audit.findings if finding.fails][:1]
-    parts.append("\n".join(f"{c.label}: {c.name}. {c.detail} {c.fix}" for c in audit.causes))
+    parts.append("\n".join(cause.in_words for cause in audit.causes))
     parts += [f"{finding.summary}\n{finding.to_repeat}" for finding in shown]
     parts.append("\n".join(_others([f for f in audit.findings if f not in shown])))
     return for_console("\n\n".join(filter(None, parts)))

@@ -23,7 +23,7 @@ from lsqverify.audits.trials.jobs import Job
 from lsqverify.audits.workers.worker import SolverText, decode, encode
 from lsqverify.errors import InputError, LsqverifyError
 from lsqverify.saving import PathLike
-from lsqverify.solvers.process import LineProcess
+from lsqverify.solvers.process import LineProcess, how_it_ended
 
 LOADING_SECONDS = 120
 _FIRST_CALL_FACTOR = 3
@@ -188,7 +188,6 @@ def _reply_of_lost(process: LineProcess, hung_after: float | None) -> Reply:
     status = process.stop(grace=0 if hung_after else 1)
     if hung_after:
         return Reply(failure="hung", detail=f"There was no answer in {hung_after:g} s.")
-    how = f"on signal {-status}" if status < 0 else f"with status {status}"
     said = "".join(process.errors).strip()
     ending = f" Its standard error ended with {said!r}." if said else ""
-    return Reply(failure="died", detail=f"The process ended {how}.{ending}")
+    return Reply(failure="died", detail=f"The process ended {how_it_ended(status)}.{ending}")

@@ -13,7 +13,7 @@ from lsqverify.limits import DIGITS
 from lsqverify.problem.problem import Problem, as_problem
 from lsqverify.problem.values import exact_value
 from lsqverify.symbolic.closed_form import ClosedForm
-from lsqverify.symbolic.evaluating.problems import Value, values_from
+from lsqverify.symbolic.evaluating.problems import Value, refuse_missing, values_from
 from lsqverify.symbolic.forms import symbols_in
 from lsqverify.symbolic.ingredients import Ingredients
 from lsqverify.symbolic.kernel.terms import Expr, Statement
@@ -65,8 +65,7 @@ def world_of(form: ClosedForm, problem: Problem | None, given: Mapping[str, Any]
     if problem is not None:
         found = values_from(form, problem, list(letters.values()), values)
         values = {s: value for s, value in found.items() if s in letters.values()} | values
-    if missing := [letter.label for letter in needed if letter not in values]:
-        raise InputError(f"No value for {', '.join(missing)}. Pass it as {missing[0]}=... .")
+    refuse_missing([letter.label for letter in needed if letter not in values])
     world = World(
         {letter: values[letter] for letter in letters.values() if letter in values}, sizes
     )

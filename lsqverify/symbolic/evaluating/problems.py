@@ -155,8 +155,7 @@ def values_from(
     # Only the letters of the objective are tested, so any other must be a standard one.
     standard = [letter for letter in letters if letter.label in _STANDARD]
     options = {letter: _candidates(letter, own, problem) for letter in (*needed, *standard)}
-    if missing := [s.label for s in needed if not options[s] and s not in given]:
-        raise InputError(f"No value for {', '.join(missing)}. Pass it as {missing[0]}=... .")
+    refuse_missing([s.label for s in needed if not options[s] and s not in given])
     likely = {letter: values[0] for letter, values in options.items() if values}
     if model == canonical:
         return likely | theirs
@@ -181,3 +180,8 @@ def values_from(
         f"This formula is for another objective, or other constraints, than the problem's: "
         f"{problem.describe()}.{hint} Use lv.derive(problem) for the derivation of its own model."
     )
+
+
+def refuse_missing(missing: list[str]) -> None:
+    if missing:
+        raise InputError(f"No value for {', '.join(missing)}. Pass it as {missing[0]}=... .")
