@@ -90,10 +90,14 @@ def read_matrix(data: Any, name: str) -> Argument:
 def read_column(data: Any, name: str, rows: int) -> Argument:
     argument = read_matrix(data, name)
     if argument.matrix.shape != (rows, 1):
-        found, columns = argument.matrix.shape
-        size = f"{found} values" if columns == 1 else f"the shape ({found}, {columns})"
-        raise InputError(f"{name} has {size}, but X has {rows} rows. Give one value for each row.")
+        raise wrong_size(argument, name, rows)
     return argument
+
+
+def wrong_size(argument: Argument, name: str, rows: int) -> InputError:
+    found, columns = argument.matrix.shape
+    size = f"{found} values" if columns == 1 else f"the shape ({found}, {columns})"
+    return InputError(f"{name} has {size}, but X has {rows} rows. Give one value for each row.")
 
 
 def as_array(data: Any, name: str) -> NDArray[Any]:

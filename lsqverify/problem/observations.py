@@ -14,14 +14,23 @@ from lsqverify.errors import InputError, UndefinedError
 from lsqverify.exact.enclosures import Bits
 from lsqverify.exact.inverse_form import USUAL_BITS, InverseForm, NearGram
 from lsqverify.exact.matrix import ExactMatrix
-from lsqverify.exact.numbers import Rational, decimal_string
+from lsqverify.exact.numbers import Rational
 from lsqverify.exact.products import product
 from lsqverify.exact.scaled import ScaledMatrix
 from lsqverify.problem.complex import read_real_or_complex
 from lsqverify.problem.covariance import read_covariance
 from lsqverify.problem.data import Data, RowData
 from lsqverify.problem.formats import Format, common_format
-from lsqverify.problem.inputs import Argument, is_frame, read_column
+from lsqverify.problem.inputs import Argument, is_frame
+from lsqverify.problem.row_arguments import (
+    column_names,
+    feature_names,
+    output_names,
+    read_weights,
+    require_one_weighting,
+    require_rows,
+    require_same_order,
+)
 from lsqverify.problem.sample import Sample
 from lsqverify.problem.terms import Schema
 
@@ -49,27 +58,27 @@ class Observations(Sample):
         require_one_weighting(weights, sigma, covariance)
         if degree is not None:
             degree = whole_number(degree, "degree", 0, limits.DEGREE)
-        _require_same_order(X=X, y=y, weights=weights, sigma=sigma, covariance=covariance)
+        require_same_order(X=X, y=y, weights=weights, sigma=sigma, covariance=covariance)
         argument, target = (
             read_real_or_complex(X, "X" if degree is None else "x"),
             read_real_or_complex(y, "y"),
         )
         self.rows, width = argument.matrix.shape
-        _require_rows(target, self.rows)
+        require_rows(target, self.rows)
         if argument.imaginary and degree is not None:
             raise InputError("A polynomial in a complex x is not supported. Give its powers as X.")
-        self._weights = _read_weights(weights, sigma, self.rows)
+        self._weights = read_weights(weights, sigma, self.rows)
         self.covariance = None if covariance is None else read_covariance(covariance, self.rows)
         weightings = {"weights": weights, "sigma": sigma, "covariance": covariance}
         self.names = column_names(names if names is not None else argument.names, width, degree)
         self.x_format, self.y_format = argument.format, target.format
         self._complex_x, self._complex_y = bool(argument.imaginary), bool(target.imaginary)
         self.schema = Schema(
-            _feature_names(self.names, degree),
+            feature_names(self.names, degree),
             degree,
             next((name for name, given in weightings.items() if given is not None), None),
             common_format([argument.format, target.format]).name,
-            _output_names(target),
+            output_names(target),
             is_complex=self._complex_x or self._complex_y,
         )
         columns = len(self.schema.features)
@@ -239,13 +248,6 @@ def _as_given(argument: Argument, format: Format, is_complex: bool) -> Argument:
     return replace(argument, format=format, imaginary=argument.imaginary if is_complex else None)
 
 
-def require_one_weighting(weights: Any, sigma: Any, covariance: Any) -> None:
-    if covariance is not None and (weights is not None or sigma is not None):
-        raise InputError("A covariance stands for weights and sigma. Give only one of them.")
-    if weights is not None and sigma is not None:
-        raise InputError("Both weights and sigma were given. Give one: sigma means w = 1/σ².")
-
-
 def _is_hashable(matrix: ExactMatrix) -> bool:
     return all(block.holds_floats and block.values.flags.forc for block in matrix.blocks)
 
@@ -255,67 +257,3 @@ def _fingerprint(matrix: ExactMatrix) -> bytes:
     for block in matrix.blocks:
         digest.update(block.values.ravel(order="K").data)
     return digest.digest()
-
-
-def _require_same_order(**arguments: Any) -> None:
-    """Rows are matched by position, which is a silent mistake once pandas objects are reordered."""
-    indexed = [(k, v.index) for k, v in arguments.items() if hasattr(v, "iloc")]
-    for name, index in indexed[1:]:
-        first_name, first = indexed[0]
-        if len(index) == len(first) and not index.equals(first) and index.isin(first).all():
-            raise InputError(
-                f"{name} has the row labels of {first_name} in another order. Align them with "
-                f"{name}.loc[{first_name}.index], or pass {name}.to_numpy() to match by position."
-            )
-
-
-def _require_rows(target: Argument, rows: int) -> None:
-    found, columns = target.matrix.shape
-    if found != rows:
-        size = f"{found} values" if columns == 1 else f"the shape ({found}, {columns})"
-        raise InputError(f"y has {size}, but X has {rows} rows. Give one value for each row.")
-    limits.require_at_most(columns, limits.OUTPUTS, "The number of outputs", "Fit fewer at once.")
-
-
-def _output_names(target: Argument) -> tuple[str, ...] | None:
-    count = target.matrix.columns
-    return None if count == 1 else target.names or tuple(f"y{k + 1}" for k in range(count))
-
-
-def _read_weights(weights: Any, sigma: Any, rows: int) -> ExactMatrix | None:
-    if weights is None and sigma is None:
-        return None
-    name, data = ("weights", weights) if sigma is None else ("sigma", sigma)
-    column = ExactMatrix([read_column(data, name, rows).matrix.blocks[0].unpaired()]).copy()
-
-    def refuse(bad: Any, reason: str) -> None:
-        if bad.any():
-            row = int(np.argmax(bad))
-            value = decimal_string(column.take_rows(slice(row, row + 1)).rationals()[0, 0], 6, True)
-            raise InputError(f"{name}[{row}] is {value}. {reason}")
-
-    stored = column.blocks[0].values
-    if sigma is None:
-        refuse(stored < 0, "A weight cannot be negative. Use 0 to leave a row out.")
-        return column
-    refuse(stored <= 0, "A standard deviation must be positive. Drop the row, or give weights.")
-    with np.errstate(all="ignore"):
-        inverse = 1.0 / column.floats() ** 2
-    refuse(~np.isfinite(inverse) | (inverse == 0), "1/σ² is outside float64. Rescale sigma.")
-    return ExactMatrix.scaled(inverse)
-
-
-def column_names(names: Sequence[str] | None, width: int, degree: int | None) -> tuple[str, ...]:
-    if names is None:
-        single = width == 1 and degree is not None
-        return ("x",) if single else tuple(f"x{j + 1}" for j in range(width))
-    if isinstance(names, str) or len(names) != width:
-        raise InputError(f"names must list one name for each of the {width} columns: {names!r:.80}")
-    return tuple(map(str, names))
-
-
-def _feature_names(names: tuple[str, ...], degree: int | None) -> tuple[str, ...]:
-    if degree is None:
-        return names
-    powers = range(1, degree + 1)
-    return tuple(name if k == 1 else f"{name}^{k}" for name in names for k in powers)

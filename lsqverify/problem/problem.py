@@ -25,8 +25,9 @@ from lsqverify.problem.description import describe
 from lsqverify.problem.inputs import Argument, is_dask
 from lsqverify.problem.model import Model
 from lsqverify.problem.moments import Moments
-from lsqverify.problem.observations import Observations, require_one_weighting
+from lsqverify.problem.observations import Observations
 from lsqverify.problem.parts import part_of
+from lsqverify.problem.row_arguments import require_one_weighting
 from lsqverify.problem.sample import Sample
 from lsqverify.problem.settings import ModelKeywords, Penalty, Settings
 from lsqverify.problem.sparse import SparseObservations, stays_sparse

@@ -17,7 +17,8 @@ from lsqverify.problem.complex import read_real_or_complex
 from lsqverify.problem.data import Data
 from lsqverify.problem.formats import FLOAT64, Format
 from lsqverify.problem.inputs import read_matrix
-from lsqverify.problem.observations import Observations, column_names
+from lsqverify.problem.observations import Observations
+from lsqverify.problem.row_arguments import column_names
 from lsqverify.problem.settings import Settings
 from lsqverify.problem.sparse_data import NOT_SPARSE, SparseData
 from lsqverify.problem.values import exact_value
