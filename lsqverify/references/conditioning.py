@@ -12,8 +12,8 @@ from lsqverify.exact.rounding import Mpf, from_mpf, to_mpf
 from lsqverify.exact.scaled import ScaledMatrix
 from lsqverify.problem.objective import objective_of
 from lsqverify.problem.problem import Problem
+from lsqverify.references.coefficient_conditions import coefficient_conditions
 from lsqverify.references.decompose import matrix_spectrum, problem_spectrum, whole_hessian
-from lsqverify.references.sensitivity import coefficient_conditions
 from lsqverify.references.solution import solution_of, sparse_solution_of
 from lsqverify.references.spectrum import FULL_DIGITS, Spectrum
 

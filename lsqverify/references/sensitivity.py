@@ -20,7 +20,6 @@ from lsqverify.exact.numbers import (
     log2,
     objects,
     power_of_two,
-    rational,
     root,
     rough_root,
     signs_of,
@@ -282,34 +281,3 @@ class Bounds:
 
 def scaled_solution_of(problem: Problem) -> ScaledSolution:
     return problem.derived(ScaledSolution)
-
-
-def coefficient_conditions(problem: Problem) -> list[Rational | None]:
-    """From the certified inverse: a float factor would blur a good coefficient with a bad one."""
-    solution = scaled_solution_of(problem)
-    bounds, objective = solution.bounds(), solution.objective
-    conditions: list[Rational | None] = [None] * problem.columns
-    kept = [j for j in bounds.columns if not bounds.aliased[j]]
-    if not kept:
-        return conditions
-    if bounds.restriction or solution.whitening:
-        sizes = abs(solution.coef * solution.scales)
-        for j in kept:
-            if math.isfinite(bounds.each[j]):
-                conditions[j] = rational(bounds.each[j]) / (sizes[j] or ONE)
-        return conditions
-    equations = bounds.equations or solution_of(problem).equations
-    used, system = bounds.columns[equations.used], equations.system
-    norms = objects([rough_root(square) for square in objective.squares[used]])
-    factors = norms / system.matrix.row_units
-    inverse = system.inverse(200).centres() * np.outer(factors, factors / system.matrix.scale)
-    x = abs(solution.coef * solution.scales)
-    frobenius = rough_root(ONE * len(used))
-    data_term = int(solution.y_norm) + frobenius * rough_root(x.dot(x))
-    residual_term = frobenius * rough_root(solution.smooth_value / solution.y_square)
-    for position, j in enumerate(used):
-        if j in kept:
-            row = inverse[position]
-            bound = rough_root(row[position]) * data_term + rough_root(row.dot(row)) * residual_term
-            conditions[j] = bound / (x[j] or ONE)
-    return conditions
