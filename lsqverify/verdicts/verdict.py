@@ -30,6 +30,8 @@ _ITS_OWN: Any = object()
 """None is an answer too: that of a solver which returned nothing."""
 _USELESS_FIT = 1.0
 """Off by the whole spread of y, a fit predicts no better than the mean does."""
+_LOOKS_RIGHT = 2
+"""With so many correct digits, a failure needs another reason than the digits."""
 _REPORTED = [
     "passed",
     "grade",
@@ -198,12 +200,13 @@ class Verdict(Accuracy, Displayed):
                 f"checks only {self.printed_digits:.1f} digits of the shortest."
             )
         promise = f" of {self.promised_digits:g} promised" if self.promised_digits else ""
-        if not self.passed and self.breach and self.correct_digits >= 2:
+        looks_right = self.correct_digits >= _LOOKS_RIGHT
+        if not self.passed and self.breach and looks_right:
             return (
                 f"{opening}: {self.breach} by more than rounding can excuse, though the worst "
                 f"coefficient has {self.correct_digits:.1f} correct digits{promise}."
             )
-        if not self.passed and self.measurement.inexcusable and self.correct_digits >= 2:
+        if not self.passed and self.measurement.inexcusable and looks_right:
             return (
                 f"{opening}: the fit is off by {self.fit_error:.2g} times the spread of y, though "
                 f"the worst coefficient has {self.correct_digits:.1f} correct digits{promise}."
