@@ -82,8 +82,8 @@ def _glmnet(model: str) -> Entrant:
 _FULL_RANK = {"full_rank_only": True}
 _LINE = {"columns": (1, 1), **_FULL_RANK}
 _SOME_COLUMN = {"columns": (1, 300)}
-# A Kalman filter keeps several p × p matrices for each row, and loses a few digits by design.
-_KALMAN = {"columns": (1, 20), "rows": (2, 2000), "promised_digits": 6, **_FULL_RANK}
+# A Kalman filter keeps several p × p matrices for each row.
+_KALMAN = {"columns": (1, 20), "rows": (2, 2000), **_FULL_RANK}
 DIVISIONS = {
     "Ordinary least squares": [
         Entrant("numpy.lstsq"),

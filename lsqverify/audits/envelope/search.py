@@ -89,7 +89,8 @@ class _Search:
             scattered = redrawn > 1 or any(
                 not STRESSES[s].layouts for s in fence.skipped & STRESSES.keys()
             )
-            if passed := self._passes_inside(fence, _CHECKS_IF_SCATTERED if scattered else 1):
+            passed = self._passes_inside(fence, _CHECKS_IF_SCATTERED if scattered else 1)
+            if passed and (not scattered or self._passes_its_test(fence)):
                 return fence, passed
         raise _GivenUp(f"fresh problems still failed after the limits were drawn {_ROUNDS} times")
 
@@ -99,14 +100,23 @@ class _Search:
         for _ in range(checks):
             options = self._inside(fence)
             examples = max(1, round(_PROBLEMS_PER_CHECK * options.examples))
-            plan = replace(options, examples=examples).plan()
-            tried = self._try([Explore(options, p) for p in plan if p.stress not in options.xfail])
-            if not tried:
-                raise _GivenUp("no problem is left inside its limits")
+            tried = self._explore(options, examples)
             if any(each.attempt.failure for each in tried):
                 return 0
             passed += len(tried)
         return passed
+
+    def _passes_its_test(self, fence: Fence) -> bool:
+        """Tries the very problems of the printed test, so that rare failures cannot make it red."""
+        options = replace(self._inside(fence), seed=Options().seed)
+        return not any(each.attempt.failure for each in self._explore(options, options.examples))
+
+    def _explore(self, options: Options, examples: int) -> list[Seen]:
+        plan = replace(options, examples=examples).plan()
+        tried = self._try([Explore(options, p) for p in plan if p.stress not in options.xfail])
+        if not tried:
+            raise _GivenUp("no problem is left inside its limits")
+        return tried
 
     def _failures(self) -> list[Seen]:
         return [each for each in self.seen if each.attempt.failure]
