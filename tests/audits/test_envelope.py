@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -143,3 +144,14 @@ def test_every_problem_is_inside_the_declared_domain(model, domain):
 def test_a_bad_domain_is_named(domain, message):
     with pytest.raises(lv.InputError, match=message):
         lv.audit(cholesky, **domain)
+
+
+def test_a_rare_failure_on_dependent_columns_is_kept_out():
+    def fails_rarely(X, y):
+        chosen = zlib.crc32(np.ascontiguousarray(y)) % 60 == 0
+        is_dependent = np.linalg.matrix_rank(X) < X.shape[1]
+        return zoo.sound(X, y) * (np.nan if len(X) < X.shape[1] or (chosen and is_dependent) else 1)
+
+    stresses = ("plain", "dependent", "wide")
+    audit = lv.audit(fails_rarely, stresses=stresses, examples=300)
+    assert audit.failed_stresses == ("wide",) and audit.envelope["full_rank_only"]

@@ -12,19 +12,23 @@ from lsqverify.audits.options import Options, Planned
 from lsqverify.audits.trials.attempt import FATAL
 from lsqverify.audits.trials.jobs import Explore, Probe, Runner
 from lsqverify.errors import InputError
-from lsqverify.strategies.axes import SCALES, Difficulty
+from lsqverify.strategies.axes import CONDITION, SCALES, Difficulty
 from lsqverify.strategies.domain import Domain
 from lsqverify.strategies.stresses import STRESSES
 
-_ROUNDS = 8
+_ROUNDS = 16
 _STEP = 4
 """The mildest failure is located to within this factor."""
 _PROBES = 16
 """For one axis in one round. The step is squared after each failure, so this spans any range."""
 _PROBLEMS_PER_PROBE = 0.025
 _PROBLEMS_PER_CHECK = 0.45
-"""Both as shares of the audit's `examples`."""
+_PROBLEMS_AT_AN_EDGE = 0.25
+_DEPENDENT_PROBLEMS = 0.6
+"""All as shares of the audit's `examples`."""
 _CHECKS_IF_SCATTERED = 6
+_SHARP_FROM = 1e100
+"""A limit so far out, or its reciprocal, is where squares overflow. That sets in all at once."""
 _MOST_FATAL = 3
 """Hangs and deaths that the search may cost."""
 _FRESH = 2**40
@@ -67,6 +71,12 @@ def find_envelope(options: Options, seen: Sequence[Seen], run: Runner, deadline:
     )
 
 
+def _drawn_stresses(options: Options) -> set[str]:
+    """Those that must pass, and that can make any number of problems."""
+    planned = {part.stress for part in options.plan() if part.count and not part.counts}
+    return (planned - {*options.xfail}) & STRESSES.keys()
+
+
 class _Search:
     def __init__(self, options: Options, seen: list[Seen], run: Runner, deadline: float) -> None:
         self.seen = seen
@@ -90,7 +100,9 @@ class _Search:
                 not STRESSES[s].layouts for s in fence.skipped & STRESSES.keys()
             )
             passed = self._passes_inside(fence, _CHECKS_IF_SCATTERED if scattered else 1)
-            if passed and (not scattered or self._passes_its_test(fence)):
+            if not passed or self._fails_rarely(fence):
+                continue
+            if not scattered or self._passes_its_test(fence):
                 return fence, passed
         raise _GivenUp(f"fresh problems still failed after the limits were drawn {_ROUNDS} times")
 
@@ -105,6 +117,28 @@ class _Search:
                 return 0
             passed += len(tried)
         return passed
+
+    def _fails_rarely(self, fence: Fence) -> bool:
+        """Tries many more problems of the two kinds that a check has too few of.
+
+        Whether dependent columns are noticed can hang on one rounding. And near a limit, failures
+        may be rare, or come only where another axis is hard too. κ has most of a check's problems.
+        """
+        options = self._inside(fence)
+        allowed = _drawn_stresses(options)
+        jobs: list[Explore] = []
+        if "dependent" in allowed and not options.task.is_penalised:
+            problems = round(_DEPENDENT_PROBLEMS * options.examples)
+            jobs.append(Explore(options, Planned("dependent", problems)))
+        problems = round(_PROBLEMS_AT_AN_EDGE * options.examples)
+        for axis, limit in fence.limits.items():
+            is_sharp = max(limit, 1 / limit) > _SHARP_FROM
+            if axis == CONDITION or is_sharp or axis.excess(limit, axis.plain) <= 1:
+                continue
+            reaching = {each.stress for each in self.seen if each.is_beyond(axis, limit)}
+            for name in sorted(reaching & allowed):
+                jobs.append(Probe(options, Planned(name, problems), axis=axis))
+        return any(each.attempt.failure for each in self._try(jobs))
 
     def _passes_its_test(self, fence: Fence) -> bool:
         """Tries the very problems of the printed test, so that rare failures cannot make it red."""
@@ -161,8 +195,7 @@ class _Search:
     def _fails_at(self, fence: Fence, axis: Difficulty, stress: str) -> bool:
         """Tries the stress that has failed soonest, and the axis's own."""
         options = self._inside(fence)
-        allowed = {part.stress for part in options.plan() if part.count and not part.counts}
-        names = {stress, *axis.stresses[:1]} & (allowed - {*options.xfail}) & STRESSES.keys()
+        names = {stress, *axis.stresses[:1]} & _drawn_stresses(options)
         problems = max(4, round(_PROBLEMS_PER_PROBE * options.examples))
         jobs = [Probe(options, Planned(name, problems), axis=axis) for name in sorted(names)]
         return any(each.attempt.failure for each in self._try(jobs))
