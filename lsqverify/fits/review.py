@@ -119,10 +119,11 @@ class Reviewer:
                     raise
                 return Review(answer, (self._joint(answer, self.load(self.options)),))
         fits = tuple(self._fit(answer, each) for each in errors.applied(printouts))
-        checked = sum(len(fit.problem.parts) for fit in fits)
-        if len((self.options.target or "").split(",")) > checked and self._is_joint():
+        target, checked = self.options.target or "", sum(len(fit.problem.parts) for fit in fits)
+        is_list = self.header is not None and target not in self.header.table.names
+        if is_list and len(target.split(",")) > checked:
             raise InputError(
-                f"--target {self.options.target} names more targets than the answer has fits. "
+                f"--target {target} names more targets than the answer has fits. "
                 "Name only those that it holds."
             )
         return Review(answer, fits)
