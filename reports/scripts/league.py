@@ -1,6 +1,7 @@
 """The league's page, its plot and its counterexamples."""
 
 import platform
+from dataclasses import replace
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -13,16 +14,16 @@ from standings import Standing, kept, standing_of
 from lsqverify.audits.envelope.sheet import short_number
 from lsqverify.audits.results.words import typed
 from lsqverify.reporting import markdown
-from lsqverify.reporting.model import Code, Fold, Table
+from lsqverify.reporting.model import Code, Fold, Plot, Table
 from lsqverify.reporting.plots import svg
-from lsqverify.solvers.known import library_version
 from lsqverify.strategies import axes
 
 _CONTROL = Entrant("recommended", library="lsqverify")
-_PLOTTED = ("numpy.lstsq", "ml-regression MultivariateLinearRegression")
+_PLOTTED = ("numpy.lstsq", "ml-regression PolynomialRegression")
 _IN_COLUMNS = ("max_condition", "max_unit_ratio", "magnitudes")
 _FORMAT_ENDS = (1e-307, 1e308)
 _NO_LIMIT = "any"
+_MARKS_PER_DECADE = 3
 
 
 def _keywords(keywords: dict[str, Any]) -> str:
@@ -87,9 +88,28 @@ def _samples() -> str:
     )
 
 
+def _findings(entrant: Entrant, standing: Standing) -> list[Code]:
+    """A program's request is piped into its command, not into its name in the league."""
+    named, typed_in = f"{entrant.name} <<", f"{entrant.command} <<"
+    return [Code(text.replace(named, typed_in), "text") for text in standing.findings]
+
+
+def _thinned(plot: Plot) -> Plot:
+    """Without the marks that would overlap at this size, and only make the file larger."""
+
+    def cell(point: tuple[float, float]) -> tuple[int, ...]:
+        return tuple(round(_MARKS_PER_DECADE * value) for value in point)
+
+    series = [
+        replace(each, points=list({cell(point): point for point in each.points}.values()))
+        for each in plot.series
+    ]
+    return replace(plot, series=series)
+
+
 def _counterexamples(standings: dict[str, Standing]) -> str:
     folds = [
-        Fold(f"{name} ({standing.version})", [Code(text, "text") for text in standing.findings])
+        Fold(f"{name} ({standing.version})", _findings(ENTRANTS[name], standing))
         for name, standing in standings.items()
         if standing.passes_plain and standing.findings
     ]
@@ -117,12 +137,12 @@ def pages(cache: Path | None) -> dict[str, str]:
         slack=iterative.SLACK,
         rules=markdown.blocks([kept(cache, "stopping rules", None, iterative.table)]),
         samples=_samples(),
-        versions=f"{library_version('lsqverify')} and Python {platform.python_version()}",
+        python=platform.python_version(),
         machine=f"{platform.system()} {platform.machine()}",
     )
     plots = [control.plot, *(standings[name].plot for name in _PLOTTED)]
     return {
         "README.md": page,
         "counterexamples.md": _counterexamples(standings),
-        "error-growth.svg": svg(plots, transparent=False),
+        "error-growth.svg": svg(list(map(_thinned, plots)), transparent=False),
     }
