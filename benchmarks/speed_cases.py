@@ -8,7 +8,7 @@ import time
 import tracemalloc
 from pathlib import Path
 
-import files
+import csv_speed
 import flint
 import mpmath
 import numpy as np
@@ -266,5 +266,5 @@ def solve_illc1850():
 def csv_of_15_digits():
     with tempfile.TemporaryDirectory() as folder:
         table = Path(folder) / "table.csv"
-        files.write_table(table, 1_000_000, "%.15g")
-        return command("-m", "lsqverify", "solve", table), command("-c", files.PEER, table)
+        csv_speed.write_table(table, 1_000_000, "%.15g")
+        return command("-m", "lsqverify", "solve", table), command("-c", csv_speed.PEER, table)

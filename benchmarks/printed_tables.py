@@ -3,7 +3,7 @@
 Each printout must pass with no option but its cluster columns. Then each number that was checked
 is moved by three units in its last place, and must be the one that is named as wrong.
 
-    python benchmarks/tables.py --models 300
+    python benchmarks/printed_tables.py --models 300
 """
 
 import argparse

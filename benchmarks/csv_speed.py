@@ -1,6 +1,6 @@
 """A certified fit of a CSV file, as a whole command, beside pandas and statsmodels.
 
-    python benchmarks/files.py [--rows 1000000] [--repeats 3] [--folder DIR]
+    python benchmarks/csv_speed.py [--rows 1000000] [--repeats 3] [--folder DIR]
 
 Targets: no slower than the script; ten times the rows in at most 11 times the time and 1 GB.
 The largest file takes about 2 GB of disk. Peak memory needs Linux or macOS.
