@@ -43,7 +43,7 @@ def add_parsers(commands: Any) -> None:
         "check",
         help="how many digits of a fit are right",
         description="Judge the coefficients that a tool gave for the data in a file. Exit status: "
-        "0 passed, 1 failed, 2 bad input, 3 passed but cannot be relied on.",
+        "0 passed, 1 failed, 2 bad input, 3 a weak pass: unreliable, or not checked in full.",
     )
     add = check.add_argument_group("the answer").add_argument
     add(

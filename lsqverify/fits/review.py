@@ -81,8 +81,10 @@ class Review:
         said = f"Passed: all {len(pairs)} fits are right."
         if failed := [fit.title for fit, verdict in pairs if not verdict]:
             said = f"Failed: of {len(pairs)} fits, there are mistakes in {joined(failed)}."
-        elif weak := [fit.title for fit, verdict in pairs if verdict.weak]:
+        elif weak := [fit.title for fit, verdict in pairs if verdict.unreliable]:
             said = f"Weak pass: some coefficients of {joined(weak)} cannot be relied on."
+        elif weak := [fit.title for fit, verdict in pairs if verdict.unconfirmed]:
+            said = f"Weak pass, as the check of {joined(weak)} is incomplete."
         return with_unchecked(said, self._all("not_checked"))
 
     def _all(self, attribute: str) -> list[str]:

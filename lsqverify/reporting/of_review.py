@@ -38,8 +38,9 @@ def build(review: Review, command: str | None) -> Report:
 
 
 def review_text(review: Review) -> str:
-    texts = [f"{of_fit.model_text(fit)}\n\n{fit.verdict}" for fit in review.fits]
+    """The conclusion comes first."""
+    texts = [f"{fit.verdict}\n\n{of_fit.model_text(fit)}" for fit in review.fits]
     if len(texts) == 1:
         return texts[0]
     titled = (f"{fit.title}\n\n{text}" for fit, text in zip(review.fits, texts, strict=True))
-    return "\n\n".join([*titled, terminal.render([Paragraph([review.summary()])])])
+    return "\n\n".join([terminal.render([Paragraph([review.summary()])]), *titled])

@@ -142,6 +142,8 @@ class FigureCheck:
 
     name: str
     outcome: Outcome
+    is_aside: bool = False
+    """It stands beside the table of coefficients and has no check at all, as Durbin-Watson."""
 
 
 @dataclass(frozen=True)

@@ -79,7 +79,7 @@ def _meaning(verdict: Verdict) -> str:
 
 
 def _caveats(verdict: Verdict) -> list[str]:
-    if verdict.weak:
+    if verdict.passed and verdict.unreliable:
         return [
             "A weak pass says only that the solver is not to blame. The fit is off by "
             f"{_share(verdict.fit_error)}."

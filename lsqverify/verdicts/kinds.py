@@ -4,7 +4,7 @@ from enum import Enum
 
 COEFFICIENTS = "coefficients"
 STANDARD_ERRORS = "standard errors"
-OTHER_NUMBERS = "other numbers"
+OTHER_NUMBERS, OTHER_COLUMNS = "other numbers", "other columns"
 _INTERVALS, _DOF, _SQUARES = "confidence intervals", "degrees of freedom", "sums of squares"
 
 

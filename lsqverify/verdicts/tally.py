@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from lsqverify.phrases import joined
 from lsqverify.verdicts.claims import CellCheck, Declared, FigureCheck
-from lsqverify.verdicts.kinds import TESTS_OF_TERMS, Kind
+from lsqverify.verdicts.kinds import OTHER_COLUMNS, STANDARD_ERRORS, TESTS_OF_TERMS, Kind
 
 _OTHER_ERRORS = " For clustered or Newey-West errors, give --cluster or --lags."
 _NAMED = 40
@@ -20,6 +20,11 @@ def figures_of(cells: Sequence[CellCheck], others: Iterable[str]) -> tuple[Figur
     outcomes: dict[str, set[str]] = {}
     for cell in cells:
         outcomes.setdefault(_group(cell), set()).add(cell.outcome)
+    of_the_fit = {
+        _group(cell)
+        for cell in cells
+        if cell.stated.kind is not Kind.OTHER or cell.stated.term is not None
+    }
     figures = []
     for name, found in outcomes.items():
         is_measured = name == Kind.COEFFICIENT.group
@@ -27,8 +32,11 @@ def figures_of(cells: Sequence[CellCheck], others: Iterable[str]) -> tuple[Figur
             figures.append(FigureCheck(name, "wrong" if "wrong" in found else "right"))
         if "not checked" in found:
             some = len(found) > 1 or is_measured
-            figures.append(FigureCheck(f"some {name}" if some else name, "not checked"))
-    return (*figures, *(FigureCheck(name, "not checked") for name in others))
+            label = f"some {name}" if some else name
+            figures.append(FigureCheck(label, "not checked", is_aside=name not in of_the_fit))
+    in_table = (STANDARD_ERRORS, OTHER_COLUMNS)
+    unread = (FigureCheck(name, "not checked", is_aside=name not in in_table) for name in others)
+    return (*figures, *unread)
 
 
 def with_unchecked(conclusion: str, names: Sequence[str]) -> str:

@@ -106,6 +106,11 @@ class Verdict(Accuracy, Displayed):
         return self._names("not checked")
 
     @property
+    def unconfirmed(self) -> tuple[str, ...]:
+        """Those of `not_checked` that make a pass weak: all but asides such as Durbin-Watson."""
+        return tuple(f.name for f in self.figures if f.outcome == "not checked" and not f.is_aside)
+
+    @property
     def std_errors(self) -> StandardErrors | None:
         return self.table.std_errors
 
@@ -137,8 +142,8 @@ class Verdict(Accuracy, Displayed):
 
     @property
     def weak(self) -> bool:
-        """Whether it passes with coefficients that cannot be relied on."""
-        return self.passed and bool(self.unreliable)
+        """Whether it passes with coefficients that cannot be relied on, or figures unconfirmed."""
+        return self.passed and bool(self.unreliable or self.unconfirmed)
 
     @property
     def outcome(self) -> str:
@@ -189,6 +194,8 @@ class Verdict(Accuracy, Displayed):
             if self.is_table:
                 return f"Failed: {self._tally()}. The coefficients pass, but look at the {wrong}."
             return f"Failed: the coefficients pass ({self.grade}), but not the {wrong}."
+        if self.weak and not self.unreliable:
+            return f"Weak pass, as the check is incomplete: the coefficients pass ({self.grade})."
         if self.is_table and not self.weak and (tally := self._tally()):
             return f"{opening}: {tally}."
         if self.weak:

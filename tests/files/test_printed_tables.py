@@ -19,6 +19,7 @@ from statsmodels.iolib.summary2 import summary_col
 from lsqverify.errors import LsqverifyError
 from lsqverify.files.printouts.sections import read_tables
 
+BENCHMARKS = Path(__file__).parents[2] / "benchmarks"
 FRAME = draw_frame(3).rename(columns={"income": "household_income"})
 FRAME = FRAME[["score", "dose", "age", "household_income", "grade", "site", "firm", "cost", "w"]]
 FIT = smf.ols("score ~ dose + age", FRAME).fit()
@@ -51,8 +52,7 @@ def columns(fit, name):
 
 @pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not installed")
 def test_what_r_and_statsmodels_print_passes_and_any_change_fails(tmp_path):
-    # Not by sys.path, where the names of the benchmarks would hide packages from later tests.
-    faults_of = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/tables.py"))["faults_of"]
+    faults_of = runpy.run_path(str(BENCHMARKS / "printed_tables.py"))["faults_of"]
     counts = Counter()
     for seed, printed in print_fits(tmp_path, range(10)).items():
         assert not list(faults_of(printed, 4, counts, seed)), seed
@@ -347,7 +347,11 @@ def test_clustered_errors_wait_for_their_column(data):
     fit = FIT.model.fit(cov_type="cluster", cov_kwds={"groups": FRAME.firm})
     text = str(fit.summary())
     body = checked(data, "--coef", text)
-    assert body["passed"] and "standard errors" in body["not_checked"]
+    assert body["passed"] and body["weak"] and "standard errors" in body["not_checked"]
+    status, out, _ = run("check", data, "--coef", text)
+    assert status == 3 and "incomplete" in out.splitlines()[0] and "--cluster" in out
+    status, out, _ = run("check", data, "--coef", text, "--cluster", "firm")
+    assert status == 0 and out.startswith("Passed") and "Durbin-Watson" in out
     assert "standard errors" in checked(data, "--coef", text, "--cluster", "firm")["checked"]
     assert "standard error of dose" in wrong(data, text, "--cluster", "grade")
     assert "contradicts" in refusal("check", data, "--coef", text, "--errors", "HC1")

@@ -95,7 +95,7 @@ def printout(tmp_path):
     [
         (rows("{}  {:.4f}"), []),
         ("term,estimate,std_error\n" + rows("{},{:.4f},{:.4f}"), []),
-        ("term,estimate,vif\n" + rows("{},{:.4f},1.5"), ["other numbers"]),
+        ("term,estimate,vif\n" + rows("{},{:.4f},1.5"), ["other columns"]),
         ("term,estimate,se,vif\n" + rows("{},{:.4f},{:.4f},1.5"), ["vif"]),
         (SAS + rows(SAS_ROW) + "\nDurbin-Watson D   1.362\n", ["Durbin-Watson D"]),
     ],
@@ -103,7 +103,8 @@ def printout(tmp_path):
 )
 def test_a_printout_lists_what_else_it_holds(printout, text, not_checked):
     status, body = printout(text)
-    assert (status, body["not_checked"]) == (0, not_checked)
+    assert body["not_checked"] == not_checked
+    assert status == (3 if "vif" in text else 0)  # a column of the table, unlike Durbin-Watson
     assert "every value" not in body["verdict"]["summary"]
 
 
@@ -117,7 +118,7 @@ def test_wrong_errors_fail_unless_the_printout_names_another_kind(printout):
     table = SAS + rows(SAS_ROW, 3 * FIT.bse)
     assert printout(table)[0] == 1
     status, body = printout("Std. err. adjusted for 5 clusters in firm\n" + table)
-    assert status == 0 and "standard errors" in body["not_checked"]
+    assert status == 3 and "standard errors" in body["not_checked"]
 
 
 def test_a_weak_pass_exits_3(printout):

@@ -154,7 +154,7 @@ def _with_others(listing: Listing, text: str) -> Listing:
     """Whole numbers may be labels of rows, but a further fraction is a figure."""
     read = " ".join([*listing.values, *(listing.names or ())])
     has_more = len(_FRACTION.findall(text)) > len(_FRACTION.findall(read))
-    return listing._replace(others=(OTHER_NUMBERS,)) if has_more else listing
+    return listing._replace(others=listing.others or (OTHER_NUMBERS,)) if has_more else listing
 
 
 def _from_json(document: Any, place: str) -> Listing:

@@ -11,6 +11,7 @@ from lsqverify.files.tables.layout import Record
 from lsqverify.files.tables.text import find_separator, split
 from lsqverify.files.values.numerals import PADDING, is_number
 from lsqverify.names import tidy
+from lsqverify.verdicts.kinds import OTHER_COLUMNS
 
 ALIASED = "NA"
 """R's mark for a column that it left out as dependent on the others."""
@@ -168,4 +169,5 @@ def _down_columns(header: Sequence[str], table: Sequence[Record], place: str) ->
         columns[values[0]],
         columns[names[0]] if names else None,
         [row for row, _ in table],
+        (OTHER_COLUMNS,) if len(numeric) > 1 else (),
     )
