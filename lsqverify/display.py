@@ -15,7 +15,7 @@ class Displayed:
     """The package's `__init__` supplies `render`, so that no stage imports the reports."""
 
     render: ClassVar[Callable[[object, str], str]]
-    """Takes a result, and "html" or "text"."""
+    """Takes a result, and a medium such as "html" or "text"."""
 
     def _repr_html_(self) -> str:
         return Displayed.render(self, "html")

@@ -100,7 +100,7 @@ def judge_claim(seed):
     draw, (scope, _, _, worlds) = rng.random(), _stock()
     claim, scope = random_claim(rng, draw < _SQUARES_SHARE), copy.copy(scope)
     scope.hypotheses = list(scope.hypotheses)
-    proof, budget = Proof("claim", "", "", scope), 4_000 if draw < _WHOLE_SHARE else 500
+    proof, budget = Proof("", "", scope), 4_000 if draw < _WHOLE_SHARE else 500
     with patch.multiple(prover, _QUICK=budget // 2, _THOROUGH=budget):
         proof.assume_defined(claim.gap)
         proved = bool(claims.prove(proof, claim) if draw < _WHOLE_SHARE else proof.attempt(claim))

@@ -25,4 +25,4 @@ def require_safe_outputs(args: argparse.Namespace) -> None:
     if not outputs.get("--save-moments", ".json").lower().endswith(".json"):
         raise InputError("--save-moments needs a name that ends in .json, to be read back by.")
     if args.report is not None:
-        require_format(args.report, derivation=args.command_name == "derive")
+        require_format(args.report)

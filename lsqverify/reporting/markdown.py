@@ -13,6 +13,7 @@ from lsqverify.reporting.model import (
     Figure,
     Fold,
     Inline,
+    Items,
     Line,
     Math,
     Paragraph,
@@ -66,6 +67,8 @@ def _block(block: Block) -> str:
             return f"### {_text(block.text, True)}"
         case Paragraph():
             return _line(block.line)
+        case Items():
+            return "\n".join(f"- {_line(line)}" for line in block.lines)
         case Display():
             return f"```math\n{block.math.formula.latex}\n```"
         case Code():

@@ -5,14 +5,19 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
-from lsqverify.reporting.provenance import Provenance
-
 if TYPE_CHECKING:
+    from lsqverify.reporting.provenance import Provenance
     from lsqverify.symbolic import Formula
 
 Tone = Literal["good", "bad", "warn", "muted"]
 MARKS = {"good": "✓", "bad": "✗", "warn": "!"}
 """Every tone that means something has a mark too, so that colour never stands alone."""
+TONES: dict[str, Tone] = {
+    **dict.fromkeys(("passed", "certified", "proved"), "good"),
+    **dict.fromkeys(("weak", "partial", "expected", "not certified", "unknown"), "warn"),
+    **dict.fromkeys(("failed", "refuted"), "bad"),
+}
+"""By status."""
 _UNPRINTABLE = re.compile(
     "[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
@@ -43,6 +48,13 @@ def marked(text: str, tone: Tone) -> Span:
     return Span(f"{MARKS[tone]}\u00a0{text}" if tone in MARKS else text, tone)
 
 
+def listed(formulas: Sequence["Formula"], between: str = ", ") -> list[Inline]:
+    parts: list[Inline] = []
+    for formula in formulas:
+        parts += [between, Math(formula)]
+    return parts[1:]
+
+
 @dataclass(frozen=True)
 class Subheading:
     text: str
@@ -53,6 +65,11 @@ class Paragraph:
     line: Line
     note: bool = False
     """Smaller type, for a key or an aside."""
+
+
+@dataclass(frozen=True)
+class Items:
+    lines: Sequence[Line]
 
 
 @dataclass(frozen=True)
@@ -137,7 +154,7 @@ class Fold:
     open: bool = False
 
 
-Block = Subheading | Paragraph | Display | Code | Facts | Table | Figure | Fold
+Block = Subheading | Paragraph | Items | Display | Code | Facts | Table | Figure | Fold
 
 
 @dataclass(frozen=True)
@@ -153,13 +170,14 @@ class Report:
     kind: Literal["audit", "fit", "verdict", "reference", "derivation"]
     title: str
     status: str
-    tone: Tone
     conclusion: str
     evidence: Callable[[], Iterator[Section]]
-    provenance: Callable[[], Provenance]
+    provenance: Callable[[], "Provenance"]
     result: Callable[[], dict[str, Any]]
-    latex: Callable[[], str] | None = None
-    """A derivation prints its own, as a whole document."""
+
+    @property
+    def tone(self) -> Tone:
+        return TONES[self.status]
 
     @property
     def opening(self) -> tuple[Span, str]:

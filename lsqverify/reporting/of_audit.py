@@ -11,6 +11,7 @@ from lsqverify.audits.stored.nist import EXPLANATION, NistScore
 from lsqverify.reporting.audit_figures import digit_map, envelope_figure, error_growth
 from lsqverify.reporting.coefficients import answer_blocks
 from lsqverify.reporting.model import (
+    TONES,
     Block,
     Code,
     Facts,
@@ -22,14 +23,12 @@ from lsqverify.reporting.model import (
     Span,
     Subheading,
     Table,
-    Tone,
     marked,
 )
 from lsqverify.reporting.provenance import Provenance, call, digest
 from lsqverify.strategies.domain import Domain
 from lsqverify.verdicts.explanation import advice
 
-_TONES: dict[str, Tone] = {"passed": "good", "failed": "bad", "expected": "warn", "partial": "warn"}
 _LONGEST_REPRODUCER = 6_000
 _FINDINGS_EACH = 3
 """In full, for each of several solvers."""
@@ -66,19 +65,21 @@ def build(result: Audit | Comparison, command: str | None) -> Report:
         line = command or "\n".join(map(_call, audits))
         return Provenance(line, "the problems", digest(parts), first.seed)
 
-    status = "passed" if comparison else "failed"
-    if comparison and any(audit.partial for audit in audits):
-        status = "partial"
     return Report(
         "audit",
         title,
-        status,
-        _TONES[status],
+        _outcome(audits),
         conclusion,
         lambda: _one(first) if len(audits) == 1 else _several(comparison),
         provenance,
         comparison.to_dict,
     )
+
+
+def _outcome(audits: Sequence[Audit]) -> str:
+    if not all(audits):
+        return "failed"
+    return "partial" if any(audit.partial for audit in audits) else "passed"
 
 
 def _call(audit: Audit) -> str:
@@ -170,7 +171,7 @@ def _standard(audit: Audit) -> Facts:
 
 
 def _status(status: str) -> Span:
-    return marked(status, _TONES.get(status, "muted"))
+    return marked(status, TONES.get(status, "muted"))
 
 
 def _stress_table(audit: Audit) -> Table:
@@ -193,7 +194,7 @@ def summary_table(audits: Sequence[Audit]) -> Table:
     rows: list[list[Inline]] = [
         [
             f"{number}. {audit.solver}",
-            _status("passed" if audit else "failed"),
+            _status(_outcome([audit])),
             audit.version,
             next(iter(audit.diagnosis), ""),
             f"{sum(stress.failures for stress in audit.stresses):,} of {len(audit.trials):,}",
@@ -216,7 +217,7 @@ def stress_grid(comparison: Comparison) -> Table:
         if result is None or not result.trials:
             return Span("–", "muted")
         if result.failures:
-            return marked(f"{result.percent_failed}%", _TONES[result.status])
+            return marked(f"{result.percent_failed}%", TONES[result.status])
         return Span("✓", "good") if result.status == "passed" else Span("ref.", "muted")
 
     rows: list[list[Inline]] = [

@@ -41,7 +41,6 @@ from lsqverify.reporting.model import (
     Series,
     Span,
     Table,
-    Tone,
 )
 from lsqverify.reporting.provenance import Provenance, call, digest
 from lsqverify.verdicts.explanation import advice, evidence_rows, is_printed
@@ -64,16 +63,13 @@ def build(
     problem = result.problem
     subject = f" to {fit.source.paths[0]}" if fit and len(fit.source.paths) == 1 else ""
     printed = verdict is not None and is_printed(verdict)
-    tone: Tone
     if verdict is not None:
         title, conclusion = f"Check of a fit{subject}", verdict.summary()
-        status, tone = ("passed", "good") if verdict else ("failed", "bad")
-        if verdict.weak:
-            status, tone = "weak", "warn"
+        status = "weak" if verdict.weak else "passed" if verdict else "failed"
     else:
         assert ref is not None
         title, conclusion = f"Least-squares fit{subject}", ref.summary()
-        status, tone = ("certified", "good") if ref.certified else ("not certified", "warn")
+        status = "certified" if ref.certified else "not certified"
 
     def evidence() -> Iterator[Section]:
         if verdict is not None:
@@ -92,45 +88,41 @@ def build(
         yield Section("Conditioning", [*_condition_notes(problem), *spectrum])
         if fit and fit.path is not None:
             yield Section("Lasso path", [_path(fit.path)])
-        if (
-            derivation or not printed
-        ) and not problem.is_complex:  # Derivations are about real numbers.
+        # Derivations are about real numbers.
+        if (derivation or not printed) and not problem.is_complex:
             yield _derivation(problem, solved_by.unique)
 
     def provenance() -> Provenance:
         line = command or _call(verdict, ref)
         if fit:
             return Provenance(line, "the data files", fit.source.sha256)
-        if absorbed := problem.absorbed:
-            raw, codes = (
-                Problem.of(absorbed.raw),
-                (e.codes.astype(np.int64) for e in absorbed.effects),
-            )
-            return Provenance(
-                line, "the data as float64", digest((raw.X, raw.y, raw.weights, *codes))
-            )
-        if problem.sparse:
-            design = problem.sparse_design()
-            stored = design.indptr.astype(np.int64), design.indices.astype(np.int64), design.data
-            data = digest((*stored, problem.y, problem.weights))
-            return Provenance(line, "the sparse data as float64", data)
-        is_huge = problem.is_generalised or problem.columns > problem.rows  # as exact moments
-        if problem.has_rows and is_huge:
-            weighting = problem.covariance if problem.is_generalised else problem.weights
-            parts = (problem.X, problem.y, weighting)
-            return Provenance(line, "the data as float64", digest(parts))
-        return Provenance(line, "the exact moments", problem.moments.digest())
+        return Provenance(line, *_hashed(problem))
 
     return Report(
         "fit" if fit else "reference" if verdict is None else "verdict",
         title,
         status,
-        tone,
         conclusion,
         evidence,
         provenance,
         result.to_dict,
     )
+
+
+def _hashed(problem: Problem) -> tuple[str, str]:
+    """What is hashed, and its hash. That is the exact moments, unless they would be huge."""
+    if absorbed := problem.absorbed:
+        raw = Problem.of(absorbed.raw)
+        codes = (effect.codes.astype(np.int64) for effect in absorbed.effects)
+        return "the data as float64", digest((raw.X, raw.y, raw.weights, *codes))
+    if problem.sparse:
+        design = problem.sparse_design()
+        stored = design.indptr.astype(np.int64), design.indices.astype(np.int64), design.data
+        return "the sparse data as float64", digest((*stored, problem.y, problem.weights))
+    if problem.has_rows and (problem.is_generalised or problem.columns > problem.rows):
+        weighting = problem.covariance if problem.is_generalised else problem.weights
+        return "the data as float64", digest((problem.X, problem.y, weighting))
+    return "the exact moments", problem.moments.digest()
 
 
 def fit_text(fit: Fit, digits: int) -> str:

@@ -9,10 +9,33 @@ from tempfile import TemporaryFile
 from typing import Any
 
 from lsqverify.errors import InputError
+from lsqverify.reporting.model import Report
 from lsqverify.saving import PathLike, stamped, write_whole
 
 FORMAT_VERSION = 1
 _RENDERERS = {".html": "html", ".md": "markdown", ".pdf": "pdf", ".tex": "latex"}
+# By the name of a result's class, so that reporting on one stage does not load the others.
+_BUILDERS = {
+    "Audit": "of_audit",
+    "Comparison": "of_audit",
+    "Fit": "of_fit",
+    "Verdict": "of_fit",
+    "Reference": "of_fit",
+    "Review": "of_review",
+    "Derivation": "of_derivation",
+}
+
+
+def build(result: object, command: str | None = None) -> Report:
+    for kind in type(result).__mro__:
+        if kind.__name__ in _BUILDERS and kind.__module__.startswith("lsqverify."):
+            builder = import_module(f"{__package__}.{_BUILDERS[kind.__name__]}")
+            built: Report = builder.build(result, command)
+            return built
+    raise InputError(
+        f"There is no report for a {type(result).__name__}. Give what audit, survey, check, "
+        "reference or derive returned."
+    )
 
 
 def require_writable(path: PathLike) -> None:
@@ -27,16 +50,14 @@ def require_writable(path: PathLike) -> None:
         raise InputError(f"Cannot write {path}: {error.strerror}. Choose another folder.") from None
 
 
-def require_format(path: PathLike, derivation: bool) -> str:
+def require_format(path: PathLike) -> str:
     """The ending of `path`, if a report can be written in that format."""
     ending = Path(path).suffix.lower()
     if ending not in (*_RENDERERS, ".json"):
         raise InputError(
             f"Cannot tell a report's format from the name {str(path)!r}. End it in .html, .md, "
-            ".json or .pdf, or in .tex for a derivation."
+            ".json, .pdf or .tex."
         )
-    if ending == ".tex" and not derivation:
-        raise InputError("Only a derivation is written as LaTeX. Use .pdf, .html, .md or .json.")
     if ending == ".pdf" and find_spec("typst") is None:
         raise InputError(
             "A PDF report needs the pdf extra. Install it with: pip install typst. Or write .html, "
@@ -48,13 +69,11 @@ def require_format(path: PathLike, derivation: bool) -> str:
 def report(result: object, path: PathLike, *, command: str | None = None) -> Path:
     """Write an audit, a comparison, a verdict, a reference or a derivation as a report.
 
-    The ending of `path` chooses the format: .html, .md, .json, .pdf, or .tex for a derivation.
+    The ending of `path` chooses the format: .html, .md, .json, .pdf or .tex.
     `command` is what the report gives as the way to reproduce it.
     """
-    from lsqverify.reporting.build import build
-
     built = build(result, command)
-    ending = require_format(path, derivation=built.kind == "derivation")
+    ending = require_format(path)
     require_writable(path)
     if ending == ".json":
         text = json.dumps(stamped("report", FORMAT_VERSION, built.to_dict()), allow_nan=False)
@@ -65,12 +84,15 @@ def report(result: object, path: PathLike, *, command: str | None = None) -> Pat
 
 
 def displayed(result: Any, medium: str) -> str:
-    """The conclusion and the first evidence: "html" for a notebook, or a verdict as "text"."""
-    if medium == "text":
-        from lsqverify.reporting.coefficients import verdict_text
+    """The start of a report as "html" for a notebook, a verdict's text, or a derivation's page."""
+    if medium == "html":
+        from lsqverify.reporting.html import fragment
 
-        return verdict_text(result)
-    from lsqverify.reporting.build import build
-    from lsqverify.reporting.html import fragment
+        return fragment(build(result))
+    if type(result).__name__ == "Derivation":
+        from lsqverify.reporting.derivation_page import printed
 
-    return fragment(build(result))
+        return printed(result, medium)
+    from lsqverify.reporting.coefficients import verdict_text
+
+    return verdict_text(result)

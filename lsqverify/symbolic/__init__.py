@@ -1,10 +1,9 @@
 """Derivations that SymPy and a search propose, and that a small kernel checks."""
 
-from lsqverify.symbolic.derivation import Derivation
+from lsqverify.symbolic.derivation import Counterexample, Derivation, Example, Hypothesis, Step
 from lsqverify.symbolic.entry import derive
 from lsqverify.symbolic.library import LIBRARY
 from lsqverify.symbolic.notation.printing import Formula
-from lsqverify.symbolic.records import Counterexample, Example, Hypothesis, Step
 
 __all__ = [
     "LIBRARY",

@@ -6,7 +6,9 @@ from fractions import Fraction
 from lsqverify.symbolic.forms import (
     covariance,
     expanded,
+    letters_of,
     parts_of,
+    solved_for,
     symbols_in,
     to_term,
     transpose_of,
@@ -117,15 +119,14 @@ class _Chain:
 def _reason(cited: list[Fact]) -> str:
     if not cited:
         return "Simplify block by block."
-    # A built-in law is an equation that no algebra has touched.
-    kind = cited[0].statement.left.op == "mul" and cited[0].statement.right.op == "identity"
-    if len(cited) == 1 and kind and "inv" in (arg.op for arg in cited[0].statement.left.args):
+    if len(cited) > 1:
+        return "Use"
+    (fact,) = cited
+    left, right = fact.statement.left, fact.statement.right
+    if left.op == "mul" and right.op == "identity" and "inv" in (arg.op for arg in left.args):
         return _REASONS["inverse"]
-    return (
-        _REASONS.get(min(cited[0].rules), "Use")
-        if len(cited) == len(cited[0].rules) == 1
-        else "Use"
-    )
+    # A built-in law has one rule behind it: no algebra has touched it.
+    return _REASONS.get(min(fact.rules), "Use") if len(fact.rules) == 1 else "Use"
 
 
 def _lemma(proof: Proof, rule: Lemma) -> list[Fact]:
@@ -136,18 +137,14 @@ def _lemma(proof: Proof, rule: Lemma) -> list[Fact]:
         return []
     if not rule.moves:
         return [rule.replay()]
-    lead = rule.poly[rule.head]
-    rest = {key: -value / lead for key, value in rule.poly.items() if key != rule.head}
-    left, right = (to_term(poly, rule.shape) for poly in ({rule.head: Fraction(1)}, rest))
-    fact = rules.algebra(Statement("=", left, right), [Use(rule.replay(), number(1 / lead))])
+    left = to_term({rule.head: Fraction(1)}, rule.shape)
+    equation = Statement("=", left, solved_for(rule.head, rule.poly, rule.shape))
+    fact = rules.algebra(equation, [Use(rule.replay(), number(1 / rule.poly[rule.head]))])
     if fact.statement not in (entry.fact.statement for entry in proof.entries):
-        sources = _sources(rule)
-        reason = (
-            "A lemma. It comes from multiplying and combining"
-            if sources
-            else "A lemma on the blocks."
-        )
-        proof.step(fact, reason, citing=sources)
+        if sources := _sources(rule):
+            proof.step(fact, "A lemma. It comes from multiplying and combining", citing=sources)
+        else:
+            proof.step(fact, "A lemma on the blocks.")
     return [fact]
 
 
@@ -174,9 +171,7 @@ def _links(completion: Completion, poly: Polynomial) -> Iterator[Link]:
 
 
 def _has_blocks(poly: Polynomial) -> bool:
-    letters = (
-        each for bag, word in poly for outer in bag + word for each in outer.inside or (outer,)
-    )
+    letters = (letter for monomial in poly for letter in letters_of(monomial))
     return any(letter.block is not None or letter.flipped.block is not None for letter in letters)
 
 

@@ -7,13 +7,12 @@ from itertools import islice
 
 from lsqverify.errors import InputError, LimitError
 from lsqverify.symbolic.chains import IN_ONE_STEP, prove_equation, without_moments
-from lsqverify.symbolic.closed_form import ClosedForm
-from lsqverify.symbolic.derivation import Derivation
+from lsqverify.symbolic.derivation import ClosedForm, Counterexample, Derivation, Reading
 from lsqverify.symbolic.examples import Values, counterexample, showable
 from lsqverify.symbolic.forms import expanded, parts_of, symbols_in, unfolded
 from lsqverify.symbolic.kernel import rules
 from lsqverify.symbolic.kernel.rules import Fact, Rejected, Use
-from lsqverify.symbolic.kernel.terms import Expr, Statement, identity, that
+from lsqverify.symbolic.kernel.terms import Expr, Statement, identity, penrose_conditions, that
 from lsqverify.symbolic.minimising.calculus import completed_square
 from lsqverify.symbolic.notation.printing import formula
 from lsqverify.symbolic.notation.scope import Scope
@@ -21,7 +20,6 @@ from lsqverify.symbolic.proof import Proof
 from lsqverify.symbolic.proving import derived
 from lsqverify.symbolic.proving.prover import STRICT
 from lsqverify.symbolic.proving.sampling import dullness, example_worlds, narrowness, worlds
-from lsqverify.symbolic.records import Counterexample, Reading
 
 _FIRST_TRIALS = 24
 """Most false claims fall to the first few values. The rest are tried if no proof is found."""
@@ -45,7 +43,7 @@ def settle(proof: Proof, example: Values | None = None) -> Derivation:
     ordered = [
         replace(c, relation=_AS_MATRICES[c.relation]) if c in unclear else c for c in scope.claims
     ]
-    entrywise = _settled(Proof(proof.name, proof.title, proof.summary, scope), scope.claims)
+    entrywise = _settled(Proof(proof.title, proof.summary, scope), scope.claims)
     return _with_both_readings(_settled(proof, ordered), entrywise, ordered, scope.claims)
 
 
@@ -166,7 +164,7 @@ def _by_penrose(proof: Proof, claim: Statement) -> Fact | None:
     for side, other, sign in ((claim.left, claim.right, 1), (claim.right, claim.left, -1)):
         if (whole := unfolded(side)).op == "pinv":
             facts = []
-            for k, condition in enumerate(derived.penrose_conditions(whole.args[0], other), 1):
+            for k, condition in enumerate(penrose_conditions(whole.args[0], other), 1):
                 if not (fact := proof.attempt(condition)):
                     return None
                 reason = f"Check equation {k} of the four that define the pseudoinverse."

@@ -25,13 +25,16 @@ if TYPE_CHECKING:
 
 _CLAIM = "The claim is about all sizes and all real values that satisfy the hypotheses."
 _OBJECTIVE = "The result holds for all sizes and all real values that satisfy the hypotheses."
-# Derivations cannot change, so each is checked once in a process.
-_of_model = cache(derive_model)
+
+
+@cache  # Derivations cannot change, so each is checked once in a process.
+def _of_model(model: Ingredients) -> Derivation:
+    return replace(derive_model(model), name="model")
 
 
 @cache
 def _named(name: str) -> Derivation:
-    return LIBRARY[name].build()
+    return replace(LIBRARY[name].build(), name=name)
 
 
 def _listed(value: Any) -> Sequence[Any]:
@@ -47,12 +50,12 @@ def _own(objective: Any, claim: Any, declare: Texts, assume: Any, unknown: Any) 
     names = ",".join(reader.text(each, "unknown") for each in _listed(unknown))
     declared = [*items(declare, "declare"), *reader.declarations(any_size=claim is None)]
     if objective is None:
-        result = settle(Proof("claim", "Your claim", _CLAIM, Scope(declared, assumed, claim=text)))
-    else:
-        unknowns = [spelling(name) for name in names.replace(",", " ").split()]
-        scope = Scope(declared, assumed, objective=text, unknowns=unknowns)
-        result = minimise(Proof("objective", "Your objective", _OBJECTIVE, scope))
-    return replace(result, _originals=reader.originals)
+        proof = Proof("Your claim", _CLAIM, Scope(declared, assumed, claim=text), typed=True)
+        return replace(settle(proof), name="claim", _originals=reader.originals)
+    unknowns = [spelling(name) for name in names.replace(",", " ").split()]
+    scope = Scope(declared, assumed, objective=text, unknowns=unknowns)
+    proof = Proof("Your objective", _OBJECTIVE, scope, typed=True)
+    return replace(minimise(proof), name="objective", _originals=reader.originals)
 
 
 def derive(
@@ -92,4 +95,4 @@ def derive(
         raise InputError(
             f"There is no result called {name!r:.60}.{guess} The names: {', '.join(LIBRARY)}."
         )
-    return _named(name) if degree is None else polynomial(degree)
+    return _named(name) if degree is None else replace(polynomial(degree), name=name)

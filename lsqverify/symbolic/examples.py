@@ -6,11 +6,11 @@ from typing import Any
 
 from flint import fmpq, fmpq_mat
 
+from lsqverify.symbolic.derivation import Counterexample
 from lsqverify.symbolic.kernel.rules import Rejected
 from lsqverify.symbolic.kernel.terms import Expr, Statement
 from lsqverify.symbolic.kernel.values import Matrix, World, column, dense
 from lsqverify.symbolic.notation.printing import Formula, formula, valued
-from lsqverify.symbolic.records import Counterexample
 
 Values = Mapping[str, Any]
 """Numbers by name: an int or a fraction as text, a list of them, or a list of rows."""

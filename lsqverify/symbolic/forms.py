@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import reduce
+from itertools import groupby
 from typing import Any
 
 from lsqverify.symbolic.kernel.algebra import (
@@ -22,7 +23,6 @@ from lsqverify.symbolic.kernel.terms import (
     Statement,
     identity,
     number,
-    placement,
     zero,
 )
 
@@ -44,6 +44,26 @@ def covariance(u: Expr, *other: Expr) -> Expr:
 def inner_product(left: Expr, right: Expr) -> Expr:
     product = transpose_of(left) * right
     return product if product.scalar else Expr("tr", product)
+
+
+def letters_of(monomial: Monomial) -> list[Letter]:
+    """With each inner product and trace opened into its factors."""
+    bag, word = monomial
+    return [each for letter in bag + word for each in letter.inside or (letter,)]
+
+
+def is_multiple_of_identity(poly: Polynomial) -> bool:
+    return all(not word for _, word in poly)
+
+
+def solved_for(monomial: Monomial, poly: Polynomial, shape: Shape) -> Expr:
+    """What one of its monomials equals, where a polynomial is zero."""
+    rest = {key: -value / poly[monomial] for key, value in poly.items() if key != monomial}
+    return to_term(rest, shape)
+
+
+def untransposed(term: Expr) -> Expr:
+    return term.args[0] if term.op == "transpose" else term
 
 
 def _usual_order(item: tuple[Monomial, Fraction]) -> Any:
@@ -110,13 +130,9 @@ def _powers(factors: Iterable[Expr]) -> list[Expr]:
 
 
 def _matrices(word: Word) -> list[Expr]:
-    runs: list[list[Expr]] = []
-    for letter in word:
-        if runs and runs[-1][0] == letter.term:
-            runs[-1].append(letter.term)
-        else:
-            runs.append([letter.term])
-    return [power for run in runs for power in _powers(run)]
+    """Only neighbours make a power, as matrices do not commute."""
+    runs = groupby(letter.term for letter in word)
+    return [power for _, run in runs for power in _powers(run)]
 
 
 def _scalar(letter: Letter) -> Expr:
@@ -156,11 +172,6 @@ def transpose_of(term: Expr) -> Expr:
 def block_matrix(rows: list[list[Expr]]) -> Expr:
     lines = [row[0] if len(row) == 1 else Expr("stack", *(c.T for c in row)).T for row in rows]
     return stacked(lines)
-
-
-def places_of(stack: Expr) -> list[Expr]:
-    heights = [block.rows for block in stack.args]
-    return [placement(heights, k) for k in range(len(heights))]
 
 
 def _vector_of(entry: Letter) -> Expr | None:

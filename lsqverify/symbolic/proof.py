@@ -5,8 +5,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from lsqverify.symbolic.closed_form import ClosedForm
-from lsqverify.symbolic.derivation import Derivation
+from lsqverify.symbolic.derivation import (
+    ClosedForm,
+    Counterexample,
+    Derivation,
+    Example,
+    Goal,
+    Hypothesis,
+    Status,
+    Step,
+)
 from lsqverify.symbolic.examples import Values, exact_matrix, value_of
 from lsqverify.symbolic.forms import inverted_in, sum_of, symbols_in
 from lsqverify.symbolic.kernel import rules
@@ -26,7 +34,6 @@ from lsqverify.symbolic.notation.scope import Scope
 from lsqverify.symbolic.proving.draws import Drawer
 from lsqverify.symbolic.proving.prover import Prover
 from lsqverify.symbolic.proving.sampling import changed
-from lsqverify.symbolic.records import Counterexample, Example, Goal, Hypothesis, Status, Step
 
 
 class Entry(NamedTuple):
@@ -43,9 +50,12 @@ class Entry(NamedTuple):
 
 
 class Proof:
-    def __init__(self, name: str, title: str, summary: str, scope: Scope | None = None) -> None:
-        self.name, self.title, self.summary = name, title, summary
-        self.scope = scope or Scope()
+    def __init__(
+        self, title: str, summary: str, scope: Scope | None = None, *, typed: bool = False
+    ) -> None:
+        self.title, self.summary, self.scope = title, summary, scope or Scope()
+        self.typed = typed
+        """Whether a user typed it, so that its page must say what was inferred."""
         self.goal: Goal | None = None
         self.conditions: list[Statement] = []
         """What a candidate for a minimum must meet. Unlike hypotheses, they are not on the data."""
@@ -239,22 +249,18 @@ class Proof:
         )
         shown = (self.goal and (self.goal.objective, self.goal.lagrangian)) or ()
         definitions = map(definition, scope.definitions.values())
-        users_own = self.name in (
-            "claim",
-            "objective",
-        )  # A named result states all that it assumes.
         letters = [s for s in scope.symbols.values() if not s.label.startswith(ROOT)]
         return Derivation(
-            name=self.name,
+            name="",  # `derive` knows what it was asked for.
             title=self.title,
             summary=" ".join([self.summary, *scope.notes]).strip(),
             status=status,
             symbols=tuple(map(declaration, letters)),
-            inferred=tuple(map(formula, scope.inferred)) if users_own else (),
+            inferred=tuple(map(formula, scope.inferred)) if self.typed else (),
             definitions=tuple(each for each in definitions if each not in shown),
             goal=self.goal,
             hypotheses=tuple(
-                Hypothesis(labels[h], formula(h), users_own and h in scope.usual)
+                Hypothesis(labels[h], formula(h), self.typed and h in scope.usual)
                 for h in hypotheses
             ),
             conditions=tuple(Hypothesis(labels[c], formula(c)) for c in self.conditions),

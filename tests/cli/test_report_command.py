@@ -57,7 +57,6 @@ def test_each_command_writes_a_report(words, status, expected):
     [
         ("a.docx", "End it in .html"),
         ("", "End it in .html"),
-        ("a.tex", "Only a derivation"),
         ("absent/a.html", "does not exist"),
         ("my data.csv/a.html", "does not exist"),
         ("folder.html", "is a folder"),

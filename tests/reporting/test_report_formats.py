@@ -77,14 +77,16 @@ def test_labels_in_plots_stay_text(tmp_path):
     assert NAMES[1] in Page(drawings[0]).text and "<script>" in Page(drawings[0]).text
 
 
-def test_latex_compiles_with_the_command_as_text(tmp_path):
-    if not shutil.which("pdflatex"):
-        pytest.skip("pdflatex is not installed")
-    command = r"derive \input{x} $%&#^_~ --y"
-    written(results()["derivation"], tmp_path, "tex", command=command + " λ")
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
+@pytest.mark.parametrize("kind", KINDS)
+def test_names_and_messages_stay_text_in_latex(tmp_path, kind):
+    command = r"derive \input{x} $%&#^_~ --y ?` '"
+    written(results()[kind], tmp_path, "tex", command=command + " λ Größe 价格 Ħ")
     latex = ["pdflatex", "-interaction=batchmode", "-halt-on-error", "report.tex"]
     subprocess.run(latex, cwd=tmp_path, check=True, capture_output=True)
-    assert command.replace(" ", "") in pdf_text(tmp_path / "report.pdf")
+    text = pdf_text(tmp_path / "report.pdf")
+    for expected in (*filter(str.isascii, TEXTS[kind]), command, "Größe", r"\u4ef7"):
+        assert expected.replace(" ", "") in text
 
 
 def test_every_derivation_in_the_library_renders(tmp_path):
@@ -211,8 +213,8 @@ def test_a_notebook_gets_a_short_fragment(kind):
 def test_what_cannot_be_reported_is_refused(tmp_path):
     with pytest.raises(lv.InputError, match="no report for a Problem"):
         lv.report(results()["reference"].problem, tmp_path / "a.html")
-    with pytest.raises(lv.InputError, match="Only a derivation"):
-        lv.report(results()["reference"], tmp_path / "a.tex")
+    with pytest.raises(lv.InputError, match="Cannot tell"):
+        lv.report(results()["reference"], tmp_path / "a.docx")
     assert not list(tmp_path.iterdir())
 
 

@@ -34,7 +34,7 @@ RULES = {
 def test_values_agree_with_numpy():
     X, W = np.array([[1, 2], [0, -1], [3, 1]]), np.array([[2, 1, 0], [1, 3, 1], [0, 1, -1]])
     y, u, z = np.array([[1], [-4], [2]]), np.array([[2], [-1]]), np.array([[1, 0, 5], [2, 2, -1]])
-    p = Proof("", "", "", Scope("X: n x p; W: n x n symmetric; y: n; u: p; z: p random"))
+    p = Proof("", "", Scope("X: n x p; W: n x n symmetric; y: n; u: p; z: p random"))
     values = {"X": X, "W": W, "y": y, "u": u, "z": z}
     world = p.world({name: value.tolist() for name, value in values.items()})
     expected = {
@@ -57,7 +57,7 @@ def test_values_agree_with_numpy():
 
 
 def test_definiteness_agrees_with_eigenvalues():
-    rng, p = np.random.default_rng(0), Proof("", "", "", Scope("A: p x p"))
+    rng, p = np.random.default_rng(0), Proof("", "", Scope("A: p x p"))
     seen = Counter()
     for _ in range(200):
         root = rng.integers(-2, 3, (rng.integers(2, 4), 3))
@@ -142,7 +142,7 @@ def test_a_mutant_of_a_rule_is_caught(name, right, wrong):
 
 
 def test_rules_refuse_premises_that_do_not_fit():
-    p = Proof("", "", "", Scope("z: p random; A, B, C: p x p; u, v: p; y: n; s, t: scalar"))
+    p = Proof("", "", Scope("z: p random; A, B, C: p x p; u, v: p; y: n; s, t: scalar"))
 
     def fact(text):
         return rules.assume(p.statement(text))
@@ -186,7 +186,7 @@ def test_rules_refuse_premises_that_do_not_fit():
 
 
 def test_a_step_cannot_hide_an_assumption_or_be_vacuous():
-    p = Proof("", "", "")
+    p = Proof("", "")
     with pytest.raises(Rejected, match="not stated"):
         p.step(rules.assume(p.statement("t = 1")), "")
     with pytest.raises(Rejected, match="invertible"):

@@ -101,7 +101,7 @@ def test_a_corrupted_certificate_is_rejected(certificates):
 
 
 def start(claim, hypotheses):
-    proof = Proof("", "", "", Scope(SHAPES, hypotheses, claim))
+    proof = Proof("", "", Scope(SHAPES, hypotheses, claim))
     return proof, proof.scope.claims[0]
 
 

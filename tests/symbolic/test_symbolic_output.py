@@ -13,7 +13,7 @@ from latex2mathml.converter import convert
 
 from lsqverify import derive, report
 from lsqverify.cli.main import main
-from lsqverify.symbolic import LIBRARY, documents
+from lsqverify.symbolic import LIBRARY
 from lsqverify.symbolic.notation.printing import Formula
 
 PROOFS = Path(__file__).resolve().parents[2] / "proofs"
@@ -31,8 +31,14 @@ def derivations():
 
 @pytest.fixture(scope="module")
 def formulas(derivations):
-    lines = (line for each in derivations for _, line in documents.outline(each))
-    return sorted({part for line in lines for part in line if isinstance(part, Formula)})
+    found = set()
+
+    def note(part):
+        if "typst" in part:
+            found.add(Formula(**part))
+
+    json.loads(json.dumps([each.to_dict() for each in derivations]), object_hook=note)
+    return sorted(found)
 
 
 def test_proofs_folder_is_fresh(tmp_path, capsys):

@@ -72,6 +72,8 @@
   } else if part.kind == "Paragraph" {
     let leads = index + 1 < parts.len() and parts.at(index + 1).kind == "Display"
     block(sticky: leads, if part.note { note(line(part.line)) } else { par(line(part.line)) })
+  } else if part.kind == "Items" {
+    list(..part.lines.map(line))
   } else if part.kind == "Display" {
     // A long formula breaks at its signs. A matrix cannot break, so it shrinks to fit.
     block(width: 100%, layout(room => {

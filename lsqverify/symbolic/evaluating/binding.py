@@ -12,7 +12,7 @@ from lsqverify.exact.rounding import bits_for, to_mpf
 from lsqverify.limits import DIGITS
 from lsqverify.problem.problem import Problem, as_problem
 from lsqverify.problem.values import exact_value
-from lsqverify.symbolic.closed_form import ClosedForm
+from lsqverify.symbolic.derivation import ClosedForm
 from lsqverify.symbolic.evaluating.problems import Value, refuse_missing, values_from
 from lsqverify.symbolic.forms import symbols_in
 from lsqverify.symbolic.ingredients import Ingredients

@@ -12,7 +12,7 @@ from flint import fmpq, fmpq_mat
 from lsqverify.errors import InputError, UndefinedError
 from lsqverify.exact.matrix import ExactMatrix
 from lsqverify.problem.problem import Problem
-from lsqverify.symbolic.closed_form import ClosedForm
+from lsqverify.symbolic.derivation import ClosedForm
 from lsqverify.symbolic.forms import symbols_in
 from lsqverify.symbolic.ingredients import Ingredients
 from lsqverify.symbolic.kernel.terms import Expr

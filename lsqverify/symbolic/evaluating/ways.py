@@ -16,7 +16,7 @@ from lsqverify.exact.numbers import decimal_string, fraction
 from lsqverify.limits import DIGITS
 from lsqverify.problem.problem import Problem, as_problem
 from lsqverify.references.reference import reference
-from lsqverify.symbolic.closed_form import ClosedForm
+from lsqverify.symbolic.derivation import ClosedForm, OnData, Way
 from lsqverify.symbolic.evaluating.binding import world_of
 from lsqverify.symbolic.evaluating.floats import Array, Solver, full, in_floats, nearest, rounded
 from lsqverify.symbolic.evaluating.problems import own_values
@@ -26,7 +26,6 @@ from lsqverify.symbolic.kernel.rules import Rejected
 from lsqverify.symbolic.kernel.values import World
 from lsqverify.symbolic.minimising.active_set import equations_of, programme, solve
 from lsqverify.symbolic.minimising.minimisation import Minimisation
-from lsqverify.symbolic.records import OnData, Way
 from lsqverify.verdicts.verdict import check
 
 _FLOAT_DIGITS = 53 * math.log10(2)

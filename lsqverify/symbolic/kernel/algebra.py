@@ -9,13 +9,8 @@ from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from functools import lru_cache, reduce
 
-from lsqverify.limits import (
-    FORMULA_BITS,
-    FORMULA_DEGREE,
-    FORMULA_TERMS,
-    require_at_most,
-)
-from lsqverify.symbolic.kernel.terms import Expr, identity, number, placement, size
+from lsqverify.limits import FORMULA_BITS, FORMULA_DEGREE, FORMULA_TERMS, require_at_most
+from lsqverify.symbolic.kernel.terms import Expr, identity, number, places_of, size
 
 _REMEDY = "Use smaller powers and shorter products, or split the statement."
 
@@ -171,9 +166,9 @@ def _mean(body: Expr) -> Polynomial:
 
 def _stacked(term: Expr) -> Polynomial:
     parts = []
-    for k, arg in enumerate(term.args):
+    for k, (arg, matrix) in enumerate(zip(term.args, places_of(term), strict=True)):
         key = f"block({k}:{term.rows})"
-        place = _letter(key, placement([each.rows for each in term.args], k), key + "'")
+        place = _letter(key, matrix, key + "'")
         place.block = k
         parts.append(times(_alone(place), normal(arg)))
     return plus(*parts)

@@ -11,7 +11,16 @@ from typing import NamedTuple
 
 from lsqverify.errors import LsqverifyError
 from lsqverify.symbolic.kernel.algebra import normal, plus, same
-from lsqverify.symbolic.kernel.terms import Expr, Statement, identity, number, placement, size, that
+from lsqverify.symbolic.kernel.terms import (
+    Expr,
+    Statement,
+    identity,
+    number,
+    penrose_conditions,
+    places_of,
+    size,
+    that,
+)
 
 _SEAL = object()
 _ENTRYWISE = (">=", ">")
@@ -157,16 +166,12 @@ def inverse(regular: Fact) -> tuple[Fact, Fact]:
     """inv(A)·A = I and A·inv(A) = I."""
     _require(regular.relation == "invertible", "not known to be invertible")
     a, undo, unit = regular.gap, Expr("inv", regular.gap), identity(regular.gap.rows)
-    return _equation("inverse", undo * a, unit, regular), _equation(
-        "inverse", a * undo, unit, regular
-    )
+    before = _equation("inverse", undo * a, unit, regular)
+    return before, _equation("inverse", a * undo, unit, regular)
 
 
 def penrose(a: Expr) -> tuple[Fact, ...]:
-    """The four equations that define the pseudoinverse."""
-    g = Expr("pinv", a)
-    pairs = [(a * g * a, a), (g * a * g, g), ((a * g).T, a * g), ((g * a).T, g * a)]
-    return tuple(_equation("penrose", left, right) for left, right in pairs)
+    return tuple(_issue("penrose", each) for each in penrose_conditions(a, Expr("pinv", a)))
 
 
 def count(rows: str) -> Fact:
@@ -183,8 +188,7 @@ def unit(rows: str) -> Fact:
 def partition(stack: Expr) -> Fact:
     """The blocks of a stack fill it: Σ PₖPₖ' = I for the matrices Pₖ that place them."""
     _require(stack.op == "stack", "not a stack")
-    heights = [block.rows for block in stack.args]
-    places = [placement(heights, k) for k in range(len(heights))]
+    places = places_of(stack)
     return _equation("partition", Expr("add", *(p * p.T for p in places)), identity(stack.rows))
 
 
@@ -198,9 +202,8 @@ def diagonal_sum(a: Expr) -> Fact:
 def trace(fact: Fact) -> Fact:
     """A semidefinite matrix has a nonnegative trace, and a definite one a positive trace."""
     _require(_is_definite(fact), "not semidefinite")
-    return _issue(
-        "trace", _signed(Expr("tr", fact.gap), _ENTRYWISE, fact.relation in _STRICT), fact
-    )
+    signed = _signed(Expr("tr", fact.gap), _ENTRYWISE, fact.relation in _STRICT)
+    return _issue("trace", signed, fact)
 
 
 def dot(u: Expr, v: Expr, weights: Expr | None = None) -> Fact:

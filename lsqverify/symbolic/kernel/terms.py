@@ -168,11 +168,14 @@ def zero(shape: Shape) -> Expr:
     return Expr("zero", shape=shape)
 
 
-def placement(heights: list[str], block: int) -> Expr:
-    """The matrix [0; I; 0] that puts a block in its place in a stack."""
-    blocks = [zero((height, heights[block])) for height in heights]
-    blocks[block] = identity(heights[block])
-    return Expr("stack", *blocks)
+def places_of(stack: Expr) -> list[Expr]:
+    """For each block of a stack, the matrix [0; I; 0] that puts it in its place."""
+    places = []
+    for k, block in enumerate(stack.args):
+        parts = [zero((each.rows, block.rows)) for each in stack.args]
+        parts[k] = identity(block.rows)
+        places.append(Expr("stack", *parts))
+    return places
 
 
 @dataclass(frozen=True)
@@ -205,3 +208,9 @@ class Statement:
 
 def that(term: Expr, relation: str) -> Statement:
     return Statement(relation, term, zero(term.shape))
+
+
+def penrose_conditions(a: Expr, g: Expr) -> list[Statement]:
+    """The four equations that say that G is the pseudoinverse of A."""
+    pairs = [(a * g * a, a), (g * a * g, g), ((a * g).T, a * g), ((g * a).T, g * a)]
+    return [Statement("=", left, right) for left, right in pairs]

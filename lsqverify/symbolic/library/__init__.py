@@ -39,7 +39,10 @@ LIBRARY = {
     "ridge-dual": Result("Ridge from an n × n system", shrinkage.dual),
     "ridge-shrinkage": Result("The shrinkage factors d²/(d² + λ)", shrinkage.factors),
     "tikhonov": Result("Ridge with a penalty matrix", minimisers.tikhonov),
-    "lasso": Result("The KKT conditions suffice; the form on a signed support", models.lasso),
+    "lasso": Result(
+        "The KKT conditions suffice; the form on a signed support",
+        models.lasso,
+    ),
     "soft-thresholding": Result("The lasso in one variable", sparsity.soft_thresholding),
     "lambda-max": Result("The least λ at which the lasso gives zero", sparsity.lambda_max),
     "elastic-net": Result("Both penalties together", models.elastic_net),

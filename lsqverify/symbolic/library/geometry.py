@@ -1,20 +1,16 @@
 """Least squares as a projection."""
 
-from lsqverify.symbolic.closed_form import ClosedForm
-from lsqverify.symbolic.derivation import Derivation
-from lsqverify.symbolic.library.minimisers import LINE, WEIGHTS
+from lsqverify.symbolic.derivation import ClosedForm, Derivation
+from lsqverify.symbolic.library.minimisers import FULL_RANK, LINE, OLS, WEIGHTS
 from lsqverify.symbolic.minimising.minimisation import model_of
 from lsqverify.symbolic.notation.scope import Scope
 from lsqverify.symbolic.proof import Proof
 
-FULL_RANK = "X full column rank"
 _CENTRED = "sq(y - a*ones(n) - X*b)"
-OLS = "inv(X'*X)*X'*y"
 
 
 def orthogonality() -> Derivation:
     p = Proof(
-        "orthogonality",
         "The normal equations by orthogonality",
         "No calculus is needed. A fit is best exactly when its residual r is perpendicular to "
         "every column of X. This holds at any rank.",
@@ -53,7 +49,6 @@ def orthogonality() -> Derivation:
 
 def pseudoinverse() -> Derivation:
     p = Proof(
-        "pseudoinverse",
         "The pseudoinverse",
         "The Moore-Penrose pseudoinverse is defined for every matrix by four equations. It always "
         "solves the normal equations, and with independent columns it is a left inverse.",
@@ -80,13 +75,10 @@ def pseudoinverse() -> Derivation:
 
 def hat_matrix() -> Derivation:
     p = Proof(
-        "hat-matrix",
         "The hat matrix",
         "H turns y into the fitted values. Its diagonal holds the leverages, and its trace counts "
         "the degrees of freedom that the fit uses.",
-        Scope(
-            assume=FULL_RANK,
-        ),
+        Scope(assume=FULL_RANK),
     )
     hat = p.let("H", "X*inv(X'*X)*X'")
     p.let("bhat", OLS)
@@ -110,13 +102,10 @@ def hat_matrix() -> Derivation:
 
 def intercept() -> Derivation:
     p = Proof(
-        "intercept",
         "The intercept by centring",
         "Here X has no column of ones, and a is the intercept. Subtract the mean from y and from "
         "each column, fit the slopes b without an intercept, and recover a from the means.",
-        Scope(
-            declare="a: scalar",
-        ),
+        Scope(declare="a: scalar"),
     )
     p.let("J(a, b)", _CENTRED)
     p.let("xbar", "X'*ones(n)/n")
@@ -152,14 +141,10 @@ def intercept() -> Derivation:
 
 def wls_scaling() -> Derivation:
     p = Proof(
-        "wls-scaling",
         "Weighted least squares as scaled rows",
         "Let S be a square root of W. For diagonal weights, S is diagonal too and holds their "
         "square roots, so it scales each row of the data.",
-        Scope(
-            declare="W: n x n symmetric; S: n x n",
-            assume="S'*S = W",
-        ),
+        Scope(declare="W: n x n symmetric; S: n x n", assume="S'*S = W"),
     )
     p.let("Xtilde", "S*X")
     p.let("ytilde", "S*y")

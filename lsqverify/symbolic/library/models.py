@@ -1,6 +1,7 @@
 """The derivation for any mix of weights, penalties, constraints and a free intercept."""
 
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 from lsqverify.symbolic.derivation import Derivation
@@ -17,6 +18,8 @@ from lsqverify.symbolic.minimising.objectives import example_for, finish_by_cond
 from lsqverify.symbolic.proof import Proof
 from lsqverify.symbolic.proving.draws import selection
 from lsqverify.symbolic.proving.sampling import changed
+
+_PICKER = "{} holds the rows of the identity for the coefficients with {} bound."
 
 
 def _title(model: Ingredients) -> str:
@@ -53,10 +56,8 @@ def _summary(model: Ingredients) -> str:
         "V is the covariance matrix of the errors.": model.covariance,
         "D drops the first row, so Db is b without the intercept.": model.free_intercept,
         "The penalties include the columns' standard deviations.": model.standardized,
-        "F holds the rows of the identity for the coefficients with a lower bound.": model.lower
-        == "some",
-        "G holds the rows of the identity for the coefficients with an upper bound.": model.upper
-        == "some",
+        _PICKER.format("F", "a lower"): model.lower == "some",
+        _PICKER.format("G", "an upper"): model.upper == "some",
         "The conditions on s say that it holds the sign of each penalised coefficient that is not "
         "zero, and lies between -1 and 1 elsewhere.": model.lasso,
         "Each bound has a multiplier, which is zero unless the bound is reached.": (
@@ -111,8 +112,8 @@ def _on_the_support(minimum: MinimumProof, world: World) -> tuple[Fact, World]:
     return proof.step(solved, "Multiply by the inverse, and put the zeros back."), world
 
 
-def derive_model(model: Ingredients, name: str = "model") -> Derivation:
-    proof = Proof(name, _title(model), _summary(model), model.scope())
+def derive_model(model: Ingredients) -> Derivation:
+    proof = Proof(_title(model), _summary(model), model.scope())
     scope = proof.scope
     assert scope.objective
     letters = {
@@ -127,13 +128,6 @@ def derive_model(model: Ingredients, name: str = "model") -> Derivation:
     return finish_by_conditions(minimum, world, solved, len(proof.conditions) - enough)
 
 
-def lasso() -> Derivation:
-    return derive_model(Ingredients(lasso="all"), "lasso")
-
-
-def elastic_net() -> Derivation:
-    return derive_model(Ingredients(ridge="all", lasso="all"), "elastic-net")
-
-
-def nnls() -> Derivation:
-    return derive_model(Ingredients(nonnegative=True), "nnls")
+lasso = partial(derive_model, Ingredients(lasso="all"))
+elastic_net = partial(derive_model, Ingredients(ridge="all", lasso="all"))
+nnls = partial(derive_model, Ingredients(nonnegative=True))

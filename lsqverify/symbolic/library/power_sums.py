@@ -2,8 +2,7 @@
 
 from lsqverify.errors import InputError
 from lsqverify.limits import DERIVED_DEGREE, require_at_most
-from lsqverify.symbolic.closed_form import ClosedForm
-from lsqverify.symbolic.derivation import Derivation
+from lsqverify.symbolic.derivation import ClosedForm, Derivation
 from lsqverify.symbolic.forms import expanded
 from lsqverify.symbolic.kernel import rules
 from lsqverify.symbolic.kernel.rules import Use
@@ -21,13 +20,10 @@ _WIDEST = 5
 
 def rss() -> Derivation:
     p = Proof(
-        "rss",
         "The residual sum of squares",
         "A subscript i picks row i, and sums run over the n rows. The residual sum of squares can "
         "be written with a sum or with matrices, and with or without a factor 1/n.",
-        Scope(
-            declare="w: n; lam: scalar; R_b, R_c: scalar",
-        ),
+        Scope(declare="w: n; lam: scalar; R_b, R_c: scalar"),
     )
     p.let("RSS(b)", "sum((y[i] - X[i]*b)^2)")
     p.part("Sums and matrices")
@@ -73,7 +69,7 @@ def simple_regression() -> Derivation:
     )
     objective = "sum((y[i] - a - b*x[i])^2)"
     scope = Scope("x, y: n; a, b: scalar", objective=objective, unknowns=["a", "b"])
-    proof = Proof("simple-regression", "Simple regression", summary, scope)
+    proof = Proof("Simple regression", summary, scope)
     return minimise(proof, {"x": [0, 1, 2], "y": [1, 2, 4]})
 
 
@@ -84,14 +80,11 @@ def polynomial(degree: int = 2) -> Derivation:
     orders = range(degree + 1)
     b, c = (", ".join(f"{letter}{j}" for j in orders) for letter in "bc")
     p = Proof(
-        "polynomial",
         f"Polynomial regression of degree {degree}",
         "The normal equations of a polynomial fit need only the power sums S and T. SymPy finds "
         "them, and they are the first hypotheses. Here c holds a solution of them, and b holds "
         "any other coefficients, in ascending powers.",
-        Scope(
-            declare=f"x: n; {b}, {c}: scalar",
-        ),
+        Scope(declare=f"x: n; {b}, {c}: scalar"),
     )
     powers = ["", "*x[i]", *(f"*x[i]^{j}" for j in range(2, 2 * degree + 1))]
 

@@ -1,23 +1,17 @@
 """Three more views of ridge regression."""
 
-from lsqverify.symbolic.closed_form import ClosedForm
-from lsqverify.symbolic.derivation import Derivation
-from lsqverify.symbolic.library.minimisers import LINE
+from lsqverify.symbolic.derivation import ClosedForm, Derivation
+from lsqverify.symbolic.library.minimisers import LINE, RIDGE
 from lsqverify.symbolic.notation.scope import Scope
 from lsqverify.symbolic.proof import Proof
-
-_RIDGE = "inv(X'*X + lam*I)*X'*y"
 
 
 def augmented() -> Derivation:
     p = Proof(
-        "ridge-augmented",
         "Ridge as ordinary least squares with added rows",
         "Put p extra rows under X, holding the square root s of the penalty on their diagonal, and "
         "p zeros under y. Any least-squares solver then solves ridge, without normal equations.",
-        Scope(
-            assume="s^2 = lam",
-        ),
+        Scope(assume="s^2 = lam"),
     )
     p.let("Xtilde", "stack(X, s*I(p))")
     p.let("ytilde", "stack(y, zeros(p))")
@@ -33,18 +27,17 @@ def augmented() -> Derivation:
         "The two objectives are the same function.",
         [same],
         {**LINE, "lam": 4, "s": 2},
-        ["Xtilde", "inv(Xtilde'*Xtilde)*Xtilde'*ytilde", _RIDGE],
+        ["Xtilde", "inv(Xtilde'*Xtilde)*Xtilde'*ytilde", RIDGE],
     )
 
 
 def dual() -> Derivation:
     p = Proof(
-        "ridge-dual",
         "The dual form of ridge",
         "With more columns than rows it is cheaper to invert a matrix of order n than one of order "
         "p. The same identity underlies kernel ridge regression.",
     )
-    p.let("bhat", _RIDGE)
+    p.let("bhat", RIDGE)
     p.step(
         "X'*X + lam*I positive definite", "A square plus a positive multiple of I is invertible."
     )
@@ -66,16 +59,12 @@ def dual() -> Derivation:
 
 def factors() -> Derivation:
     p = Proof(
-        "ridge-shrinkage",
         "How ridge shrinks",
         "Let d be any singular value of X, with left and right singular vectors u and v. Along v, "
         "ridge multiplies the least-squares coefficient by a factor f that depends on d alone.",
-        Scope(
-            declare="u: n; d: scalar",
-            assume="X*v = d*u; X'*u = d*v",
-        ),
+        Scope(declare="u: n; d: scalar", assume="X*v = d*u; X'*u = d*v"),
     )
-    p.let("bhat", _RIDGE)
+    p.let("bhat", RIDGE)
     factor = p.let("f", "d^2/(d^2 + lam)")
     p.step("(X'*X + lam*I)*v = (d^2 + lam)*v", "So v is an eigenvector of the ridge matrix.")
     p.step("inv(X'*X + lam*I)*v = v/(d^2 + lam)", "The inverse has the reciprocal eigenvalue.")

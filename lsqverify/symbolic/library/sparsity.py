@@ -2,8 +2,7 @@
 
 from typing import NamedTuple
 
-from lsqverify.symbolic.closed_form import ClosedForm
-from lsqverify.symbolic.derivation import Derivation
+from lsqverify.symbolic.derivation import ClosedForm, Derivation
 from lsqverify.symbolic.kernel import rules
 from lsqverify.symbolic.library.minimisers import LINE
 from lsqverify.symbolic.minimising.minimisation import model_of
@@ -58,14 +57,11 @@ _CASES = (
 
 def soft_thresholding() -> Derivation:
     p = Proof(
-        "soft-thresholding",
         "Soft thresholding",
         "This is the lasso with one coefficient t and a column of unit length, where z is the "
         "least-squares coefficient. The squared error has no factor 1/2, so the threshold is half "
         "the penalty's multiplier.",
-        Scope(
-            declare="z, t: scalar; lam: scalar nonnegative",
-        ),
+        Scope(declare="z, t: scalar; lam: scalar nonnegative"),
     )
     p.let("J(t)", "(t - z)^2 + lam*abs(t)")
     best = p.let("that", "z + (abs(z - lam/2) - abs(z + lam/2))/2")
@@ -113,14 +109,11 @@ def soft_thresholding() -> Derivation:
 
 def lambda_max() -> Derivation:
     p = Proof(
-        "lambda-max",
         "The penalty at which the lasso gives zero",
         "Zero minimises the lasso objective exactly when the penalty reaches a threshold. The "
         "squared error has no factor 1/2 or 1/n, hence the 2. The peak of a vector is zero except "
         "at the entry that is largest in absolute value, where it holds that entry's sign.",
-        Scope(
-            declare="lam: scalar",
-        ),
+        Scope(declare="lam: scalar"),
     )
     p.let("J(b)", "sq(y - X*b) + lam*norm1(b)")
     threshold = p.let("lam_max", "2*norminf(X'*y)")

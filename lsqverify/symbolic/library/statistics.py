@@ -1,16 +1,13 @@
 """Results that statisticians lean on."""
 
-from lsqverify.symbolic.closed_form import ClosedForm
-from lsqverify.symbolic.derivation import Derivation
-from lsqverify.symbolic.library.geometry import FULL_RANK, OLS
-from lsqverify.symbolic.library.minimisers import LINE
+from lsqverify.symbolic.derivation import ClosedForm, Derivation
+from lsqverify.symbolic.library.minimisers import FULL_RANK, LINE, OLS
 from lsqverify.symbolic.notation.scope import Scope
 from lsqverify.symbolic.proof import Proof
 
 
 def gauss_markov() -> Derivation:
     p = Proof(
-        "gauss-markov",
         "The Gauss-Markov theorem",
         "Now y is random, with uncorrelated errors of equal variance; E is the expectation and cov "
         "the covariance matrix. A linear estimator Cy has the mean CX times the true coefficients, "
@@ -55,7 +52,6 @@ def gauss_markov() -> Derivation:
 
 def frisch_waugh_lovell() -> Derivation:
     p = Proof(
-        "frisch-waugh-lovell",
         "The Frisch-Waugh-Lovell theorem",
         "Regress y on X and Z together, with coefficients b and c; the first two hypotheses are "
         "the normal equations of that fit. M takes the residual after regressing on Z alone. Then "
@@ -86,14 +82,11 @@ def frisch_waugh_lovell() -> Derivation:
 
 def leave_one_out() -> Derivation:
     p = Proof(
-        "leave-one-out",
         "Leave-one-out residuals",
         "Set one observation apart, with features x and response t; the order of the rows does not "
         "matter, so put it last. Let b be the fit to all the rows, c the fit to the others, and h "
         "the leverage. The first two hypotheses are the normal equations of the two fits.",
-        Scope(
-            declare="X0: m x p; y0: m",
-        ),
+        Scope(declare="X0: m x p; y0: m"),
     )
     p.let("X", "stack(X0, x')")
     p.let("y", "stack(y0, t)")

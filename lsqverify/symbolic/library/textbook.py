@@ -2,14 +2,11 @@
 
 from collections.abc import Sequence
 
-from lsqverify.symbolic.derivation import Derivation
+from lsqverify.symbolic.derivation import Counterexample, Derivation
 from lsqverify.symbolic.examples import Values, counterexample
-from lsqverify.symbolic.library.geometry import FULL_RANK, OLS
+from lsqverify.symbolic.library.minimisers import FULL_RANK, OLS, RIDGE
 from lsqverify.symbolic.notation.scope import Scope
 from lsqverify.symbolic.proof import Proof
-from lsqverify.symbolic.records import Counterexample
-
-_RIDGE = "inv(X'*X + lam*I)*X'*y"
 
 
 def _refute(
@@ -22,17 +19,17 @@ def _refute(
     declare: str = "",
 ) -> Counterexample:
     """The statements may use the fits that `_page` defines."""
-    p = _page("", "", "", declare)
+    p = _page("", "", declare)
     hypotheses = [p.statement(text) for text in assume]
     return counterexample(
         claim, p.statement(statement), hypotheses, p.world(values), map(p.term, show), comment
     )
 
 
-def _page(name: str, title: str, summary: str, declare: str = "") -> Proof:
-    p = Proof(name, title, summary, Scope(declare))
+def _page(title: str, summary: str, declare: str = "") -> Proof:
+    p = Proof(title, summary, Scope(declare))
     p.let("b_ols", OLS)
-    p.let("b_ridge", _RIDGE)
+    p.let("b_ridge", RIDGE)
     p.let("RSS(b)", "sq(y - X*b)")
     return p
 
@@ -66,7 +63,7 @@ def false_claims() -> Derivation:
         ),
     ]
     summary = "Each claim is evaluated in exact arithmetic on values that meet its premises."
-    page = _page("false-claims", "Textbook claims that are false", summary)
+    page = _page("Textbook claims that are false", summary)
     return page.unproved("refuted", "All three claims are false.", (), cases)
 
 
@@ -172,5 +169,5 @@ def needed_hypotheses() -> Derivation:
         "Each claim is true under a hypothesis that is often left out. The values show what goes "
         "wrong without it."
     )
-    page = _page("needed-hypotheses", "Why the hypotheses are needed", summary)
+    page = _page("Why the hypotheses are needed", summary)
     return page.unproved("refuted", "As they stand, all these claims are false.", (), cases)

@@ -11,8 +11,17 @@ from typing import Any, NamedTuple
 
 from lsqverify.errors import InputError
 from lsqverify.limits import FORMULA_TERMS, require_at_most
-from lsqverify.symbolic.forms import expanded, involves, product_of, sum_of, to_term, transpose_of
-from lsqverify.symbolic.kernel.algebra import ONE, Letter, Word, flip, normal
+from lsqverify.symbolic.forms import (
+    expanded,
+    involves,
+    is_multiple_of_identity,
+    letters_of,
+    product_of,
+    sum_of,
+    to_term,
+    transpose_of,
+)
+from lsqverify.symbolic.kernel.algebra import ONE, UNIT, Letter, Word, flip, normal
 from lsqverify.symbolic.kernel.terms import SCALAR, Expr, Shape, identity, number, zero
 from lsqverify.symbolic.notation.printing import formula
 from lsqverify.symbolic.proving.axioms import sums_as_products
@@ -34,9 +43,8 @@ def _without_sums(term: Expr, unknowns: Sequence[Expr]) -> Expr:
 def degree(term: Expr, unknowns: Sequence[Expr]) -> int:
     """Refuses a term that is not a polynomial in the unknowns."""
     names, degrees = " and ".join(formula(unknown).text for unknown in unknowns), [0]
-    for bag, word in normal(_without_sums(term, unknowns)):
-        factors = [each.term for letter in bag + word for each in letter.inside or (letter,)]
-        holders = [factor for factor in factors if involves(factor, unknowns)]
+    for monomial in normal(_without_sums(term, unknowns)):
+        holders = [each.term for each in letters_of(monomial) if involves(each.term, unknowns)]
         for holder in holders:
             if holder.op == "sum":
                 raise InputError(
@@ -111,7 +119,7 @@ def _around(varying: Sequence[Letter], unknown: Expr) -> Word:
 def gradient(objective: Expr, unknown: Expr, unknowns: Sequence[Expr]) -> Expr:
     """With respect to one of the unknowns, of an objective that is quadratic in them."""
     poly = normal(_without_sums(objective, unknowns))
-    count = sum(len(letter.inside) or 1 for bag, _ in poly for letter in bag)
+    count = sum(len(letters_of(monomial)) for monomial in poly)
     remedy = "Name parts of the objective by single letters."
     require_at_most(count, _FACTORS, "The number of factors to differentiate", remedy)
     translation = _Translation()
@@ -157,7 +165,7 @@ class Linear(NamedTuple):
         poly = normal(self.matrix)
         if poly == ONE:
             return unknown
-        if all(not word for _, word in poly):
+        if is_multiple_of_identity(poly):
             return to_term(poly, SCALAR) * unknown
         return self.matrix * unknown if self.on_left else unknown * self.matrix
 
@@ -196,9 +204,9 @@ def solution(equation: Linear) -> Expr:
     """The unknown's closed form, if the matrix is invertible."""
     matrix, right, on_left = equation
     poly = normal(matrix)
-    if set(poly) == {((), ())}:
-        return expanded(number(1 / poly[(), ()]) * right)
-    if all(not word for _, word in poly):
+    if set(poly) == {UNIT}:
+        return expanded(number(1 / poly[UNIT]) * right)
+    if is_multiple_of_identity(poly):
         return Expr("div", right, to_term(poly, SCALAR))
     undo = Expr("inv", matrix)
     product = undo * right if on_left else right * undo

@@ -5,6 +5,7 @@ from fractions import Fraction
 from typing import Any
 
 from lsqverify.errors import InputError
+from lsqverify.symbolic.derivation import Goal
 from lsqverify.symbolic.forms import inner_product, substituted, sum_of, to_term, transpose_of
 from lsqverify.symbolic.kernel import rules
 from lsqverify.symbolic.kernel.algebra import Monomial, normal
@@ -17,7 +18,6 @@ from lsqverify.symbolic.minimising.minimisation import Force, minimisation
 from lsqverify.symbolic.notation.printing import GRADIENT, formula
 from lsqverify.symbolic.proof import Proof, definition
 from lsqverify.symbolic.proving.derived import MINUS
-from lsqverify.symbolic.records import Goal
 
 _LONGEST = 12
 """An expansion with more terms than this is left off the page."""

@@ -6,9 +6,9 @@ from fractions import Fraction
 from itertools import islice
 
 from lsqverify.errors import InputError
-from lsqverify.symbolic.forms import inner_product, places_of, stacked, symbols_in
+from lsqverify.symbolic.forms import inner_product, stacked, symbols_in
 from lsqverify.symbolic.kernel.rules import Fact
-from lsqverify.symbolic.kernel.terms import Expr, ShapeError, identity, number, that
+from lsqverify.symbolic.kernel.terms import Expr, ShapeError, identity, number, places_of, that
 from lsqverify.symbolic.minimising.calculus import degree, linear
 from lsqverify.symbolic.minimising.curvature import leading
 from lsqverify.symbolic.minimising.minimisation import Minimisation

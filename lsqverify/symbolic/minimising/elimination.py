@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from lsqverify.symbolic.forms import block_matrix, expanded, places_of, to_term
+from lsqverify.symbolic.forms import block_matrix, expanded, is_multiple_of_identity, to_term
 from lsqverify.symbolic.kernel import rules
 from lsqverify.symbolic.kernel.algebra import UNIT, normal, same
 from lsqverify.symbolic.kernel.rules import Fact, Use
-from lsqverify.symbolic.kernel.terms import SCALAR, Expr, Statement, number, that, zero
+from lsqverify.symbolic.kernel.terms import SCALAR, Expr, Statement, number, places_of, that, zero
 from lsqverify.symbolic.minimising.calculus import Linear, linear, solution
 from lsqverify.symbolic.minimising.equations import arranged, collected
 from lsqverify.symbolic.proof import Proof
@@ -61,7 +61,7 @@ class Eliminator:
     def _single(self, equation: Fact, variable: Expr, reason: str = "") -> Solved:
         equation, parts, taken_out = self._without_common_factor(equation, variable)
         poly = normal(parts.matrix)
-        scalar = all(not word for _, word in poly)
+        scalar = is_multiple_of_identity(poly)
         matrix = to_term(poly, SCALAR) if scalar else parts.matrix
         undo, (before, after) = Expr("inv", matrix), rules.inverse(self._regular(matrix))
         if parts.on_left:

@@ -5,12 +5,10 @@ from contextlib import suppress
 from dataclasses import replace
 
 from lsqverify.errors import InputError, UndefinedError
-from lsqverify.symbolic.closed_form import ClosedForm
-from lsqverify.symbolic.derivation import Derivation
+from lsqverify.symbolic.derivation import ClosedForm, Derivation
 from lsqverify.symbolic.examples import Values
 from lsqverify.symbolic.forms import (
     parts_of,
-    places_of,
     stacked,
     substituted,
     symbols_in,
@@ -18,7 +16,7 @@ from lsqverify.symbolic.forms import (
 )
 from lsqverify.symbolic.kernel import rules
 from lsqverify.symbolic.kernel.rules import Fact, Rejected, Use
-from lsqverify.symbolic.kernel.terms import Expr, Statement, number, that, zero
+from lsqverify.symbolic.kernel.terms import Expr, Statement, number, places_of, that, zero
 from lsqverify.symbolic.kernel.values import World, column
 from lsqverify.symbolic.minimising.active_set import with_minimiser
 from lsqverify.symbolic.minimising.conditions import MinimumProof

@@ -52,15 +52,10 @@ class SympyReader:
         for name, letter in self._letters.items():
             if letter.is_Matrix:
                 found.append(f"{name}: {' x '.join(map(self._size, letter.shape))}")
+            elif letter.is_positive and letter not in sizes:
+                found.append(f"{name}: scalar positive")
             elif letter not in sizes:
-                sign = (
-                    "positive"
-                    if letter.is_positive
-                    else "nonnegative"
-                    if letter.is_nonnegative
-                    else ""
-                )
-                found.append(f"{name}: scalar {sign}")
+                found.append(f"{name}: scalar {'nonnegative' if letter.is_nonnegative else ''}")
         return found
 
     def _size(self, size: Any) -> str:

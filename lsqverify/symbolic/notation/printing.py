@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from flint import fmpq
 
+from lsqverify.symbolic.forms import transpose_of
 from lsqverify.symbolic.kernel.terms import Expr, Statement, identity, summands, zero
 from lsqverify.symbolic.kernel.values import Matrix
 from lsqverify.symbolic.notation.legibility import run_together, shown_sizes
@@ -158,9 +159,8 @@ class _Printer(NamedTuple):
                 return self.fill("call", name, given) if given else name, level
             case "number":
                 value = Fraction(term.label)
-                return self.number(
-                    value
-                ), _SUM if value < 0 else _ATOM if value.denominator == 1 else fraction
+                level = _ATOM if value.denominator == 1 else fraction
+                return self.number(value), _SUM if value < 0 else level
             case "identity" | "zero":
                 sign = "0" if term.op == "zero" else "1" if term.scalar else "I"
                 return self.constant(sign, term), _ATOM
@@ -210,17 +210,7 @@ class _Printer(NamedTuple):
 
     def cells(self, row: Expr) -> list[str]:
         if row.op == "transpose" and row.args[0].op == "stack":
-            flipped = (
-                c.args[0]
-                if c.op == "transpose"
-                else c
-                if c.scalar or c.op == "identity"
-                else zero(c.T.shape)
-                if c.op == "zero"
-                else c.T
-                for c in row.args[0].args
-            )
-            return list(map(self.term, flipped))
+            return [self.term(_upright(cell)) for cell in row.args[0].args]
         # In [n ∑ x; y] the space would seem to part two cells.
         return [re.sub(r"(?<=[^−+]) ∑", "·∑", self.term(row))]
 
@@ -242,11 +232,8 @@ class _Printer(NamedTuple):
         gap = " " if self.style != _TEXT or trailing else ""
         digit = second[0] in "0123456789" or second.startswith(("\\frac", "frac"))
         barred = self.in_bars and second.startswith(("|", "‖", "\\lvert", "\\lVert"))
-        if (
-            digit
-            or barred
-            or (self.style == _TEXT and not trailing and run_together(first, second))
-        ):
+        word = self.style == _TEXT and not trailing and run_together(first, second)
+        if digit or barred or word:
             gap = self.fill("dot")
         return first + gap + second, _SERIES if trailing else _PRODUCT
 
@@ -261,6 +248,13 @@ class _Printer(NamedTuple):
             left, right, relation = right, left, _BACKWARDS[relation]
         text = self.fill(relation, self.term(left), self.term(right))
         return self.fill("is", text, "entry by entry") if entrywise else text
+
+
+def _upright(cell: Expr) -> Expr:
+    """A block as it was written: a row of blocks is held as the stack of their transposes."""
+    if cell.op == "transpose":
+        return cell.args[0]
+    return zero(cell.T.shape) if cell.op == "zero" else transpose_of(cell)
 
 
 def _in_every_style(write: Callable[[_Printer], str], sized: bool = False) -> Formula:

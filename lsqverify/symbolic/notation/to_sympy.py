@@ -10,7 +10,7 @@ from typing import Any
 import sympy
 
 from lsqverify.errors import UndefinedError
-from lsqverify.symbolic.closed_form import ClosedForm
+from lsqverify.symbolic.derivation import ClosedForm
 from lsqverify.symbolic.forms import entries_of_sum, symbols_in
 from lsqverify.symbolic.kernel.algebra import normal
 from lsqverify.symbolic.kernel.terms import Expr, Statement, summands

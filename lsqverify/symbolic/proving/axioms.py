@@ -9,18 +9,20 @@ from lsqverify.symbolic.forms import (
     expanded,
     factors_of,
     parts_of,
-    places_of,
 )
 from lsqverify.symbolic.kernel import rules
-from lsqverify.symbolic.kernel.algebra import Word, chain, flip, normal
+from lsqverify.symbolic.kernel.algebra import Letter, Word, chain, flip, normal
 from lsqverify.symbolic.kernel.rules import Fact, Use
-from lsqverify.symbolic.kernel.terms import Expr, Statement, identity, number, that
+from lsqverify.symbolic.kernel.terms import Expr, Statement, identity, number, places_of, that
+
+
+def _sums_in(term: Expr) -> list[Letter]:
+    return sorted({letter for bag, _ in normal(term) for letter in bag if letter.term.op == "sum"})
 
 
 def sums_as_products(term: Expr) -> Iterator[Fact]:
     """For each Σ vᵢ, Σ uᵢvᵢ or Σ wᵢuᵢvᵢ in the normal form, its matrix form."""
-    for letter in sorted({letter for bag, _ in normal(term) for letter in bag}):
-        vectors = entries_of_sum(letter) if letter.term.op == "sum" else []
+    for vectors in map(entries_of_sum, _sums_in(term)):
         if len(vectors) == 1:
             yield rules.dot(Expr("ones", shape=vectors[0].shape), vectors[0])
         elif len(vectors) in (2, 3):
@@ -46,7 +48,9 @@ def with_matrices(term: Expr) -> Expr:
 def _weighted_sums(w: Expr, parts: list[Expr]) -> Iterator[Fact]:
     """1'diag(w)v = w'v, as both are the same sum."""
     ones = Expr("ones", shape=w.shape)
-    for v in parts if ones in parts and not w.indices and w != ones else []:
+    if ones not in parts or w.indices or w == ones:
+        return
+    for v in parts:
         if v.op in ("symbol", "ones") and v.shape == w.shape:
             weighted, plain = rules.dot(ones, v, w), rules.dot(w, v)
             law = Statement("=", weighted.statement.right, plain.statement.right)
@@ -55,14 +59,13 @@ def _weighted_sums(w: Expr, parts: list[Expr]) -> Iterator[Fact]:
 
 def _traces(term: Expr) -> Iterator[Fact]:
     """For each Σ Aᵢᵢ in the normal form, that it is a trace."""
-    for letter in sorted({letter for bag, _ in normal(term) for letter in bag}):
-        if letter.term.op == "sum":
-            (((entry, *others), _),) = normal(letter.term.args[0])
-            word = entry.inside
-            if not others and word and word[0].term.op == "row" and word[-1] == word[0].flipped:
-                middle = chain(word[1:-1]) if word[1:-1] else identity(word[0].term.cols)
-                if not middle.indices:
-                    yield rules.diagonal_sum(middle)
+    for letter in _sums_in(term):
+        (((entry, *others), _),) = normal(letter.term.args[0])
+        word = entry.inside
+        if not others and word and word[0].term.op == "row" and word[-1] == word[0].flipped:
+            middle = chain(word[1:-1]) if word[1:-1] else identity(word[0].term.cols)
+            if not middle.indices:
+                yield rules.diagonal_sum(middle)
 
 
 def _split(word: Word) -> tuple[Expr, Expr, Expr]:

@@ -52,11 +52,6 @@ def definite_form(middle: Fact, outer: Expr, gram: Fact) -> Fact:
     return rules.definite(weak, with_inverse(g, Expr("pinv", g), [nothing]))
 
 
-def penrose_conditions(a: Expr, b: Expr) -> list[Statement]:
-    pairs = [(a * b * a, a), (b * a * b, b), ((a * b).T, a * b), ((b * a).T, b * a)]
-    return [Statement("=", left, right) for left, right in pairs]
-
-
 def only_pseudoinverse(a: Expr, b: Expr, conditions: Sequence[Fact]) -> Fact:
     """A matrix B that meets the four Penrose conditions is A⁺."""
     g = Expr("pinv", a)

@@ -9,7 +9,7 @@ from typing import Any
 from flint import fmpq, fmpq_mat
 
 from lsqverify.errors import UndefinedError
-from lsqverify.symbolic.forms import to_term
+from lsqverify.symbolic.forms import solved_for
 from lsqverify.symbolic.kernel.algebra import normal, same
 from lsqverify.symbolic.kernel.terms import Expr, Statement, identity
 from lsqverify.symbolic.kernel.values import Diagonal, Matrix, World, column, dense, pseudoinverse
@@ -100,8 +100,7 @@ def _stated(moment: Expr, hypotheses: Sequence[Statement]) -> Expr | None:
     (key,) = normal(moment)
     for gap in (side for h in hypotheses if h.relation == "=" for side in (h.gap, h.gap.T)):
         if gap.shape == moment.shape and key in (poly := normal(gap)):
-            rest = {other: -value / poly[key] for other, value in poly.items() if other != key}
-            return to_term(rest, moment.shape)
+            return solved_for(key, poly, moment.shape)
     return None
 
 

@@ -10,7 +10,7 @@ from itertools import count, product
 from typing import NamedTuple
 
 from lsqverify.caching import cached_property
-from lsqverify.symbolic.forms import to_term
+from lsqverify.symbolic.forms import letters_of, to_term, untransposed
 from lsqverify.symbolic.kernel import rules
 from lsqverify.symbolic.kernel.algebra import (
     ONE,
@@ -36,7 +36,7 @@ _FUNCTION_WEIGHT, _MOMENT_WEIGHT = 8, 40
 @lru_cache(maxsize=4096)
 def _weight(letter: Letter) -> int:
     """Heavy things are rewritten into light ones: functions into matrices into vectors."""
-    term = letter.term.args[0] if letter.term.op == "transpose" else letter.term
+    term = untransposed(letter.term)
     if letter.inside:
         return sum(map(_weight, letter.inside))
     if term.op in ("pinv", "E", "norm1", "norminf", "sum"):
@@ -53,8 +53,7 @@ def _weight(letter: Letter) -> int:
 def rank(monomial: Monomial) -> tuple[int, int, list[Letter], int, Word, Word]:
     """The first three keys do not change when a word moves into a scalar or is transposed."""
     bag, word = monomial
-    spread = [each for letter in bag for each in letter.inside or (letter,)]
-    letters = sorted(min(letter, letter.flipped) for letter in (*spread, *word))
+    letters = sorted(min(letter, letter.flipped) for letter in letters_of(monomial))
     return sum(map(_weight, letters)), len(letters), letters, len(word), word, bag
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from flint import fmpq_mat
 
 from lsqverify.errors import UndefinedError
-from lsqverify.symbolic.forms import parts_of, symbols_in
+from lsqverify.symbolic.forms import letters_of, parts_of, symbols_in
 from lsqverify.symbolic.kernel.algebra import normal
 from lsqverify.symbolic.kernel.terms import Expr, Statement, summands
 from lsqverify.symbolic.kernel.values import Matrix, World, dense
@@ -60,9 +60,8 @@ def _plans(terms: Sequence[Expr]) -> list[dict[str, int]]:
 
 
 def _is_linear(gap: Expr, letter: Expr) -> bool:
-    for bag, word in normal(gap):
-        factors = [each.term for outer in bag + word for each in outer.inside or (outer,)]
-        holders = [factor for factor in factors if letter in factor.walk()]
+    for monomial in normal(gap):
+        holders = [each.term for each in letters_of(monomial) if letter in each.term.walk()]
         if len(holders) > 1 or any(h.op not in ("symbol", "transpose", "diag") for h in holders):
             return False
     return True
@@ -195,6 +194,4 @@ def narrowness(hypotheses: Sequence[Statement], terms: Sequence[Expr]) -> str:
         if not pairs:
             return ""
     forced = " and ".join(f"{a} = {b}" for a, b in pairs)
-    return (
-        f" Examples were found only with {forced}, which the hypotheses may force." if pairs else ""
-    )
+    return forced and f" Examples were found only with {forced}, which the hypotheses may force."

@@ -16,13 +16,13 @@ from lsqverify.symbolic.forms import (
     expanded,
     inverted_in,
     parts_of,
-    places_of,
     product_of,
     sum_of,
     transpose_of,
+    untransposed,
 )
 from lsqverify.symbolic.kernel.algebra import Word, chain, flip, normal, same
-from lsqverify.symbolic.kernel.terms import Expr, Statement, identity, number
+from lsqverify.symbolic.kernel.terms import Expr, Statement, identity, number, places_of
 from lsqverify.symbolic.kernel.values import World
 from lsqverify.symbolic.proving.prover import Prover
 from lsqverify.symbolic.proving.sampling import worlds
@@ -64,8 +64,7 @@ def _endings(word: Word) -> Iterator[Word]:
     """The ends of a word, and those that appear when an inverse S⁻¹ is read as S⁻¹SS⁻¹."""
     for k, letter in enumerate(word):
         yield word[k:]
-        inner = letter.term.args[0] if letter.term.op == "transpose" else letter.term
-        if inner.op == "inv":
+        if (inner := untransposed(letter.term)).op == "inv":
             for _, inside in normal(inner.args[0]):
                 for way in (inside, flip(inside)):
                     yield from (way[j:] + word[k:] for j in range(1, len(way)))
@@ -88,14 +87,12 @@ def _pieces(gap: Expr, known: Sequence[Expr]) -> list[Expr]:
             ends = [chain(way[-1:]) for way in ways if way[-1].term.cols == "1"]
             if len(insides) > 1:  # (u'u)(v'v) − (u'v)² is half the squared size of uv' − vu'.
                 found += [u * v.T for u in ends for v in ends]
-    fits = [
+    found += [
         p for p in parts_of(gap) if p.op in ("add", "named") and p.cols == gap.cols and p != gap
     ]
-    found += fits
     for inverted in inverted_in(gap, *known):
-        found += [Expr("inv", inverted) * w for w in found if w.rows == inverted.cols != "1"][
-            :_WEIGHTS
-        ]
+        fitting = [w for w in found if w.rows == inverted.cols != "1"]
+        found += [Expr("inv", inverted) * w for w in fitting[:_WEIGHTS]]
     for stack in (part for part in parts_of(*known) if part.op == "stack"):
         found += [place * w for place in places_of(stack) for w in found if w.rows == place.cols]
     distinct = {(w.shape, frozenset(normal(w).items())): w for w in reversed(found) if normal(w)}
