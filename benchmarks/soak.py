@@ -1,10 +1,11 @@
 """Generate problems of every model, and look for a wrong enclosure or a false alarm.
 
-    python benchmarks/soak.py [--count 1000000] [--general 10000] [--seed 0]
+    python benchmarks/soak.py [--count 1000000] [--general 10000] [--large 45] [--seed 0]
 
 Each enclosure must hold a point that meets the optimality conditions exactly, as computed here in
 Python integers from the rows. Each answer of the recommended solver must pass. The general
-problems, of up to 150 columns, are those of soak_general.py. Exits 1 on any fault.
+problems, of up to 150 columns, are those of soak_general.py. The large ones, of 64 to 260 columns
+and with their standard errors, are those of soak_large.py. Exits 1 on any fault.
 """
 
 import argparse
@@ -19,6 +20,7 @@ from pathlib import Path
 
 import numpy as np
 import soak_general
+import soak_large
 from soak_checks import integers
 from threadpoolctl import threadpool_limits
 
@@ -115,7 +117,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--count", type=int, default=1_000_000, help="problems, at least")
     parser.add_argument("--general", type=int, default=10_000, help="general problems, at least")
+    parser.add_argument("--large", type=int, default=45, help="large problems")
     parser.add_argument("--seed", type=int, default=0, help="of the first batch")
+    parser.add_argument("--processes", type=int, help="by default, one for each core")
     args = parser.parse_args()
     classic = ("weights", "polynomial", "ridge", "lasso", "nonnegative")
     tasks, seeds, total = (
@@ -123,13 +127,15 @@ def main():
         count(args.seed),
         Counter(),
     )
-    with ProcessPoolExecutor() as pool:
+    with ProcessPoolExecutor(args.processes) as pool:
         while (missing := args.count - total["problems"]) > 0:
             batches = math.ceil(missing / BATCH)
             for tally in pool.map(run, islice(tasks, batches), islice(seeds, batches)):
                 total += tally
         sizes = [GENERAL_BATCH] * math.ceil(args.general / GENERAL_BATCH)
         for tally in pool.map(soak_general.run, cycle(soak_general.KINDS), count(args.seed), sizes):
+            total += tally
+        for tally in pool.map(soak_large.run, range(args.seed, args.seed + args.large)):
             total += tally
     wrong = ("missed enclosures", "wrong ranks or ties", "false alarms", "crashes")
     kinds = ("problems", soak_general.SPARSE_ROUTE, *wrong)
