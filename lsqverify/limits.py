@@ -18,6 +18,8 @@ COVARIANCE_BITS = 1_200_000_000
 """Rows² × working bits of a covariance, past 250 digits or if its entries are not floats."""
 DEGREE = 100
 DIGITS = 100_000
+DEVIATION_DIGITS = 120
+"""A standard deviation in a penalty is irrational, so it is cut after so many digits."""
 MPMATH_PRODUCTS = 30_000_000
 """Products of short numbers in a second opinion: about rows times columns squared."""
 DECIMAL_EXPONENT = 5_000

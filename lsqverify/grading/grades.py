@@ -3,7 +3,10 @@
 import math
 import numbers
 
+import numpy as np
+
 from lsqverify.errors import InputError
+from lsqverify.problem.problem import Problem
 
 EXACT = "exact"
 MATCHES_AS_PRINTED = "matches-as-printed"
@@ -31,14 +34,22 @@ FIT_LIMIT = 32
 COEFFICIENT_LIMIT = 16
 """In units of u, for an error that matters. Among such errors LAPACK's SVD drivers score up to 16
 on the fit and 6.4 on a coefficient, and its QR about 2."""
+SHORT_SUM_LIMIT = 200
+"""Likewise for any other error, on few rows. Sound solvers score up to about 110."""
 
 
-def limit_for(rows: int) -> float:
-    """In units of u, for an error that does not matter.
+def limit_of(problem: Problem) -> float:
+    """In units of u, for an error that does not matter. Adding n terms in a row costs n/15."""
+    return SHORT_SUM_LIMIT + problem.derived(_longest_sum) / 4
 
-    Sound solvers score up to about 110, and sequential sums add n/15.
-    """
-    return 200 + rows / 4
+
+def _longest_sum(problem: Problem) -> int:
+    """The most terms in a sum down a column. The zeros of a large sparse X add no rounding."""
+    if not problem.sparse or problem.intercept:
+        return problem.counted_rows
+    patterns = (block.pattern for block in problem.sparse.matrix.blocks)
+    longest = max(np.bincount(pattern.indices, minlength=1).max() for pattern in patterns)
+    return min(int(longest), problem.counted_rows)
 
 
 def at_least(grade: str, expected: str) -> bool:

@@ -9,7 +9,8 @@ from lsqverify.caching import cached_property
 from lsqverify.exact.numbers import ONE, ZERO, Mask, Rational, Rationals, filled, root, to_float
 from lsqverify.exact.scaled import ScaledMatrix
 from lsqverify.grading import grades
-from lsqverify.grading.accuracy import Errors, nonzero_floats, ratio
+from lsqverify.grading.accuracy import nonzero_floats, ratio
+from lsqverify.grading.rule import GradedErrors
 from lsqverify.problem.data import RowData, SummedData
 from lsqverify.problem.model import Model
 from lsqverify.problem.objective import Objective
@@ -22,7 +23,7 @@ _STEP_BITS = 150
 """Far more than any format holds."""
 
 
-class InequalityErrors(Errors):
+class InequalityErrors(GradedErrors):
     @property
     def _model(self) -> Model:
         return self.truth.problem.model

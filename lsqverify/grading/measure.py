@@ -14,12 +14,13 @@ from lsqverify.exact.numbers import (
     to_float,
     to_floats,
 )
-from lsqverify.grading.accuracy import Errors, ratio
+from lsqverify.grading.accuracy import ratio
 from lsqverify.grading.answers import Answer, read_parts
 from lsqverify.grading.inequality import InequalityErrors
 from lsqverify.grading.joining import joined
 from lsqverify.grading.measurement import Measurement
 from lsqverify.grading.printed import best_reading
+from lsqverify.grading.rule import GradedErrors
 from lsqverify.problem.formats import FLOAT32, FLOAT64, FORMATS, Format, format_named
 from lsqverify.problem.model import Model
 from lsqverify.problem.problem import Problem
@@ -46,7 +47,7 @@ def _measure_part(problem: Problem, answer: Answer, format: Format) -> Measureme
             sizes = np.where(truth.is_zero, truth.y_norm, truth.moduli(truth.x))
             found: dict[str, Any] = {"digits": (0.0,) * problem.columns}
         else:
-            kind = Errors if problem.model.free.all() else InequalityErrors
+            kind = GradedErrors if problem.model.free.all() else InequalityErrors
             given = kind(truth, answer.values, format)
             bounds, sizes, found = given.bounds, given.sizes, _found(given, answer)
         u = format.roundoff
@@ -96,7 +97,7 @@ def _indices(marks: Mask) -> tuple[int, ...]:
     return tuple(np.flatnonzero(marks).tolist())
 
 
-def _found(given: Errors, answer: Answer) -> dict[str, Any]:
+def _found(given: GradedErrors, answer: Answer) -> dict[str, Any]:
     errors = given.without_underflow()
     truth, bounds = errors.truth, errors.bounds
     # What underflows is not held against the solver, but it is lost all the same.
@@ -152,7 +153,7 @@ def _sticks_at_zero(model: Model) -> Mask:
     return sticks
 
 
-def _has_least_norm(errors: Errors, print_errors: Rationals | None) -> bool | None:
+def _has_least_norm(errors: GradedErrors, print_errors: Rationals | None) -> bool | None:
     """To half the working digits, or as printed."""
     if not solution_of(errors.truth.problem).minimiser.least_norm:
         return None

@@ -87,7 +87,7 @@ class Accuracy:
 
     @property
     def limit(self) -> float:
-        return grades.limit_for(self.problem.parts[0].longest_sum)
+        return grades.limit_of(self.problem.parts[0])
 
     @property
     def correct_digits(self) -> float:

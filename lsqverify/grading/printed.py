@@ -4,11 +4,11 @@ import numpy as np
 
 from lsqverify.exact.numbers import Rationals, objects, rational, to_floats
 from lsqverify.grading import grades
-from lsqverify.grading.accuracy import Errors
+from lsqverify.grading.rule import GradedErrors
 from lsqverify.references.sensitivity import norm
 
 
-def best_reading(typed: Errors, print_errors: Rationals) -> tuple[str, Errors]:
+def best_reading(typed: GradedErrors, print_errors: Rationals) -> tuple[str, GradedErrors]:
     """A grade, and the errors of an answer that earns it and prints as these values do."""
     if typed.grade == grades.EXACT:
         return typed.grade, typed
@@ -22,12 +22,12 @@ def best_reading(typed: Errors, print_errors: Rationals) -> tuple[str, Errors]:
     return (grades.BACKWARD_STABLE if best.grade == grades.EXACT else best.grade), best
 
 
-def _shifted(typed: Errors, shift: Rationals, print_errors: Rationals) -> Errors:
+def _shifted(typed: GradedErrors, shift: Rationals, print_errors: Rationals) -> GradedErrors:
     inside = np.minimum(np.maximum(shift, -print_errors), print_errors)
     return typed.with_coef(typed.coef + inside)
 
 
-def _most_stable(typed: Errors, print_errors: Rationals) -> list[Errors]:
+def _most_stable(typed: GradedErrors, print_errors: Rationals) -> list[GradedErrors]:
     """The unprinted digits that would best cancel the backward error, if they can be found."""
     from scipy.optimize import lsq_linear
 

@@ -8,8 +8,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from lsqverify import limits
 from lsqverify.errors import InputError, UndefinedError
 from lsqverify.exact.enclosures import Bits
@@ -88,16 +86,3 @@ class AbsorbedRows(Sample, ABC):
         design = SparseMatrix.hstack([SparseMatrix.of(self.raw.design(False)), self.indicators()])
         levels = (f"{effect.name}[{level}]" for effect in self.effects for level in effect.levels)
         return design, [*self.schema.features, *levels]
-
-    def nested_dof(self, groupings: Sequence[Indices], rows: Indices | slice) -> int:
-        """Of the effects whose levels each lie within one group, the constant left out."""
-        count = 0
-        for effect in self.effects:
-            codes = effect.codes[rows]
-            for groups in groupings:
-                group_of = np.zeros(len(effect.levels), dtype=np.intp)
-                group_of[codes] = groups
-                if (group_of[codes] == groups).all():
-                    count += int(np.count_nonzero(np.bincount(codes))) - 1
-                    break
-        return min(count, self.absorbed_rank - 1)

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from lsqverify import limits
 from lsqverify.errors import InputError
 from lsqverify.exact.matrix import ExactMatrix
-from lsqverify.exact.numbers import Indices, Rational, objects
+from lsqverify.exact.numbers import Indices, objects
 from lsqverify.problem.formats import (
     BFLOAT16,
     FLOAT64,
@@ -267,13 +267,3 @@ def _read_objects(array: NDArray[Any], places: _Places) -> ExactMatrix:
                 what = f"At {places(row, column)}, the length in bits over a common denominator"
                 limits.require_at_most(bits, limits.COLUMN_BITS, what, "Round the values first.")
     return ExactMatrix.from_rationals(values)
-
-
-def read_values(data: Any, name: str, count: int) -> list[Rational]:
-    """One exact value for each coefficient."""
-    values = as_array(data, name).ravel()
-    if len(values) != count:
-        raise InputError(
-            f"{name} has {len(values)} values, but the model has {count} coefficients."
-        )
-    return [exact_value(value, f"{name}[{j}]") for j, value in enumerate(values)]

@@ -4,40 +4,35 @@
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from fractions import Fraction
 from typing import Any, TypeVar, Unpack
 
 import numpy as np
-import scipy
-from numpy.typing import NDArray
 
 from lsqverify.caching import cached_property
 from lsqverify.errors import InputError, UndefinedError
 from lsqverify.exact.enclosures import Bits
 from lsqverify.exact.inverse_form import USUAL_BITS
 from lsqverify.exact.matrix import ExactMatrix
-from lsqverify.exact.numbers import Floats, Indices, fraction
+from lsqverify.exact.numbers import fraction
 from lsqverify.exact.sparse import SparseMatrix
-from lsqverify.problem.absorbed import NOT_ABSORBED, AbsorbedRows
 from lsqverify.problem.data import Data
-from lsqverify.problem.description import describe
-from lsqverify.problem.inputs import Argument, is_dask
+from lsqverify.problem.inputs import is_dask
 from lsqverify.problem.model import Model
 from lsqverify.problem.moments import Moments
 from lsqverify.problem.observations import Observations
 from lsqverify.problem.parts import part_of
 from lsqverify.problem.row_arguments import require_one_weighting
 from lsqverify.problem.sample import Sample
-from lsqverify.problem.settings import ModelKeywords, Penalty, Settings
+from lsqverify.problem.settings import FormulaKeywords, ModelKeywords, Settings
 from lsqverify.problem.sparse import SparseObservations, stays_sparse
-from lsqverify.problem.terms import Schema, Term
+from lsqverify.problem.stated import StatedProblem
 
 T = TypeVar("T")
 _ROW_ARGUMENTS = ("X", "y", "weights", "sigma", "covariance")
 
 
-class Problem:
+class Problem(StatedProblem):
     """A least-squares problem. Every value means exactly what it is: nothing is rounded.
 
     The exceptions are `sigma` and `standardize`, and `describe` names them where they apply.
@@ -45,10 +40,8 @@ class Problem:
     A complex problem, or one with several outputs, is solved through its real `parts`.
     """
 
-    settings: Settings
     twin: "Problem | None"
     """An earlier part with the same design and model, whose work this one may share."""
-    _source: Sample
     _derived: dict[Any, Any]
 
     def __init__(
@@ -66,8 +59,8 @@ class Problem:
         covariance: Any = None,
         **model: Unpack[ModelKeywords],
     ) -> None:
-        given = {"ridge": ridge, "lasso": lasso, "intercept": intercept, "nonnegative": nonnegative}
-        self._set(_read(X, y, weights, sigma, None, names, covariance), {**given, **model})
+        rows = _read(X, y, weights, sigma, None, names, covariance)
+        self._set(rows, ridge, lasso, intercept, nonnegative, **model)
 
     @classmethod
     def polynomial(
@@ -89,8 +82,8 @@ class Problem:
         """The columns 1, x₁, x₁², …, x₁ᵏ, x₂, … with exact powers and no cross terms."""
         if degree is None:
             raise InputError("degree must be a whole number, not None.")
-        given = {"ridge": ridge, "lasso": lasso, "intercept": intercept, "nonnegative": nonnegative}
-        return cls.of(_read(x, y, weights, sigma, degree, names, covariance), **given, **model)
+        rows = _read(x, y, weights, sigma, degree, names, covariance)
+        return cls.of(rows, ridge, lasso, intercept, nonnegative, **model)
 
     @classmethod
     def from_moments(
@@ -103,8 +96,9 @@ class Problem:
     ) -> "Problem":
         if not isinstance(moments, Moments):
             raise InputError(f"Expected lv.Moments, not {type(moments).__name__}.")
-        given = {"ridge": ridge, "lasso": lasso, "nonnegative": nonnegative}
-        return cls.of(moments, intercept=moments.intercept, **given, **model)
+        if "intercept" in model:
+            raise InputError("Moments have their own intercept. Choose it in Moments.from_arrays.")
+        return cls.of(moments, ridge, lasso, moments.intercept, nonnegative, **model)
 
     @classmethod
     def from_formula(
@@ -113,15 +107,12 @@ class Problem:
         frame: Any,
         weights: Any = None,
         sigma: Any = None,
-        ridge: Any = 0,
-        lasso: Any = 0,
-        nonnegative: bool = False,
         *,
         where: str | None = None,
         subset: str | None = None,
         drop_missing: bool = False,
         dialect: str | None = None,
-        **model: Unpack[ModelKeywords],
+        **model: Unpack[FormulaKeywords],
     ) -> "Problem":
         """A model as R or statsmodels write it, such as "log(y) ~ a*g + poly(x, 3)".
 
@@ -133,16 +124,17 @@ class Problem:
         require_one_weighting(weights, sigma, model.get("covariance"))
         request = formula_request(formula, where, subset, drop_missing, dialect)
         problem = read_frame(frame, request, weights, sigma).problem
-        return problem.replace(ridge=ridge, lasso=lasso, nonnegative=nonnegative, **model)
+        return problem.replace(**model)
 
     @classmethod
-    def of(cls, sample: Sample, **settings: Any) -> "Problem":
+    def of(cls, sample: Sample, *leading: Any, **keywords: Any) -> "Problem":
+        """From data that have been read, and the arguments of `Settings`."""
         problem = cls.__new__(cls)
-        problem._set(sample, settings)
+        problem._set(sample, *leading, **keywords)
         return problem
 
-    def _set(self, source: Sample, given: dict[str, Any]) -> None:
-        settings = Settings.read(given, source.schema.features, source.schema.is_complex)
+    def _set(self, source: Sample, *leading: Any, **keywords: Any) -> None:
+        settings = Settings.read(source.schema, *leading, **keywords)
         vars(self).update(_source=source, _derived={}, settings=settings, twin=None)
         if not self.columns:
             raise InputError("The model has no coefficient. Raise the degree or fit an intercept.")
@@ -176,120 +168,10 @@ class Problem:
         result: T = self._derived[make]
         return result
 
-    # The shape of the problem
-
-    @property
-    def schema(self) -> Schema:
-        return self._source.schema
-
-    @property
-    def rows(self) -> int:
-        return self._source.rows
-
-    @property
-    def counted_rows(self) -> int:
-        """Rows of positive weight."""
-        return self._source.counted_rows
-
-    @property
-    def longest_sum(self) -> int:
-        """The most terms in a sum down a column: fewer than the rows only in a large sparse X."""
-        if self.sparse and not self.intercept:
-            return min(self.sparse.longest_column, self.counted_rows)
-        return self.counted_rows
-
-    @property
-    def columns(self) -> int:
-        """The number of coefficients for each output, the intercept included."""
-        return len(self.names)
-
-    @cached_property
-    def names(self) -> tuple[str, ...]:
-        return self.schema.names(self.intercept)
-
-    @cached_property
-    def labels(self) -> tuple[str, ...]:
-        """A name for each coefficient of each output, in the order of `coef.ravel()`."""
-        if not self.outputs:
-            return self.names
-        return tuple(f"{output}: {name}" for name in self.names for output in self.outputs)
-
-    @cached_property
-    def terms(self) -> tuple[Term, ...]:
-        return self.schema.terms(self.intercept)
-
-    @property
-    def slopes(self) -> Indices:
-        """The positions of the coefficients other than the intercept."""
-        return np.arange(len(self.schema.leading(self.intercept)), self.columns)
-
-    @property
-    def outputs(self) -> tuple[str, ...] | None:
-        """The names of y's columns, if it has several."""
-        return self.schema.outputs
-
-    @property
-    def coef_shape(self) -> tuple[int, ...]:
-        return (self.columns, len(self.outputs)) if self.outputs else (self.columns,)
-
-    @property
-    def is_complex(self) -> bool:
-        return self.schema.is_complex
-
-    @property
-    def degree(self) -> int | None:
-        return self.schema.degree
-
-    @property
-    def weighted(self) -> bool:
-        """Whether each row has a weight."""
-        return self.schema.weighting in ("weights", "sigma")
-
-    @property
-    def is_generalised(self) -> bool:
-        """Whether W is the inverse of a covariance."""
-        return self.schema.weighting == "covariance"
-
-    @property
-    def precision(self) -> str:
-        """The format of the data; if they are complex, of their real parts."""
-        return self.schema.precision
-
-    # The model, as its keywords state it
-
-    @property
-    def intercept(self) -> bool:
-        return self.settings.intercept
-
-    @property
-    def ridge(self) -> Penalty:
-        return self.settings.ridge
-
-    @property
-    def lasso(self) -> Penalty:
-        return self.settings.lasso
-
-    @property
-    def nonnegative(self) -> bool:
-        return self.settings.nonnegative
-
-    @property
-    def standardize(self) -> bool:
-        return self.settings.standardize
-
     @property
     def is_quadratic(self) -> bool:
         """Whether the minimisers are the solutions of the normal equations."""
         return self.parts[0].model.is_quadratic
-
-    def describe(self) -> str:
-        """The model in words."""
-        return describe(self.schema, self.settings)
-
-    def __repr__(self) -> str:
-        return f"<Problem: {self.rows:,} × {self.columns:,}, {self.describe()}>"
-
-    # What the kernel solves
 
     @property
     def is_simple(self) -> bool:
@@ -340,21 +222,6 @@ class Problem:
         variances = self._source.variances()[-self.columns :] if self.standardize else None
         return self.settings.model(is_slope, variances)
 
-    @property
-    def sparse(self) -> SparseObservations | None:
-        """The rows, if X is sparse and so large that it is kept so."""
-        return self._source if isinstance(self._source, SparseObservations) else None
-
-    @property
-    def absorbed(self) -> AbsorbedRows | None:
-        """The rows and their levels, if the model has absorbed effects."""
-        return self._source if isinstance(self._source, AbsorbedRows) else None
-
-    @property
-    def absorbed_rank(self) -> int:
-        """The degrees of freedom that absorbed effects take; exact."""
-        return self.absorbed.absorbed_rank if self.absorbed else 0
-
     def with_effects(self) -> "Problem":
         """The same problem with a column for each absorbed level, after the slopes."""
         if not (rows := self.absorbed):
@@ -365,21 +232,6 @@ class Problem:
         return Problem(design, rows.raw.given_y, rows.raw.weights, names=names)
 
     @property
-    def has_rows(self) -> bool:
-        return isinstance(self._source, Observations)
-
-    @property
-    def _rows(self) -> Observations:
-        if self.absorbed:
-            raise UndefinedError(NOT_ABSORBED)
-        if not isinstance(self._source, Observations):
-            raise UndefinedError(
-                "This needs the rows, and the problem holds only their moments. "
-                "Make the Problem from the arrays."
-            )
-        return self._source
-
-    @property
     def observations(self) -> Observations:
         self._require_simple()
         return self._rows
@@ -388,75 +240,12 @@ class Problem:
     def exact_weights(self) -> ExactMatrix | None:
         return (self.absorbed.raw if self.absorbed else self.observations).weights
 
-    @property
-    def moments(self) -> Moments:
-        return Moments.of(self._source, self.intercept)
-
-    @property
-    def total_weight(self) -> Fraction:
-        """Σw, which is the number of rows without weights."""
-        if self.is_generalised:
-            raise UndefinedError("The sum of the weights is not defined with a covariance.")
-        return fraction(self._source.total_weight)
-
     def exact_rows(self) -> tuple[list[list[Fraction]], list[Fraction], list[Fraction]]:
         """The design, y and the weights."""
         data = self.observations
         matrices = data.design(self.intercept), data.y, data.weights or ExactMatrix.ones(self.rows)
         design, y, weights = ([list(map(fraction, r)) for r in m.rationals()] for m in matrices)
         return design, [row[0] for row in y], [row[0] for row in weights]
-
-    # The arguments as read-only arrays, each entry correctly rounded to float64 or complex128
-
-    @property
-    def X(self) -> NDArray[Any]:
-        """With no intercept column; for a polynomial, the raw x."""
-        return self._rows.given_x.rounded()
-
-    @property
-    def y(self) -> NDArray[Any]:
-        values = self._rows.given_y.rounded()
-        return values if self.outputs else values[:, 0]
-
-    @property
-    def weights(self) -> Floats | None:
-        weights = self._rows.weights
-        return None if weights is None else Argument(weights).rounded()[:, 0]
-
-    @property
-    def covariance(self) -> Floats | None:
-        covariance = self._rows.covariance if self.is_generalised else None
-        return Argument(covariance.matrix).rounded() if covariance else None
-
-    def design(self) -> NDArray[Any]:
-        """With the intercept column and the powers."""
-        return self._rows.given_design(self.intercept).rounded()
-
-    def sparse_design(self) -> Any:
-        """The same as a SciPy CSR array. It is the only form that a large sparse problem has."""
-        if self.sparse:
-            return self.sparse.sparse_design(self.intercept).floats()
-        return scipy.sparse.csr_array(self.design())
-
-    @property
-    def bounds(self) -> tuple[Floats, Floats] | None:
-        if not self.settings.bounds:
-            return None
-        lower, upper = replace(self.settings, nonnegative=False).interval(len(self.slopes))
-        return lower.astype(float), upper.astype(float)
-
-    @property
-    def tikhonov(self) -> NDArray[Any] | None:
-        return self.settings.tikhonov.rounded() if self.settings.tikhonov else None
-
-    @property
-    def prior(self) -> NDArray[Any] | None:
-        return self.settings.prior.rounded()[:, 0] if self.settings.prior else None
-
-    @property
-    def equalities(self) -> tuple[NDArray[Any], NDArray[Any]] | None:
-        pair = self.settings.equalities
-        return pair and (pair[0].rounded(), pair[1].rounded()[:, 0])
 
 
 def as_problem(problem: Problem | Moments) -> Problem:

@@ -8,6 +8,7 @@ from typing import Any, TypedDict
 
 import numpy as np
 
+from lsqverify import limits
 from lsqverify.arguments import switch
 from lsqverify.errors import InputError
 from lsqverify.exact.enclosures import Interval
@@ -26,10 +27,8 @@ from lsqverify.problem.complex import embedded_matrix, embedded_vector, read_rea
 from lsqverify.problem.data import RowData
 from lsqverify.problem.inputs import Argument, as_array
 from lsqverify.problem.model import Box, Model
+from lsqverify.problem.terms import Schema
 from lsqverify.problem.values import exact_value
-
-DEVIATION_DIGITS = 120
-"""A standard deviation is irrational, so it is cut after so many digits."""
 
 Penalty = Fraction | tuple[Fraction, ...]
 """One number for all slopes, or a tuple if they differ."""
@@ -47,38 +46,59 @@ class ModelKeywords(TypedDict, total=False):
     standardize: bool
 
 
+class FormulaKeywords(ModelKeywords, total=False):
+    """With those that the other constructors also take by position."""
+
+    ridge: Any
+    lasso: Any
+    nonnegative: bool
+    covariance: Any
+
+
 @dataclass(frozen=True, eq=False)
 class Settings:
     """Each field is a keyword of `Problem`, in a form that `read` accepts again."""
 
-    intercept: bool = False
-    ridge: Penalty = Fraction(0)
-    lasso: Penalty = Fraction(0)
-    nonnegative: bool = False
-    standardize: bool = False
-    bounds: tuple[Bound, Bound] | None = None
-    tikhonov: Argument | None = None
-    prior: Argument | None = None
-    equalities: tuple[Argument, Argument] | None = None
+    ridge: Penalty
+    lasso: Penalty
+    intercept: bool
+    nonnegative: bool
+    standardize: bool
+    bounds: tuple[Bound, Bound] | None
+    tikhonov: Argument | None
+    prior: Argument | None
+    equalities: tuple[Argument, Argument] | None
 
     @classmethod
-    def read(cls, given: dict[str, Any], slopes: Sequence[str], is_complex: bool) -> "Settings":
-        if unknown := given.keys() - vars(cls()).keys():
+    def read(
+        cls,
+        schema: Schema,
+        ridge: Any = 0,
+        lasso: Any = 0,
+        intercept: Any = False,
+        nonnegative: Any = False,
+        standardize: Any = False,
+        bounds: Any = None,
+        tikhonov: Any = None,
+        prior: Any = None,
+        equalities: Any = None,
+        **unknown: Any,
+    ) -> "Settings":
+        if unknown:
             raise InputError(f"A Problem has no argument {min(unknown)!r}.")
-        given, count = vars(cls()) | given, len(slopes)
-        tikhonov, prior = given["tikhonov"], given["prior"]
+        count = len(schema.features)
         settings = cls(
-            switch(given["intercept"], "intercept"),
-            _read_penalty(given["ridge"], "ridge", count),
-            _read_penalty(given["lasso"], "lasso", count),
-            switch(given["nonnegative"], "nonnegative"),
-            switch(given["standardize"], "standardize"),
-            _read_bounds(given["bounds"], count),
+            _read_penalty(ridge, "ridge", count),
+            _read_penalty(lasso, "lasso", count),
+            switch(intercept, "intercept"),
+            switch(nonnegative, "nonnegative"),
+            switch(standardize, "standardize"),
+            _read_bounds(bounds, count),
             None if tikhonov is None else _read_rows(tikhonov, "tikhonov", count),
             None if prior is None else _read_vector(prior, "prior", count, "slope"),
-            _read_equalities(given["equalities"], count),
+            _read_equalities(equalities, count),
         )
-        settings._require_sense(slopes, is_complex)
+        settings._require_sense(schema.features, schema.is_complex)
         return settings
 
     def _require_sense(self, slopes: Sequence[str], is_complex: bool) -> None:
@@ -130,7 +150,7 @@ class Settings:
         ridge, lasso = _spread(self.ridge, is_slope), _spread(self.lasso, is_slope)
         scales = filled(len(is_slope), ONE)
         if variances is not None:
-            bits = math.ceil(DEVIATION_DIGITS * math.log2(10)) + 2
+            bits = math.ceil(limits.DEVIATION_DIGITS * math.log2(10)) + 2
             scales = objects([Interval.of(variance).sqrt(bits).low for variance in variances])
             ridge, lasso = ridge * variances, lasso * scales
         tikhonov = equalities = None

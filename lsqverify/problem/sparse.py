@@ -115,11 +115,6 @@ class SparseObservations(Observations):
     def _expanded(self) -> ExactMatrix:
         return self.matrix.expanded()
 
-    @cached_property
-    def longest_column(self) -> int:
-        counts = (np.bincount(block.pattern.indices, minlength=1) for block in self.matrix.blocks)
-        return max(int(count.max()) for count in counts)
-
     def sparse_design(self, intercept: bool) -> SparseMatrix:
         ones = SparseMatrix.of(ExactMatrix.ones(self.rows))
         return SparseMatrix.hstack([ones, self.matrix]) if intercept else self.matrix

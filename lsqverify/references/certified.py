@@ -10,11 +10,13 @@ from numpy.typing import NDArray
 
 from lsqverify.caching import cached_property
 from lsqverify.display import Displayed
+from lsqverify.errors import InputError
 from lsqverify.exact.numbers import Rational, decimal_string, fraction
 from lsqverify.exact.rounding import Mpf, from_mpf, to_mpf
 from lsqverify.lazy import each_of, pairs_of
-from lsqverify.problem.inputs import read_values
+from lsqverify.problem.inputs import as_array
 from lsqverify.problem.problem import Problem
+from lsqverify.problem.values import exact_value
 from lsqverify.references.conditioning import Conditioning, conditioning_of
 from lsqverify.references.statistics import Statistics
 
@@ -96,7 +98,12 @@ class Reference(Statistics, Displayed):
         return tuple(map(fraction, self._coef(None).centres()))
 
     def _given(self, values: Any) -> list[Rational]:
-        return read_values(values, "coef", self.problem.columns)
+        flat, count = as_array(values, "coef").ravel(), self.problem.columns
+        if len(flat) != count:
+            raise InputError(
+                f"coef has {len(flat)} values, but the model has {count} coefficients."
+            )
+        return [exact_value(value, f"coef[{j}]") for j, value in enumerate(flat)]
 
     def error(self, coef: Any) -> tuple[Mpf, ...]:
         """Each coefficient's distance from the reference, which is within `radius` of its error."""

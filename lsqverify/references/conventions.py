@@ -7,8 +7,8 @@ from typing import Any
 from lsqverify.errors import InputError
 from lsqverify.exact.enclosures import Interval
 from lsqverify.exact.numbers import fraction, rational
+from lsqverify.limits import DEVIATION_DIGITS
 from lsqverify.problem.problem import Problem
-from lsqverify.problem.settings import DEVIATION_DIGITS
 from lsqverify.problem.values import exact_value
 
 

@@ -29,6 +29,7 @@ from lsqverify.exact.numbers import (
 from lsqverify.exact.places import PLACE_BITS
 from lsqverify.exact.scaled import ScaledMatrix
 from lsqverify.kernel.sparse.within import SPARE_BITS, Within
+from lsqverify.problem.absorbed import AbsorbedRows
 from lsqverify.references.inference.sandwich import Meat, Scores
 
 SUPPORTED = ("HC0", "HC1", "cluster")
@@ -41,6 +42,22 @@ def require_supported(errors: str) -> None:
         raise UndefinedError(
             f"{errors} errors are not supported with absorbed effects. Use HC1, or cluster."
         )
+
+
+def nested_dof(absorbed: AbsorbedRows, groupings: list[Indices], rows: Indices | slice) -> int:
+    """Of the effects whose levels each lie within one group, the constant left out."""
+    count = 0
+    for effect in absorbed.effects:
+        codes = effect.codes[rows]
+        if any(_is_nested(codes, groups) for groups in groupings):
+            count += int(np.count_nonzero(np.bincount(codes))) - 1
+    return min(count, absorbed.absorbed_rank - 1)
+
+
+def _is_nested(levels: Indices, groups: Indices) -> bool:
+    group_of = np.zeros(levels.max() + 1, dtype=np.intp)
+    group_of[levels] = groups
+    return bool((group_of[levels] == groups).all())
 
 
 def _largest(vector: Long) -> Rational:

@@ -210,7 +210,7 @@ class WithinRobust(Robust):
         rows = self.problem.absorbed
         assert isinstance(rows, WithinRows)
         self._within, self._used = rows.within, self._solution.unpenalised.used
-        self._nested = rows.nested_dof(self._ways, self._counted)
+        self._nested = absorbed.nested_dof(rows, self._ways, self._counted)
         if self._ways:
             self.corrections = (*self.corrections, *ABSORBED_CORRECTIONS)
 

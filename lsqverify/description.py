@@ -1,13 +1,17 @@
 """A model in words."""
 
 from fractions import Fraction
+from typing import TYPE_CHECKING
 
 from lsqverify.exact.numbers import decimal_string, rational
-from lsqverify.problem.settings import DEVIATION_DIGITS, Settings
-from lsqverify.problem.terms import Schema
+from lsqverify.limits import DEVIATION_DIGITS
+
+if TYPE_CHECKING:
+    from lsqverify.problem.settings import Settings
+    from lsqverify.problem.terms import Schema
 
 
-def describe(schema: Schema, settings: Settings) -> str:
+def describe(schema: "Schema", settings: "Settings") -> str:
     quadratic = settings.ridge or settings.tikhonov
     if settings.lasso:
         kind = "elastic net" if quadratic else "lasso"
@@ -34,7 +38,7 @@ def describe(schema: Schema, settings: Settings) -> str:
     return ", ".join([" ".join(words), *_details(schema, settings)])
 
 
-def _details(schema: Schema, settings: Settings) -> list[str]:
+def _details(schema: "Schema", settings: "Settings") -> list[str]:
     details = [f"{len(schema.outputs)} outputs"] if schema.outputs else []
     for name, penalty in (("ridge", settings.ridge), ("lasso", settings.lasso)):
         if isinstance(penalty, tuple):
