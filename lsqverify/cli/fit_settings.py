@@ -78,7 +78,7 @@ def settings_of(args: argparse.Namespace, problem: "Problem") -> dict[str, Any]:
 
 
 def _convention(args: argparse.Namespace, problem: "Problem") -> dict[str, Any]:
-    from lsqverify.references.conventions import glmnet_penalties
+    from lsqverify.references.glmnet import glmnet_penalties
 
     if args.alpha is not None and args.glmnet is None:
         raise InputError("--alpha goes with --glmnet LAMBDA.")

@@ -80,10 +80,6 @@ class Balls:
     def scaled(self, factor: Any) -> "Balls":
         return Balls(self.mid, self.radius, self.unit * factor)
 
-    def transposed(self) -> "Balls":
-        """Of a matrix with a single unit."""
-        return Balls(self.mid.T, self.radius.T, self.unit)
-
     def ravelled(self) -> "Balls":
         """Of a single column with a single unit."""
         return Balls(self.mid.ravel(), self.radius.ravel(), self.unit)

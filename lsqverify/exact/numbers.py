@@ -34,6 +34,12 @@ def filled(size: int, value: Rational = ZERO) -> Rationals:
     return np.full(size, value, dtype=object)
 
 
+def unit_vector(size: int, index: int) -> Rationals:
+    vector = filled(size)
+    vector[index] = ONE
+    return vector
+
+
 def rational(value: Any) -> Rational:
     """The exact value of an int, float, Fraction or Decimal."""
     return fmpq(*value.as_integer_ratio())

@@ -20,6 +20,7 @@ from lsqverify.exact.numbers import (
     Rationals,
     filled,
     over_common_denominator,
+    unit_vector,
 )
 from lsqverify.exact.products import product
 from lsqverify.exact.scaled import ScaledMatrix
@@ -30,7 +31,7 @@ from lsqverify.problem.model import Model
 
 
 class Subspace(ABC):
-    """Proves that the least-norm minimiser is `expanded` from the solution of `equations`."""
+    """Proves that the least-norm minimiser follows from the solution of `equations`."""
 
     @property
     @abstractmethod
@@ -45,8 +46,8 @@ class Subspace(ABC):
         return design
 
     @abstractmethod
-    def expanded(self, reduced: Balls, factors: Rationals) -> Balls:
-        """The coefficients for these solutions: a column each, on the used rows, times factors."""
+    def coefficient_form(self, j: int) -> Rationals:
+        """The vector whose product with a solution of `equations` is coefficient j."""
 
 
 class ColumnSpace(Subspace):
@@ -62,12 +63,8 @@ class ColumnSpace(Subspace):
     def solve(self, objective: Data) -> Enclosure:
         return self.equations.solve(objective.b)
 
-    def expanded(self, reduced: Balls, factors: Rationals) -> Balls:
-        size, used = self.equations.size, self.equations.used
-        mid, radius = np.zeros((2, size, reduced.mid.shape[1]), dtype=object)
-        units = filled(size, ONE)
-        mid[used], radius[used], units[used] = reduced.mid, reduced.radius, factors
-        return Balls(mid, radius, units[:, None] * reduced.unit)
+    def coefficient_form(self, j: int) -> Rationals:
+        return unit_vector(self.equations.size, j)
 
 
 class RowSpace(Subspace):
@@ -143,13 +140,15 @@ class RowSpace(Subspace):
     def reduced(self, design: ExactMatrix) -> ExactMatrix:
         return self._design
 
-    def expanded(self, reduced: Balls, factors: Rationals) -> Balls:
-        (features, units), first = self._features.integers, self._leading
-        spanning = features[self._rows[self._chosen]] - features[self._first].sum(axis=0)
-        basis = np.zeros((self._data.size, self.rank), dtype=object)
-        basis[:first, :first], basis[first:, first:] = 1, spanning.T
-        expanded = reduced.in_one_unit(factors).mapped(basis)
-        return expanded.scaled(np.append(filled(first, ONE), units)[:, None])
+    def coefficient_form(self, j: int) -> Rationals:
+        if j < self._leading:
+            return unit_vector(self.equations.size, j)
+        integers, units = self._features.integers
+        column = integers[:, j - self._leading] * units[j - self._leading]
+        form = filled(self.equations.size)
+        first, chosen = column[self._first].sum(), column[self._rows[self._chosen]]
+        form[self._leading : self.rank] = chosen - first
+        return form
 
     @cached_property
     def _varies(self) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 
 from lsqverify.caching import cached_property
 from lsqverify.exact.matrix import ExactMatrix
-from lsqverify.exact.numbers import ZERO, Indices, Mask, Rational, Rationals, filled
+from lsqverify.exact.numbers import ZERO, Indices, Mask, Rational, Rationals, filled, unit_vector
 from lsqverify.exact.products import product
 from lsqverify.exact.scaled import ScaledMatrix
 
@@ -67,8 +67,7 @@ class Data(ABC):
     def spanned_by(self, ones: Indices) -> Mask:
         """The columns in the span of these, which must be orthogonal and of equal length."""
         # Cauchy-Schwarz is an equality just for those.
-        units = (self.everything == ones[:, None]).astype(int).astype(object)
-        explained = sum(self.times(unit) ** 2 for unit in units)
+        explained = sum(self.times(unit_vector(self.size, j)) ** 2 for j in ones)
         spanned: Mask = explained == self.squares[ones[0]] * self.squares
         return spanned
 

@@ -59,10 +59,8 @@ class Observations(Sample):
         if degree is not None:
             degree = whole_number(degree, "degree", 0, limits.DEGREE)
         require_same_order(X=X, y=y, weights=weights, sigma=sigma, covariance=covariance)
-        argument, target = (
-            read_real_or_complex(X, "X" if degree is None else "x"),
-            read_real_or_complex(y, "y"),
-        )
+        argument = read_real_or_complex(X, "X" if degree is None else "x")
+        target = read_real_or_complex(y, "y")
         self.rows, width = argument.matrix.shape
         require_rows(target, self.rows)
         if argument.imaginary and degree is not None:

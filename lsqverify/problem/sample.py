@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lsqverify.exact.numbers import ONE, Rational, Rationals, filled
+from lsqverify.exact.numbers import Rational, Rationals, unit_vector
 from lsqverify.exact.scaled import ScaledMatrix
 from lsqverify.problem.complex import embedded_gram
 from lsqverify.problem.data import Data, SummedData
@@ -34,7 +34,7 @@ class Sample:
     def variances(self) -> Rationals:
         """Of each column of the design, the intercept's first: weighted, and over Σw."""
         data = self.data(True)
-        means = data.times(np.append(ONE, filled(data.size - 1))) / self.total_weight
+        means = data.times(unit_vector(data.size, 0)) / self.total_weight
         variances: Rationals = data.squares / self.total_weight - means * means
         return variances
 

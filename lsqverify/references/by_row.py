@@ -1,34 +1,32 @@
 """Certified results with an entry for each row, which the moments alone cannot give."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from lsqverify import limits
 from lsqverify.caching import cached_property
 from lsqverify.errors import UndefinedError
-from lsqverify.exact.enclosures import Balls, Bits, Bounds, settle
+from lsqverify.exact.enclosures import Balls, Bits
 from lsqverify.exact.forms import forms
 from lsqverify.exact.matrix import ExactMatrix
 from lsqverify.exact.numbers import (
     ONE,
     ZERO,
     Indices,
-    Integers,
-    Rational,
+    Rationals,
     filled,
-    objects,
-    over_common_denominator,
 )
-from lsqverify.exact.rounding import Certified, bits_for, round_certified
+from lsqverify.exact.rounding import bits_for
+from lsqverify.kernel.linear import Enclosure
 from lsqverify.kernel.solution import Solution
 from lsqverify.problem.problem import Problem
-from lsqverify.references.row_values import RowValues
+from lsqverify.references.row_values import RowMatrix, RowValues
 from lsqverify.references.solution import solution_of
 
 Rows = Indices | slice
-_ENTRY_BYTES = 500
-"""At the peak of certifying one entry of a matrix."""
 
 
 class RowResults:
@@ -38,12 +36,12 @@ class RowResults:
         self.problem, self.digits = problem, digits
         self._bits = bits_for(digits)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.problem, self.digits)
+
     @cached_property
     def _solution(self) -> Solution:
         return solution_of(self.problem)
-
-    def _certify_all(self, bounds: Callable[[Bits], Iterable[Bounds]]) -> tuple[Certified, ...]:
-        return settle(lambda bits: round_certified(bounds(bits), self._bits), self._bits)
 
     def _coef(self, bits: Bits) -> Balls:
         return self._solution.minimiser.enclose(bits)
@@ -59,14 +57,6 @@ class RowResults:
     def design(self) -> ExactMatrix:
         return self.problem.observations.design(self.problem.intercept)
 
-    def _weighted(self, balls: Balls, rows: Rows = slice(None)) -> Balls:
-        """Times the weights of these rows, along the last axis."""
-        if (weights := self.problem.observations.weights) is None:
-            return balls
-        integers, (unit,) = weights.integers
-        factors = integers[rows, 0]
-        return Balls(balls.mid * factors, balls.radius * factors, balls.unit * unit)
-
     @cached_property
     def fitted(self) -> RowValues:
         return RowValues(
@@ -75,10 +65,8 @@ class RowResults:
         )
 
     def residual_balls(self, rows: Rows, bits: Bits) -> Balls:
-        both, coef = (
-            ExactMatrix.hstack([self.design, self.problem.observations.y]),
-            self._coef(bits),
-        )
+        both = ExactMatrix.hstack([self.design, self.problem.observations.y])
+        coef = self._coef(bits)
         signed = Balls.around(np.append(-coef.centres(), ONE), np.append(coef.radii(), ZERO))
         return forms(both.take_rows(rows), signed, bits)
 
@@ -87,64 +75,58 @@ class RowResults:
         """y − fitted, unweighted."""
         return RowValues(self.residual_balls, self._bits)
 
-    def _solved_rows(self, what: str, bits: Bits) -> tuple[Integers, Balls, Rational]:
-        """Integer rows Z, a matrix S with Z·S = X·H⁻¹·Xᵀ, and the unit of Z."""
-        self._require_linear(what)
+    @cached_property
+    def _spanning_design(self) -> ExactMatrix | None:
+        """The columns of X that the kernel's H is formed from. None if all of X is zero."""
         span = self._solution.span
-        (integers, units), equations = span.reduced(self.design).integers, span.equations
-        matrix = equations.system.matrix
-        multiples, unit = over_common_denominator(units[equations.used] / matrix.row_units)
-        rows = integers[:, equations.used] * multiples
-        solved = equations.system.inverse(bits).mapped(rows).transposed()
-        return rows, solved.scaled(unit * unit / matrix.scale), unit
+        design, used = span.reduced(self.design), span.equations.used
+        return design.take_columns(used) if len(used) else None
+
+    def _weighted_forms(self, factors: Enclosure, rows: Rows, bits: Bits) -> Balls:
+        """w·xᵀf, or w·xᵀFx for a matrix of factors, on these rows."""
+        weights, design = self.problem.observations.weights, self._spanning_design
+        if design is None:
+            return Balls.exactly(filled(self.problem.rows)[rows])
+        balls = forms(design.take_rows(rows), factors(bits), bits)
+        if weights is None:
+            return balls
+        integers, (unit,) = weights.integers
+        multiples = integers[rows, 0]
+        return Balls(balls.mid * multiples, balls.radius * multiples, balls.unit * unit)
 
     def leverage_balls(self, rows: Rows, bits: Bits) -> Balls:
         self._require_linear("The hat matrix is")
-        span = self._solution.span
-        design, used = span.reduced(self.design).take_rows(rows), span.equations.used
-        if not len(used):
-            return Balls.exactly(filled(design.rows))
-        return self._weighted(
-            forms(design.take_columns(used), span.equations.inverse(bits), bits), rows
-        )
+        return self._weighted_forms(self._solution.span.equations.inverse, rows, bits)
 
     @cached_property
     def leverages(self) -> RowValues:
         """The diagonal of the hat matrix."""
         return RowValues(self.leverage_balls, self._bits)
 
+    def _map_from_y(self, height: int, form: Callable[[int], Rationals]) -> RowMatrix:
+        """Its row i is form(i)ᵀ·H⁻·Xᵀ·W."""
+
+        def row(i: int) -> RowValues:
+            equations = self._solution.span.equations
+            solved = equations.system.solve(form(i)[equations.used])
+            return RowValues(partial(self._weighted_forms, solved), self._bits)
+
+        return RowMatrix(height, row)
+
     @cached_property
-    def hat_matrix(self) -> tuple[tuple[Certified, ...], ...]:
+    def hat_matrix(self) -> RowMatrix:
         """The matrix that takes y to the fitted values, less a prior's share."""
-        remedy = "Use `leverages` for its diagonal."
-        limits.require_at_most(
-            self.problem.rows, limits.SYSTEM_SIZE, "The hat matrix's order", remedy
-        )
-        limits.require_memory(_ENTRY_BYTES * self.problem.rows**2, "The hat matrix")
-
-        def bounds(bits: Bits) -> Iterable[Bounds]:
-            rows, solved, _ = self._solved_rows("The hat matrix is", bits)
-            return self._weighted(solved.mapped(rows)).bounds()
-
-        return tuple(map(tuple, as_matrix(self._certify_all(bounds), self.problem.rows)))
+        self._require_linear("The hat matrix is")
+        rows, remedy = self.problem.rows, "Use `leverages` for its diagonal."
+        limits.require_at_most(rows, limits.SYSTEM_SIZE, "The hat matrix's order", remedy)
+        design = self._solution.span.reduced(self.design)
+        return self._map_from_y(rows, lambda i: design.take_rows(slice(i, i + 1)).rationals()[0])
 
     @cached_property
-    def pseudoinverse(self) -> tuple[tuple[Certified, ...], ...]:
+    def pseudoinverse(self) -> RowMatrix:
         """The matrix that takes y to the reference's coefficients, less a prior's share.
 
         With no weights, penalty or dependent intercept, it is the Moore-Penrose inverse.
         """
-        entries = self.problem.rows * self.problem.columns
-        limits.require_memory(_ENTRY_BYTES * entries, "The pseudoinverse")
-
-        def bounds(bits: Bits) -> Iterable[Bounds]:
-            _, solved, unit = self._solved_rows("The pseudoinverse is", bits)
-            span = self._solution.span
-            factors = 1 / (span.equations.system.matrix.row_units * unit)
-            return span.expanded(self._weighted(solved), factors).bounds()
-
-        return tuple(map(tuple, as_matrix(self._certify_all(bounds), self.problem.rows)))
-
-
-def as_matrix(entries: tuple[Certified, ...], width: int) -> np.ndarray:
-    return objects(entries).reshape(-1, width)
+        self._require_linear("The pseudoinverse is")
+        return self._map_from_y(self.problem.columns, self._solution.span.coefficient_form)

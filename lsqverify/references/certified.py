@@ -42,9 +42,6 @@ class Reference(Statistics, Displayed):
     def _solve(self) -> Sequence[Mpf]:
         return each_of(self._solution.rounded(self._bits), lambda entry: entry.value)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.problem, self.digits)
-
     @property
     def names(self) -> tuple[str, ...]:
         return self.problem.names
@@ -150,22 +147,13 @@ class Reference(Statistics, Displayed):
     def __str__(self) -> str:
         problem, rank = self.problem, self.reported_rank
         abridged = problem.sparse and problem.columns > _LISTED
-        first = slice(_LISTED)
-        labelled = (
-            list(zip(self.names[first], self.decimals()[first], strict=True))
-            if abridged
-            else self.labelled()
-        )
+        if abridged:
+            labelled = list(zip(self.names[:_LISTED], self.decimals()[:_LISTED], strict=True))
+        else:
+            labelled = self.labelled()
         width = max(len(name) for name, _ in labelled)
-        lines = [
-            f"Model: {problem.describe()}; {problem.rows:,} rows, "
-            + (
-                f"{problem.columns} columns."
-                if rank is None
-                else f"rank {rank} of {problem.columns}."
-            ),
-            self.summary(),
-        ]
+        size = f"{problem.columns} columns" if rank is None else f"rank {rank} of {problem.columns}"
+        lines = [f"Model: {problem.describe()}; {problem.rows:,} rows, {size}.", self.summary()]
         for name, value in labelled:
             lines.append(f"  {name:<{width}}  {value if value[0] == '-' else ' ' + value}")
         if abridged:

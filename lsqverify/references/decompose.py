@@ -4,29 +4,22 @@ These are accurate measurements, not enclosures: nothing that is certified depen
 """
 
 import math
-from collections.abc import Callable
-from functools import cache
 
 import numpy as np
 
 from lsqverify import limits
 from lsqverify.exact.numbers import (
-    ONE,
     Floats,
-    Integers,
     Rationals,
-    filled,
     for_each,
     log2,
-    multiply,
-    objects,
-    power_of_two,
-    rough_root,
+    unit_vector,
 )
 from lsqverify.exact.scaled import ScaledMatrix
 from lsqverify.problem.objective import objective_of
 from lsqverify.problem.problem import Problem
 from lsqverify.propose.floats import unit_gram, unit_rows
+from lsqverify.references.graded_spectrum import graded_spectrum, log_norms_of
 from lsqverify.references.solution import solution_of, sparse_solution_of
 from lsqverify.references.sparse_spectrum import SparseSpectrum
 from lsqverify.references.spectrum import Spectrum, WideRidgeSpectrum
@@ -39,10 +32,14 @@ _LOG_NORM_DRIFT = 1e-11
 """A column whose log₂ norm moves further in floats has underflowed, from weights far apart."""
 _SLIGHTEST_RIDGE = 1e-11
 """A smaller entry of the ridge rows, beside columns of unit norm, is too slight for floats."""
-_CLEAR_BITS = 50
-"""A singular value of so many bits is far above the unit that fixed point loses."""
-_LEAST_RANK_TO_HIDE, _HIDING_CONDITION = 5, 1e4
-"""From this rank, a triangle so ill-conditioned shows that pivoting hid a singular value."""
+_FLOAT_DIGITS = 15
+"""Of the largest singular value, in a decomposition in floats."""
+_FEWEST_DIGITS = 2
+"""That a large problem settles for, rather than take minutes in fixed point."""
+_LARGE_GRAM_DIGITS = 4
+"""Likewise from the Gram matrix, whose least eigenvalue is soon lost in floats."""
+_BEFORE_ROWS_DIGITS = 7
+"""With fewer from the Gram matrix, the rows are decomposed instead."""
 
 
 def whole_hessian(problem: Problem) -> ScaledMatrix:
@@ -78,12 +75,10 @@ def _problem_spectrum(problem: Problem, scaled: bool, digits: int) -> Spectrum:
     if solution.row_space and not problem.model.has_quadratic_penalty:
 
         def column(j: int) -> Rationals:
-            unit_vector = filled(problem.columns)
-            unit_vector[j] = ONE
-            return objective.times(unit_vector)
+            return objective.times(unit_vector(problem.columns, j))
 
-        found = _from_rows(problem, rank, scaled, digits if quick else 2)
-        return found or _from_factor(objective.squares, column, rank, scaled)
+        found = _from_rows(problem, rank, scaled, digits if quick else _FEWEST_DIGITS)
+        return found or graded_spectrum(objective.squares, column, rank, scaled)
     space = solution.row_space
     if space and space.holds_the_minimiser and problem.columns > _DENSE_RIDGE_COLUMNS:
         found = _of_wide_ridge(problem, scaled)
@@ -93,9 +88,9 @@ def _problem_spectrum(problem: Problem, scaled: bool, digits: int) -> Spectrum:
     if quick or not problem.has_rows:
         return matrix_spectrum(hessian, rank, scaled, digits)
     return (
-        _from_floats(hessian, rank, scaled, min(digits, 7))
-        or _from_rows(problem, rank, scaled, 2)
-        or _from_factor(objective.squares, hessian.column, rank, scaled)
+        _from_floats(hessian, rank, scaled, min(digits, _BEFORE_ROWS_DIGITS))
+        or _from_rows(problem, rank, scaled, _FEWEST_DIGITS)
+        or graded_spectrum(objective.squares, hessian.column, rank, scaled)
     )
 
 
@@ -104,8 +99,8 @@ def matrix_spectrum(gram: ScaledMatrix, rank: int, scaled: bool, digits: int) ->
     if not rank:
         return _nothing(len(gram.stored))
     quick = _is_quick(rank, len(gram.stored))
-    found = _from_floats(gram, rank, scaled, digits if quick else min(digits, 4))
-    return found or _from_factor(gram.diagonal(), gram.column, rank, scaled)
+    found = _from_floats(gram, rank, scaled, digits if quick else min(digits, _LARGE_GRAM_DIGITS))
+    return found or graded_spectrum(gram.diagonal(), gram.column, rank, scaled)
 
 
 def _nothing(columns: int) -> Spectrum:
@@ -116,19 +111,15 @@ def _is_quick(rank: int, columns: int) -> bool:
     return rank * rank * columns <= _QUICK_WORK
 
 
-def _log_norms(squares: Rationals) -> Floats:
-    return np.array([log2(square) / 2 for square in squares])
-
-
 def _float_digits(largest: float, least: float) -> float:
     """Of the least value of a decomposition in floats."""
-    return 15 + math.log10(least / largest) if least > 0 else 0
+    return _FLOAT_DIGITS + math.log10(least / largest) if least > 0 else 0
 
 
 def _from_floats(gram: ScaledMatrix, rank: int, scaled: bool, digits: int) -> Spectrum | None:
     floats, top = unit_gram(gram), 0.0
     if not scaled:
-        log_norms = _log_norms(gram.diagonal())
+        log_norms = log_norms_of(gram.diagonal())
         top = log_norms.max()
         floats *= np.exp2(np.add.outer(log_norms - top, log_norms - top))
     values, vectors = np.linalg.eigh(floats)
@@ -142,7 +133,7 @@ def _float_rows(problem: Problem, scaled: bool) -> tuple[Floats, Floats, float] 
     if problem.model.tikhonov or problem.is_generalised:
         return None
     data, objective = problem.observations, objective_of(problem)
-    design, log_norms = data.design(problem.intercept), _log_norms(objective.squares)
+    design, log_norms = data.design(problem.intercept), log_norms_of(objective.squares)
     rows, diagonal, rounded = unit_rows(design, data.weights, for_each(log2, objective.ridge))
     if (abs(rounded - log_norms) > _LOG_NORM_DRIFT)[np.isfinite(log_norms)].any():
         return None
@@ -164,7 +155,11 @@ def _of_wide_ridge(problem: Problem, scaled: bool) -> Spectrum | None:
     values = np.linalg.svd(np.vstack([rows @ basis, diagonal[:, None] * basis]), compute_uv=False)
     values = -np.sort(-np.append(values, np.full(problem.columns - len(values), diagonal[-1])))
     reached = _float_digits(values[0], values[-1])
-    return Spectrum(np.log2(values) + top, basis[:, :0], reached) if reached >= 2 else None
+    return (
+        Spectrum(np.log2(values) + top, basis[:, :0], reached)
+        if reached >= _FEWEST_DIGITS
+        else None
+    )
 
 
 def _from_rows(problem: Problem, rank: int, scaled: bool, digits: int) -> Spectrum | None:
@@ -177,97 +172,3 @@ def _from_rows(problem: Problem, rank: int, scaled: bool, digits: int) -> Spectr
     if (reached := _float_digits(values[0], values[rank - 1])) < digits:
         return None
     return Spectrum(np.log2(values[:rank]) + top, vectors[:rank].T, reached)
-
-
-def _from_factor(
-    squares: Rationals, column: Callable[[int], Rationals], rank: int, scaled: bool
-) -> Spectrum:
-    """Pivoted Cholesky in long fixed point leaves a graded factor that floats can hold.
-
-    It needs the Gram matrix's diagonal, and only `rank` of its columns.
-    """
-    # Scaling a column by a rounded factor moves no singular value by more than that rounding.
-    factors = objects([1 / rough_root(s) if scaled and s else ONE for s in squares])
-    levels = np.sort(_log_norms(squares * factors * factors))
-    gram_column = cache(lambda j: column(j) * factors * factors[j])
-
-    def attempt(shift: int) -> Spectrum | None:
-        def fixed(values: Rationals) -> Integers:
-            return objects([int(value.floor()) for value in values * power_of_two(2 * shift)])
-
-        diagonal = fixed(squares * factors * factors)
-        return _fixed_point_spectrum(diagonal, lambda j: fixed(gram_column(j)), rank)
-
-    bits = 150 + int(levels[-1] - levels[-rank])
-    while True:
-        shift = bits - int(levels[-1])
-        found = attempt(shift)
-        if found and found.log_values[-1] > _CLEAR_BITS:
-            return Spectrum(found.log_values - shift, found.vectors)
-        bits *= 2
-
-
-def _fixed_point_spectrum(
-    diagonal: Integers, column: Callable[[int], Integers], rank: int
-) -> Spectrum | None:
-    vectors = None
-    for _ in range(8):
-        factor = _pivoted_cholesky(diagonal, column, rank)
-        if factor is None:
-            return None
-        pivots = abs(factor).max(axis=1)
-        basis, triangle = np.linalg.qr((factor / pivots[:, None]).astype(np.float64).T)
-        found = _graded_svd(np.array([math.log2(pivot) for pivot in pivots]), triangle)
-        vectors = basis @ found.vectors if vectors is None else vectors
-        if rank < _LEAST_RANK_TO_HIDE or np.linalg.cond(triangle) < _HIDING_CONDITION:
-            break
-        # Pivoting hid a small singular value, as on Kahan's matrix. RRᵀ has the same ones.
-        gram = multiply(factor, factor.T)
-        diagonal, column = gram.diagonal(), gram.__getitem__
-    assert vectors is not None
-    return Spectrum(found.log_values, vectors)
-
-
-def _pivoted_cholesky(
-    diagonal: Integers, column: Callable[[int], Integers], rank: int
-) -> Integers | None:
-    rows, pivots = np.zeros((rank, len(diagonal)), dtype=object), np.zeros(rank, dtype=object)
-    remaining = np.arange(len(diagonal))
-    # Multipliers are as long as the entries, so that each step loses about one unit of the Gram.
-    spare = diagonal.max().bit_length()
-    for k in range(rank):
-        place = int(diagonal.argmax())
-        j = int(remaining[place])
-        multipliers = (rows[:k, j] << spare) // pivots[:k]
-        row = column(j)[remaining] - (multipliers.dot(rows[:k, remaining]) >> spare)
-        if row[place] < 1 << (2 * _CLEAR_BITS):
-            return None
-        rows[k, remaining], pivots[k] = row, row[place]
-        diagonal = np.delete(diagonal - row * row // row[place], place)
-        remaining = np.delete(remaining, place)
-    factor: Integers = rows // objects([math.isqrt(pivot) for pivot in pivots])[:, None]
-    return factor
-
-
-def _graded_svd(log_scales: Floats, triangle: Floats) -> Spectrum:
-    """Of diag(2^log_scales)·triangleᵀ by one-sided Jacobi, a float's range at a time."""
-    from scipy.linalg.lapack import dgejsv
-
-    size = len(log_scales)
-    log_values, vectors, start = np.zeros(size), np.zeros((size, size)), 0
-    while start < size:
-        depth = log_scales[start] - log_scales
-        # Rows that are 2^150 away in size do not affect each other's singular values.
-        near = slice(int((depth < -150).sum()), int((depth <= 450).sum()))
-        stop = max(start + 1, int((depth <= 300).sum()))
-        values, left, _, work, _, _ = dgejsv(
-            triangle[near, near] * np.exp2(-depth[near]), joba=0, jobv=3, jobr=0, jobt=0, jobp=0
-        )
-        taken = slice(start - near.start, stop - near.start)
-        with np.errstate(divide="ignore"):
-            log_values[start:stop] = (
-                np.log2(values[taken] * (work[0] / work[1])) + log_scales[start]
-            )
-        vectors[near, start:stop] = left[:, taken]
-        start = stop
-    return Spectrum(log_values, vectors)

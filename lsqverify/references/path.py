@@ -130,10 +130,8 @@ def _known(point: Point, bits: Bits) -> Point:
 
 def _enclosed_breakpoints(problem: Problem) -> Iterator[Breakpoint]:
     columns = Columns(problem.derived(exact_objective))
-    stretch, level = (
-        Stretch(columns, np.zeros(problem.columns, int)),
-        None,
-    )
+    stretch = Stretch(columns, np.zeros(problem.columns, int))
+    level = None
     while True:
         event, level = stretch.end(level)
         enclose = partial(_end_of, stretch.unsolved(), event)

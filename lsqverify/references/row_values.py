@@ -1,16 +1,23 @@
 """A certified number for each row, rounded only when it is read."""
 
-from collections.abc import Callable, Iterable, Sequence
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any, TypeVar
 
 import numpy as np
 
+from lsqverify import limits
 from lsqverify.exact.enclosures import GUARD_BITS, Balls, Bits, Bounds, Undecided, settle
 from lsqverify.exact.numbers import Floats, Indices, binary_exponent, power_of_two
 from lsqverify.exact.rounding import Certified, round_certified, round_floats
 from lsqverify.lazy import BATCH, LazySequence
 
 T = TypeVar("T")
+_KEPT_ENTRIES = 1_000_000
+"""Of a matrix, as enclosures: about 150 MB."""
+_CERTIFIED_BYTES = 160
+"""Of one number of 50 digits."""
 
 
 class RowValues(LazySequence[Certified]):
@@ -60,6 +67,31 @@ class RowValues(LazySequence[Certified]):
         if dtype is None or np.dtype(dtype) == object:
             return super().__array__()
         return self.to_numpy().astype(dtype)
+
+
+class RowMatrix(LazySequence[RowValues]):
+    """Reads like a tuple of rows. Each is solved for when it is read, and the latest are kept."""
+
+    def __init__(self, height: int, row: Callable[[int], RowValues]) -> None:
+        self.shape = height, len(row(0))
+        self._row = lru_cache(max(1, _KEPT_ENTRIES // self.shape[1]))(row)
+        super().__init__(height, lambda rows: list(map(self._row, rows.tolist())))
+
+    def __iter__(self) -> Iterator[RowValues]:
+        return map(self._row, range(len(self)))
+
+    def to_numpy(self) -> Floats:
+        """Each true value, correctly rounded to float64."""
+        return np.asarray(self, np.float64)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        kind, entries = np.dtype(dtype or object), math.prod(self.shape)
+        size = _CERTIFIED_BYTES if kind.hasobject else kind.itemsize
+        limits.require_memory(size * entries, f"An array of {entries:,} entries")
+        array = np.empty(self.shape, kind)
+        for i, row in enumerate(self):
+            array[i] = np.asarray(row, kind)
+        return array
 
 
 def _plain_floats(mid: np.ndarray, radius: np.ndarray, unit: Any) -> Floats:

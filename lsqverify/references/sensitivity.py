@@ -69,7 +69,7 @@ class ScaledSolution:
         self.scales = objects([rough_root(square / y_square) for square in self.squares])
 
     def _solve(self, bits: int) -> None:
-        self.coef, box = self._reference(bits), self.problem.model.box
+        self.coef, box = solution_of(self.problem).approximation(bits), self.problem.model.box
         # A bound such as 1/10 is exact in the minimiser, and was rounded with it.
         for bound, given in ((box.lower, box.has_lower), (box.upper, box.has_upper)):
             for j in np.flatnonzero(given):
@@ -87,9 +87,6 @@ class ScaledSolution:
         model, left = self.problem.model, max(self.smooth_value, self.objective.yy)
         zero_is_allowed = not model.equalities and model.box.contains(self.coef * 0)
         return terms if left < _CANCELLED * terms and not zero_is_allowed else self.smooth_value
-
-    def _reference(self, bits: int) -> Rationals:
-        return solution_of(self.problem).approximation(bits)
 
     def scaled_gradient(self, gradient: Rationals) -> Floats:
         return to_floats(gradient / (np.where(self.present, self.scales, ONE) * self.y_square))
@@ -228,10 +225,8 @@ class Bounds:
         """What a covariance and equalities add to the two terms."""
         if whitening := solution.whitening:
             gain, gains = whitening.gains(self.spectrum, self.roots)
-            self.added_data, self.added_residual = (
-                gain * whitening.data_term,
-                whitening.residual_term,
-            )
+            self.added_data = gain * whitening.data_term
+            self.added_residual = whitening.residual_term
             self.each += gains * whitening.data_term
         moved = fit_moved = 0.0
         if restriction := self.restriction:
@@ -252,10 +247,8 @@ class Bounds:
 
     def cover(self, other: "Bounds") -> None:
         self.each, self.fit = np.maximum(self.each, other.each), max(self.fit, other.fit)
-        self.forward, self.squared = (
-            max(self.forward, other.forward),
-            max(self.squared, other.squared),
-        )
+        self.forward = max(self.forward, other.forward)
+        self.squared = max(self.squared, other.squared)
         self.added_residual = max(self.added_residual, other.added_residual)
 
     def in_range(self, vector: Floats) -> Floats:

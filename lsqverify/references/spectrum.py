@@ -121,10 +121,8 @@ class WideRidgeSpectrum(Spectrum):
         # Those differences cancel at a high leverage, which at most 2n columns have.
         high = np.flatnonzero(leverages > 0.5)
         columns = self._inverse_times((np.arange(self.rank)[:, None] == high).astype(float))
-        diagonal[high], norms[high] = (
-            columns[high, range(len(high))],
-            np.linalg.norm(columns, axis=0),
-        )
+        diagonal[high] = columns[high, range(len(high))]
+        norms[high] = np.linalg.norm(columns, axis=0)
         return np.sqrt(diagonal), norms
 
     def shifted_norm(self, vector: Floats, factor: float, shift: float) -> float:

@@ -3,12 +3,20 @@
 import math
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
+from typing import Any
 
 from lsqverify.errors import UndefinedError
-from lsqverify.references.inference.estimators import OVER_ALL_ROWS, OVER_ROWS
+from lsqverify.references.inference.estimators import (
+    FROM_MOMENTS,
+    OVER_ALL_ROWS,
+    OVER_ROWS,
+    require_matching_keywords,
+)
+from lsqverify.references.inference.groups import group_codes
 from lsqverify.references.inference.table import Inference
 from lsqverify.references.statistics import Statistics
-from lsqverify.verdicts.claims import Declared
+from lsqverify.verdicts.claims import Claims, Declared
 
 STAR_LEGENDS = (
     (("***", "0.01"), ("**", "0.05"), ("*", "0.1")),
@@ -18,6 +26,27 @@ STAR_LEGENDS = (
 _MOST_LAGS = 24
 _LAG_SEARCH_CELLS = 200_000
 """Each number of lags takes a pass over the design, so for a large one they must be given."""
+
+
+def with_errors(claims: Claims, errors: str | None, groups: Any, lags: int | None) -> Claims:
+    """With the kind of errors that a caller states. Groups and lags each imply theirs."""
+    if errors is None:
+        if groups is None and lags is None:
+            return claims
+        errors = "HAC" if groups is None else "cluster"
+    require_matching_keywords(errors, groups, lags)
+    ways = [] if groups is None else group_codes(groups, claims.problem.rows, slice(None))
+    declared = replace(claims.declared, errors=(errors,), groups=tuple(ways), lags=lags, doubt=None)
+    return replace(claims, declared=declared)
+
+
+def doubt_about(claims: Claims) -> str | None:
+    """Why errors that match no convention may still be right."""
+    problem, declared = claims.problem, claims.declared
+    may_be_robust = any(kind not in FROM_MOMENTS for kind in declared.errors)
+    if may_be_robust and not (problem.has_rows or problem.absorbed):
+        return declared.doubt or "they are not classical errors, and robust ones need the rows"
+    return declared.doubt
 
 
 def conventions(statistics: Statistics, declared: Declared) -> Iterator[list[Inference]]:

@@ -28,7 +28,7 @@ from lsqverify.verdicts.cells import (
     unchecked,
 )
 from lsqverify.verdicts.claims import CellCheck, Claims, StandardErrors, Stated, TableCheck
-from lsqverify.verdicts.conventions import STAR_LEGENDS, conventions, with_any_lags
+from lsqverify.verdicts.conventions import STAR_LEGENDS, conventions, doubt_about, with_any_lags
 from lsqverify.verdicts.fit_values import FitValues, possible_habits
 from lsqverify.verdicts.kinds import STANDARD_ERRORS, TESTS_OF_TERMS, Kind
 from lsqverify.verdicts.tally import figures_of, notes_on
@@ -142,7 +142,8 @@ def _rank(cells: Sequence[CellCheck]) -> tuple[int, float]:
 
 class _Checker:
     def __init__(self, claims: Claims, measurement: Measurement, promised: float | None) -> None:
-        self._declared, self._measurement, self._promised = claims.declared, measurement, promised
+        self._declared = replace(claims.declared, doubt=doubt_about(claims))
+        self._measurement, self._promised = measurement, promised
         self._statistics = Statistics(claims.problem, _DIGITS)
         self._rounding = Rounding(measurement)
 

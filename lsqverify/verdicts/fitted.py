@@ -12,15 +12,12 @@ from flint import fmpq_poly
 from lsqverify.errors import InputError
 from lsqverify.exact.numbers import rational, to_float
 from lsqverify.problem.problem import Problem
-from lsqverify.references.solution import solution_of
 from lsqverify.verdicts.claims import Claims
-from lsqverify.verdicts.ordering import in_model_order, order_of
-from lsqverify.verdicts.results import is_result, require_least_squares, with_figures
+from lsqverify.verdicts.ordering import in_model_order
+from lsqverify.verdicts.results import from_result, is_result, kinds_of
 from lsqverify.verdicts.scikit_learn import (
     from_estimator,
     from_steps,
-    kinds_of,
-    no_intercept,
     penalty_for_each_target,
     steps_of,
 )
@@ -40,7 +37,7 @@ def unpack(problem: Problem, answer: Any) -> Claims:
     if hasattr(answer, "get_params") and hasattr(answer, "fit"):
         return from_estimator(problem, answer)
     if is_result(answer):
-        return _statsmodels_result(problem, answer)
+        return from_result(problem, answer)
     if "OptimizeResult" in kinds_of(answer):
         return unpack(problem, answer.x)
     if "ABCPolyBase" in kinds_of(answer):
@@ -97,35 +94,3 @@ def _estimator_for_each_output(problem: Problem, estimators: Sequence[Any]) -> C
     return Claims(
         problem.replace(**vars(first.settings)), np.column_stack([c.coef for c in claims])
     )
-
-
-def _statsmodels_result(problem: Problem, result: Any) -> Claims:
-    model = result.model
-    require_least_squares(result)
-    if "Regularized" in type(result).__name__ and problem.model.is_plain:
-        raise InputError(
-            "The result of fit_regularized does not keep its penalty. State it in the Problem, as "
-            "ridge= or lasso=."
-        )
-    labels, coef = list(model.exog_names), np.asarray(result.params)
-    # Not k_constant, which is whatever the caller said in hasconst.
-    ones = np.flatnonzero((model.exog == 1).all(axis=0))
-    without = problem.replace(intercept=False) if len(problem.slopes) else None
-    # The constant is the intercept unless the Problem's own columns hold or span it.
-    if without and len(coef) == without.columns and _same_span(problem, without):
-        problem = without
-    elif len(ones):
-        problem = problem.replace(intercept=True)
-        labels[ones[0]] = "intercept"
-    elif problem.intercept:
-        raise no_intercept(type(model).__name__)
-    if problem.schema.weighting is None and np.any(model.weights != 1):
-        problem = problem.replace(weights=model.weights)
-    as_given = not problem.intercept and len(ones) and len(coef) == problem.columns
-    named = not as_given or set(labels) == set(problem.names)
-    order = order_of(labels, problem.names) if named else list(range(len(coef)))
-    return with_figures(Claims(problem, coef[order]), result, order)
-
-
-def _same_span(problem: Problem, without: Problem) -> bool:
-    return not problem.intercept or solution_of(problem).rank == solution_of(without).rank

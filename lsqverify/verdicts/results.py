@@ -1,4 +1,4 @@
-"""The figures that a statsmodels result holds beside its coefficients."""
+"""The problem that a statsmodels result solved, its answer and its other figures."""
 
 import math
 import warnings
@@ -14,8 +14,10 @@ from lsqverify.exact.numbers import rational
 from lsqverify.problem.problem import Problem
 from lsqverify.references.inference.estimators import USUAL_CLUSTERED
 from lsqverify.references.inference.groups import group_codes
+from lsqverify.references.solution import solution_of
 from lsqverify.verdicts.claims import HETEROSKEDASTIC, Claims, Declared, Stated
 from lsqverify.verdicts.kinds import Kind
+from lsqverify.verdicts.ordering import order_of
 
 STATSMODELS = Declared(usual_dof=True, wald=True, count_variance=False)
 _LEVEL = Decimal("0.95")
@@ -54,13 +56,23 @@ def of_statsmodels(cov_type: str, declared: Declared) -> Declared:
     return replace(declared, errors=(), doubt=f"errors of the type {cov_type!r} are not supported")
 
 
+def kinds_of(model: object) -> set[str]:
+    return {kind.__name__ for kind in type(model).__mro__}
+
+
+def no_intercept(name: str) -> InputError:
+    return InputError(
+        f"The Problem has an intercept, and the {name} was fitted without one. Fit it with one, "
+        "or give the Problem intercept=False."
+    )
+
+
 def is_result(answer: Any) -> bool:
     return hasattr(answer, "params") and hasattr(answer, "model")
 
 
-def require_least_squares(result: Any) -> None:
-    model = result.model
-    kinds = [kind.__name__ for kind in type(model).__mro__]
+def _require_least_squares(result: Any) -> None:
+    model, kinds = result.model, kinds_of(result.model)
     if "GLS" in kinds:
         raise InputError(
             "A GLS result is not read whole. Give the Problem its sigma as covariance=, and check "
@@ -83,7 +95,7 @@ def own_problem(result: Any) -> Problem:
             "check takes a Problem and an answer. Only a statsmodels result, which keeps its own "
             "data, can stand alone."
         )
-    require_least_squares(result)
+    _require_least_squares(result)
     model = result.model
     ones = np.flatnonzero((model.exog == 1).all(axis=0))[: model.exog.shape[1] - 1][:1]
     names = [name for j, name in enumerate(model.exog_names) if j not in ones]
@@ -92,7 +104,39 @@ def own_problem(result: Any) -> Problem:
     )
 
 
-def with_figures(claims: Claims, result: Any, order: Sequence[int]) -> Claims:
+def from_result(problem: Problem, result: Any) -> Claims:
+    model = result.model
+    _require_least_squares(result)
+    if "Regularized" in type(result).__name__ and problem.model.is_plain:
+        raise InputError(
+            "The result of fit_regularized does not keep its penalty. State it in the Problem, as "
+            "ridge= or lasso=."
+        )
+    labels, coef = list(model.exog_names), np.asarray(result.params)
+    # Not k_constant, which is whatever the caller said in hasconst.
+    ones = np.flatnonzero((model.exog == 1).all(axis=0))
+    without = problem.replace(intercept=False) if len(problem.slopes) else None
+    # The constant is the intercept unless the Problem's own columns hold or span it.
+    if without and len(coef) == without.columns and _same_span(problem, without):
+        problem = without
+    elif len(ones):
+        problem = problem.replace(intercept=True)
+        labels[ones[0]] = "intercept"
+    elif problem.intercept:
+        raise no_intercept(type(model).__name__)
+    if problem.schema.weighting is None and np.any(model.weights != 1):
+        problem = problem.replace(weights=model.weights)
+    as_given = not problem.intercept and len(ones) and len(coef) == problem.columns
+    named = not as_given or set(labels) == set(problem.names)
+    order = order_of(labels, problem.names) if named else list(range(len(coef)))
+    return _with_figures(Claims(problem, coef[order]), result, order)
+
+
+def _same_span(problem: Problem, without: Problem) -> bool:
+    return not problem.intercept or solution_of(problem).rank == solution_of(without).rank
+
+
+def _with_figures(claims: Claims, result: Any, order: Sequence[int]) -> Claims:
     """`order` has each coefficient's place in the result."""
     if getattr(result, "cov_type", None) is None or result.df_resid <= 0:
         return claims

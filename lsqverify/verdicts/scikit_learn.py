@@ -19,6 +19,7 @@ from lsqverify.problem.settings import Penalty
 from lsqverify.references.sensitivity import scaled_solution_of
 from lsqverify.verdicts.claims import Claims
 from lsqverify.verdicts.ordering import order_of
+from lsqverify.verdicts.results import kinds_of, no_intercept
 
 _RIDGES = {"Ridge", "RidgeCV"}
 _ELASTIC_NETS = {"ElasticNet", "ElasticNetCV", "LassoCV", "LassoLars", "LassoLarsCV"}
@@ -138,10 +139,6 @@ def _features(problem: Problem) -> list[str]:
     return [problem.names[j] for j in problem.slopes]
 
 
-def kinds_of(model: object) -> set[str]:
-    return {kind.__name__ for kind in type(model).__mro__}
-
-
 def penalty_for_each_target(name: str) -> InputError:
     return InputError(
         f"The {name} has a penalty for each target, and a Problem has the same for all. Check each "
@@ -166,13 +163,6 @@ def _place_of_ones(problem: Problem, coef: Any, intercept: Any, labels: Any) -> 
 
     nearest = int(np.argmin(abs(intercept + coef - scaled_solution_of(problem).rounded[0])))
     return min((0, len(coef) - 1, nearest), key=misfit)
-
-
-def no_intercept(name: str) -> InputError:
-    return InputError(
-        f"The Problem has an intercept, and the {name} was fitted without one. Fit it with one, "
-        "or give the Problem intercept=False."
-    )
 
 
 def _penalties(problem: Problem, estimator: Any, kinds: set[str]) -> tuple[Fraction, Fraction]:

@@ -6,7 +6,9 @@ from lsqverify.phrases import joined
 from lsqverify.verdicts.claims import CellCheck, Declared, FigureCheck
 from lsqverify.verdicts.kinds import OTHER_COLUMNS, STANDARD_ERRORS, TESTS_OF_TERMS, Kind
 
-_OTHER_ERRORS = " For clustered or Newey-West errors, give --cluster or --lags."
+_OTHER_ERRORS = (
+    " For clustered or Newey-West errors, give --cluster or --lags, or in Python groups= or lags=."
+)
 _NAMED = 40
 """Wrong numbers that the text names one by one."""
 

@@ -9,6 +9,7 @@ from lsqverify.errors import UndefinedError
 from lsqverify.exact.numbers import ONE, ZERO, Rational, rational, rough_root, to_float
 from lsqverify.grading.measurement import Measurement
 from lsqverify.references.inference.entries import Entry
+from lsqverify.references.inference.estimators import FROM_MOMENTS
 from lsqverify.references.inference.table import Inference
 from lsqverify.references.sensitivity import scaled_solution_of
 from lsqverify.verdicts.cells import Expected, bounded, value_of
@@ -68,7 +69,7 @@ class TermValues:
 
     def __init__(self, inference: Inference, rounding: Rounding, residual_dof: int) -> None:
         self.inference, self._rounding, self._dof = inference, rounding, residual_dof
-        self.is_robust = inference.errors not in ("classical", "known-sigma")
+        self.is_robust = inference.errors not in FROM_MOMENTS
         self._intervals: dict[Any, tuple[tuple[Entry, Entry], ...]] = {}
 
     def _error(self, j: int) -> Expected:

@@ -19,6 +19,7 @@ from lsqverify.phrases import joined
 from lsqverify.problem.formats import FLOAT64
 from lsqverify.problem.problem import as_problem
 from lsqverify.verdicts.claims import CellCheck, Claims, FigureCheck, StandardErrors, TableCheck
+from lsqverify.verdicts.conventions import with_errors
 from lsqverify.verdicts.figures import check_figures
 from lsqverify.verdicts.fitted import unpack
 from lsqverify.verdicts.kinds import COEFFICIENTS, STANDARD_ERRORS, Kind
@@ -337,6 +338,9 @@ def check(
     expect: str = grades.FORWARD_STABLE,
     promised_digits: float | None = None,
     std_errors: Any = None,
+    errors: str | None = None,
+    groups: Any = None,
+    lags: int | None = None,
 ) -> Verdict:
     """Judge an answer: an array, typed values, a mapping by name, or a fitted model.
 
@@ -344,6 +348,7 @@ def check(
     Coefficients are complex where the problem is, with a column for each output if it has several.
     `expect` is the lowest grade that passes. With `promised_digits`, an answer passes if every
     coefficient has that many correct digits, or as many as a stable solver is sure to get.
+    `errors`, `groups` and `lags` state the kind of standard errors, as in `Reference.inference`.
     """
     grades.require_expectation(expect, promised_digits)
     if coef is _ITS_OWN:
@@ -352,7 +357,7 @@ def check(
     if std_errors is not None:
         given = in_model_order(claims.problem, std_errors)
         claims = replace(claims, std_errors=given, declared=replace(claims.declared, doubt=None))
-    return judge(claims, precision, expect, promised_digits)
+    return judge(with_errors(claims, errors, groups, lags), precision, expect, promised_digits)
 
 
 def judge(

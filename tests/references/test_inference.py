@@ -1,6 +1,7 @@
 """Robust errors against their definitions in Fractions, and the whole table against statsmodels."""
 
 import math
+import pickle
 from fractions import Fraction
 
 import flint
@@ -173,10 +174,22 @@ def test_the_table_is_statsmodels(errors, options, theirs):
         ((table.f_statistic, f_p_value), (fit.fvalue, fit.f_pvalue)),
         ((anova.adjusted_r_squared, anova.model_ss), (fit.rsquared_adj, fit.ess)),
         ((anova.model_ms, anova.residual_ms), (fit.mse_model, fit.mse_resid)),
+        ((anova.total_ss, anova.total_ms), (fit.centered_tss, fit.mse_total)),
         ((anova.log_likelihood, anova.aic(), anova.bic()), (fit.llf, fit.aic, fit.bic)),
     ]
     for own, expected in pairs:
         np.testing.assert_allclose(np.array(own, float), np.array(expected, float), rtol=1e-9)
+
+
+def test_tables_survive_pickling():
+    X, y = hostile.gaussian(np.random.default_rng(0), 12, 2)
+    ref = lv.reference(lv.Problem(X, y, np.arange(12) % 5, intercept=True), 20)
+    two_ways = list("aabbccaabbcc"), np.arange(12) % 4
+    clustered = ref.inference("cluster", groups=two_ways).under("G/(G-1)", math.inf)
+    for table in (ref.inference(), ref.inference("HAC", lags=2), clustered):
+        p_values, copy = table.p_values, pickle.loads(pickle.dumps(table))
+        assert (copy.p_values, copy.describe()) == (p_values, table.describe())
+    assert pickle.loads(pickle.dumps(ref.anova(False))).total_ms == ref.anova(False).total_ms
 
 
 @pytest.mark.parametrize("dof", [1, 7, 10**6, math.inf])

@@ -9,6 +9,7 @@ from hostile import FAMILIES, draw, draw_small, name_of, problem_of
 from oracle import Oracle, exact, fractions
 
 import lsqverify as lv
+from lsqverify import limits
 from lsqverify.references.inference.entries import Undefined
 
 DIGITS = 30
@@ -127,6 +128,18 @@ def test_moments_give_all_that_needs_no_rows():
     for name in per_row:
         with pytest.raises(lv.UndefinedError, match="needs the rows"):
             getattr(moments, name)
+
+
+def test_a_hat_matrix_at_the_limit_is_solved_a_row_at_a_time():
+    x = np.arange(limits.SYSTEM_SIZE)
+    hat = lv.reference(lv.Problem(x, x % 3), 17).hat_matrix
+    squares = int(x @ x)
+    assert hat.shape == (len(x), len(x))
+    assert hat[-2].to_numpy().tolist() == [int(value * x[-2]) / squares for value in x]
+    assert exact(hat[3][7].lower) <= Fraction(21, squares) <= exact(hat[3][7].upper)
+    small = lv.reference(lv.Problem([1, 2], [0, 1]))
+    assert small.hat_matrix.to_numpy().tolist() == [[0.2, 0.4], [0.4, 0.8]]
+    assert small.pseudoinverse.to_numpy().tolist() == [[0.2, 0.4]]
 
 
 def test_an_aliased_entry_is_no_number():

@@ -43,6 +43,28 @@ def test_errors_of_two_kinds_do_not_pass_together():
     assert lv.check(PROBLEM, FIT.params, std_errors=mixed).std_errors.failing == (0,)
 
 
+def test_clustered_and_newey_west_errors_can_be_stated():
+    groups = np.arange(25) % 6
+    clustered = MODEL.fit(cov_type="cluster", cov_kwds={"groups": groups}).bse
+    lagged = MODEL.fit(cov_type="HAC", cov_kwds={"maxlags": 2}).bse
+    for errors, stated in ((clustered, {"groups": groups}), (lagged, {"lags": 2})):
+        assert "groups= or lags=" in str(lv.check(PROBLEM, FIT.params, std_errors=errors))
+        verdict = lv.check(PROBLEM, FIT.params, std_errors=errors, **stated)
+        assert verdict and verdict.checked == BOTH
+        assert not lv.check(PROBLEM, FIT.params, std_errors=FIT.bse, **stated)
+    assert not lv.check(PROBLEM, FIT.params, std_errors=FIT.bse, errors="HC1")
+    with pytest.raises(lv.InputError, match="needs groups="):
+        lv.check(PROBLEM, FIT.params, std_errors=clustered, errors="cluster")
+
+
+def test_moments_cannot_show_that_robust_errors_are_wrong():
+    moments, robust = PROBLEM.moments, MODEL.fit(cov_type="HC1").bse
+    assert lv.check(moments, FIT.params, std_errors=FIT.bse).checked == BOTH
+    verdict = lv.check(moments, FIT.params, std_errors=robust)
+    assert verdict.passed and verdict.not_checked == ("standard errors",)
+    assert not lv.check(moments, FIT.params, std_errors=robust, errors="classical")
+
+
 def test_a_stated_convention_that_is_not_supported_is_not_called_wrong():
     options = {"maxlags": 2, "kernel": "uniform"}
     verdict = lv.check(PROBLEM, MODEL.fit(cov_type="HAC", cov_kwds=options))

@@ -1,6 +1,7 @@
 """The analysis of variance of a fit, and its likelihood."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from flint import arb
@@ -48,6 +49,9 @@ class Anova:
         self._rss, self._constants = self._solution.rss, len(problem.schema.leading(centred))
         if not centred:  # what is left of y once the effects are taken out
             self._constants = problem.absorbed_rank
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Anova, (self.problem, self.centred, self._bits)
 
     def _total(self, bits: Bits) -> Interval:
         squares = total_squares(self.problem, self.centred, bits)

@@ -26,7 +26,9 @@ from lsqverify.references.inference.groups import group_codes, intersected
 from lsqverify.references.inference.sandwich import EnclosedCovariance, Meat, Scores
 from lsqverify.references.solution import solution_of
 
-ERRORS = ("classical", "known-sigma", "HC0", "HC1", "HC2", "HC3", "cluster", "HAC")
+FROM_MOMENTS = ("classical", "known-sigma")
+"""The errors that need no rows."""
+ERRORS = (*FROM_MOMENTS, "HC0", "HC1", "HC2", "HC3", "cluster", "HAC")
 USUAL_CLUSTERED = "G/(G-1)*(n-1)/(n-k)"
 OVER_ROWS = "(n-k)/n"
 """Classical errors with σ² = RSS/n."""
@@ -97,6 +99,13 @@ class Estimator(ABC):
         self._estimable = ~(equations.null_vectors != 0).any(axis=1)[equations.used]
         self.columns: Indices = equations.used[self._estimable]
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return estimator_for, (self.results, self.name, self.groups, self.lags)
+
+    @property
+    def groups(self) -> list[Indices] | None:
+        return None
+
     @abstractmethod
     def variances(self, bits: Bits, correction: str) -> list[Interval]: ...
 
@@ -123,10 +132,8 @@ class Classical(Estimator):
         return self._solution.rss(bits) / divisors.get(correction, dof)
 
     def variances(self, bits: Bits, correction: str) -> list[Interval]:
-        noise, factors = (
-            self.noise(bits, correction),
-            self._solution.inverse(bits, True)[self._estimable],
-        )
+        noise = self.noise(bits, correction)
+        factors = self._solution.inverse(bits, True)[self._estimable]
         return [factor * noise for factor in factors.intervals()]
 
     def entries(self, bits: Bits, correction: str) -> list[Interval]:
@@ -155,6 +162,14 @@ class Robust(Estimator):
             self.dof = min(self.group_counts) - 1
         self._nested = 0
         self._meats, self.covariance = cache(self._find_meats), cache(self._find_covariance)
+
+    @property
+    def groups(self) -> list[Indices] | None:
+        """A code for every row, in each way of clustering."""
+        codes = np.zeros((len(self._ways), self.problem.rows), dtype=np.intp)
+        for row, way in zip(codes, self._ways, strict=True):
+            row[self._counted] = way
+        return list(codes) or None
 
     @cached_property
     def _groupings(self) -> list[tuple[int, Indices]]:
@@ -236,14 +251,18 @@ class WithinRobust(Robust):
         return [(meat.times(ONE * sign), int(codes.max()) + 1) for meat, (sign, codes) in pairs]
 
 
-def estimator_for(results: RowResults, errors: str, groups: Any, lags: int | None) -> Estimator:
+def require_matching_keywords(errors: str, groups: Any, lags: int | None) -> None:
     choice(errors, "errors", ERRORS)
     for keyword, value, needed_by in (("groups", groups, "cluster"), ("lags", lags, "HAC")):
         if value is None and errors == needed_by:
             raise InputError(f'errors="{errors}" needs {keyword}=.')
         if value is not None and errors != needed_by:
             raise InputError(f'{keyword}= belongs to errors="{needed_by}", not to "{errors}".')
-    if errors in ("classical", "known-sigma"):
+
+
+def estimator_for(results: RowResults, errors: str, groups: Any, lags: int | None) -> Estimator:
+    require_matching_keywords(errors, groups, lags)
+    if errors in FROM_MOMENTS:
         return Classical(results, errors)
     if results.problem.absorbed:
         return WithinRobust(results, errors, groups)

@@ -60,10 +60,8 @@ class Scores:
 
     def rows(self, chosen: Indices) -> tuple[Integers, Rationals]:
         """The scores at the centres: integers, and the unit of each column."""
-        (integers, units), (factors, unit) = (
-            self.design.take_rows(chosen).integers,
-            self._factors(chosen),
-        )
+        (integers, units) = self.design.take_rows(chosen).integers
+        (factors, unit) = self._factors(chosen)
         return integers * factors, units * unit
 
     def total(self, chosen: Indices) -> ExactMatrix:

@@ -53,9 +53,14 @@ class Inference:
             whole = isinstance(self.dof, float) and self.dof.is_integer()
             self.dof = whole_number(int(self.dof) if whole else self.dof, "dof", 1)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Inference, (self._estimator, self.correction, self.dof)
+
     def under(self, correction: str | None = None, dof: float | None = None) -> "Inference":
         """The same errors under another package's convention, with no new pass over the rows."""
-        return Inference(self._estimator, correction or self.correction, dof or self.dof)
+        return Inference(
+            self._estimator, correction or self.correction, self.dof if dof is None else dof
+        )
 
     def _each(self, entry: Callable[[Interval, Interval, Bits], Entry]) -> tuple[Entry, ...]:
         """A function of each estimable coefficient and its variance, which is not negative."""

@@ -1,7 +1,6 @@
-"""The penalties of other tools, as keywords of a Problem."""
+"""glmnet's penalties, as keywords of a Problem."""
 
 import math
-from fractions import Fraction
 from typing import Any
 
 from lsqverify.errors import InputError
@@ -10,6 +9,7 @@ from lsqverify.exact.numbers import fraction, rational
 from lsqverify.limits import DEVIATION_DIGITS
 from lsqverify.problem.problem import Problem
 from lsqverify.problem.values import exact_value
+from lsqverify.references.constant import total_squares
 
 
 def glmnet_penalties(problem: Problem, penalty: Any, alpha: Any) -> dict[str, Any]:
@@ -20,15 +20,12 @@ def glmnet_penalties(problem: Problem, penalty: Any, alpha: Any) -> dict[str, An
     """
     if not problem.is_simple:
         raise InputError("glmnet's penalty is supported for real data with one target.")
-    strength, share = (
-        fraction(exact_value(penalty, "lambda")),
-        fraction(exact_value(alpha, "alpha")),
-    )
+    strength = fraction(exact_value(penalty, "lambda"))
+    share = fraction(exact_value(alpha, "alpha"))
     if strength < 0 or not 0 <= share <= 1:
         raise InputError("glmnet's lambda cannot be negative, and its alpha lies from 0 to 1.")
-    total, data = problem.total_weight, problem.replace(intercept=True).data
-    mean = fraction(data.b[0]) / total if problem.intercept else Fraction(0)
-    variance = fraction(data.yy) / total - mean**2
+    total = problem.total_weight
+    variance = fraction(total_squares(problem, centred=problem.intercept)) / total
     if not variance:
         raise InputError("y is constant, so glmnet's penalty is not defined.")
     bits = math.ceil(DEVIATION_DIGITS * math.log2(10))
