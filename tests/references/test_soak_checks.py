@@ -4,11 +4,15 @@ import sys
 from fractions import Fraction
 from pathlib import Path
 
+import flint
 import hostile
 import numpy as np
 from general_oracle import GeneralOracle
 
+import lsqverify as lv
+
 sys.path.append(str(Path(__file__).parents[2] / "benchmarks"))
+import soak_large
 from soak_checks import Conditions
 
 
@@ -31,3 +35,16 @@ def test_the_conditions_hold_just_at_the_minimisers():
             assert conditions.is_optimal(point) == is_best
             refused += not is_best
     assert refused > 100
+
+
+def test_the_ball_oracle_notices_one_changed_bit():
+    rng = np.random.default_rng(0)
+    X, y = soak_large.repeated_columns(rng, 30, 14)
+    arguments = {"X": X, "y": y + 0.5, "weights": rng.random(30), "intercept": True}
+    ref = lv.reference(lv.Problem(**arguments))
+    with flint.ctx.workprec(400):
+        assert soak_large.missed(ref, soak_large.BallFit(**arguments), rng) == []
+        arguments["weights"][0] = np.nextafter(arguments["weights"][0], 1)
+        wrong = soak_large.missed(ref, soak_large.BallFit(**arguments), rng)
+    kinds = {name.rstrip(" 0123456789") for name in wrong}
+    assert kinds == {"coefficient", "rss", "residual", "standard error", "leverage", "HC0 error"}
