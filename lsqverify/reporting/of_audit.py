@@ -52,7 +52,7 @@ def build(result: Audit | Comparison, command: str | None) -> Report:
         title, conclusion = f"Audit of {first.solver}", f"{first.trust} {first.conclusion}"
         conclusion += "".join(f" The leading cause is {name}." for name in first.diagnosis[:1])
     else:
-        passed = [audit.solver for audit in audits if audit]
+        passed = [audit.solver for audit in audits if _outcome([audit]) == "passed"]
         title = f"Audit of {len(audits)} solvers"
         conclusion = (
             f"{len(passed) or 'None'} of {len(audits)} solvers of {comparison.tasks} passed"

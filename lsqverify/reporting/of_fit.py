@@ -139,7 +139,7 @@ def fit_text(fit: Fit, digits: int) -> str:
         summary = Paragraph([part.reference.summary() + shown])
         groups += [
             [*heading, *table, *_undefined_errors(part), summary],
-            [_statistics(part, digits)],
+            _statistics(part, digits),
         ]
     groups += [
         [*_condition_notes(fit.problem)],
@@ -196,13 +196,13 @@ def _solution(fit: Fit, subject: str) -> Iterator[Section]:
     if len(rows) > SHOWN:
         # Many standard errors take seconds, and a notebook shows the first section at every turn.
         yield Section(f"Coefficients{subject}", list(abridged(header, rows, order, "first")))
-        yield Section(f"Statistics{subject}", [_statistics(fit, digits), *with_errors()])
+        yield Section(f"Statistics{subject}", [*_statistics(fit, digits), *with_errors()])
     else:
         whole = Fold(f"All {ref.digits} digits", [Table.of(header, rows, left=2, stacks=True)])
         yield Section(
             f"Coefficients{subject}", with_errors() + ([whole] if ref.digits > digits else [])
         )
-        yield Section(f"Statistics{subject}", [_statistics(fit, digits)])
+        yield Section(f"Statistics{subject}", _statistics(fit, digits))
 
 
 def _rows_with_errors(fit: Fit, digits: int) -> Sequence[Row]:
@@ -223,17 +223,20 @@ def _undefined_errors(fit: Fit) -> Iterator[Block]:
         yield Paragraph([f"-: {reason}"], note=True)
 
 
-def _statistics(fit: Fit, digits: int) -> Facts:
-    def shown(entry: Entry) -> Inline:
-        if isinstance(entry, Undefined):
-            return Span(entry.reason, "muted")
-        return Span(_short(entry, digits), "code")
-
+def _statistics(fit: Fit, digits: int) -> list[Block]:
+    """Those that are undefined come last, with each reason given once."""
     about = "centred" if fit.reference.centred else "uncentred"
-    rows = [(STATISTICS[key].format(about), shown(entry)) for key, entry in fit.statistics.items()]
+    rows: list[tuple[str, Inline]] = []
+    undefined: dict[str, list[str]] = {}
+    for key, entry in fit.statistics.items():
+        if isinstance(entry, Undefined):
+            undefined.setdefault(entry.reason, []).append(STATISTICS[key].format(about))
+        else:
+            rows.append((STATISTICS[key].format(about), Span(_short(entry, digits), "code")))
     if fit.lambda_max is not None:
         rows.append(("Lambda max", decimal_string(rational(fit.lambda_max), digits, trimmed=True)))
-    return Facts(rows)
+    notes = (f"{'; '.join(labels)}: {reason}" for reason, labels in undefined.items())
+    return [Facts(rows), *(Paragraph([note], note=True) for note in notes)]
 
 
 def _condition_notes(problem: Problem) -> Iterator[Block]:
@@ -242,13 +245,16 @@ def _condition_notes(problem: Problem) -> Iterator[Block]:
 
 def _spectrum(problem: Problem) -> Iterator[Block]:
     conditioning = conditioning_of(problem.parts[0])
+    # A complex matrix is held as a real one, which has each of its singular values twice.
+    once = slice(None, None, 2 if problem.is_complex else 1)
+    spectra = conditioning.singular_values[once], conditioning.scaled_singular_values[once]
     raw, scaled = (
         [(k, float(mp.log10(value / values[0]))) for k, value in enumerate(values, 1) if value]
-        for values in (conditioning.singular_values, conditioning.scaled_singular_values)
+        for values in spectra
     )
     if len(raw) < 2:
         return
-    count, low = len(conditioning.singular_values), floor(min(-1, *(v for _, v in raw + scaled)))
+    count, low = len(spectra[0]), floor(min(-1, *(value for _, value in raw + scaled)))
     plot = Plot(
         "Singular values",
         Axis("largest to smallest", (0.5, len(raw) + 0.5)),
@@ -259,7 +265,8 @@ def _spectrum(problem: Problem) -> Iterator[Block]:
         ],
     )
     listed = conditioning.to_dict()
-    pairs = zip_longest(listed["singular_values"], listed["scaled_singular_values"], fillvalue="")
+    columns = listed["singular_values"][once], listed["scaled_singular_values"][once]
+    pairs = zip_longest(*columns, fillvalue="")
     rows = [[str(k), *pair] for k, pair in enumerate(pairs, 1)]
     if count > SHOWN:
         rows[ceil(SHOWN / 2) : -(SHOWN // 2)] = [["…"] * 3]

@@ -99,6 +99,9 @@ def _settled(proof: Proof, claims: list[Statement], example: Values | None = Non
     if len(proved) == len(claims):
         examples = [proof.world(example)] if example else example_worlds(hypotheses, gaps)
     if examples:
+        if [fact.statement for fact in proved] != claims:  # The search is not trusted even in this.
+            raise Rejected("The proof is of another statement than the claim.")
+        proof.rely_on(proved)
         last = claims[-1]
         sides = [t for t in (last.left, last.right) if t.op not in ("zero", "number")]
         sides = [t for t in sides if showable(t)]

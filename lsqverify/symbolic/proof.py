@@ -249,6 +249,8 @@ class Proof:
         )
         shown = (self.goal and (self.goal.objective, self.goal.lagrangian)) or ()
         definitions = map(definition, scope.definitions.values())
+        if self.typed and (taken := " and ".join(scope.surprises)):
+            conclusion = f"To make the shapes fit, this takes {taken}. {conclusion}"
         letters = [s for s in scope.symbols.values() if not s.label.startswith(ROOT)]
         return Derivation(
             name="",  # `derive` knows what it was asked for.

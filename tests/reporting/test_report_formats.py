@@ -197,6 +197,19 @@ def test_a_wide_ridge_with_no_scaled_singular_values(tmp_path):
     assert "All 410 coefficients" in text and "| Singular value |" in text
 
 
+def test_a_complex_design_has_one_singular_value_for_each_column(tmp_path):
+    X = np.array([[1, 2j], [3j, 1], [1, 1 + 1j]])
+    text = written(lv.reference(lv.Problem(X, [1, 2, 3])), tmp_path, "md")
+    shown = re.findall(r"(?m)^\| \d+ \| ([\d.]+) ", text)
+    np.testing.assert_allclose(np.array(shown, float), np.linalg.svd(X)[1], rtol=1e-5)
+
+
+def test_an_audit_that_ran_out_of_time_is_not_shown_as_passed(tmp_path):
+    sound = results()["comparison"].audits[1]
+    text = written(Comparison((sound, replace(sound, partial=True))), tmp_path, "md")
+    assert re.findall(r"(?m)^\| \d\. recommended \| .\s(\w+)", text) == ["passed", "partial"]
+
+
 def test_many_solvers_are_numbered(tmp_path):
     audits = tuple(replace(results()["audit"], solver=f"solver{k}") for k in range(1, 11))
     text = written(Comparison(audits), tmp_path, "md")

@@ -9,8 +9,10 @@ import numpy as np
 import pytest
 from symbolic_oracle import Values
 
-from lsqverify import derive
+from lsqverify import InputError, derive
+from lsqverify.symbolic import claims
 from lsqverify.symbolic.forms import symbols_in
+from lsqverify.symbolic.kernel.rules import Rejected
 from lsqverify.symbolic.notation.scope import Scope
 from lsqverify.symbolic.proving.sampling import worlds
 
@@ -92,6 +94,56 @@ def test_a_reading_can_be_chosen():
 )
 def test_claims_that_need_a_careful_sampler_or_search(claim, assume, status):
     assert derive(claim=claim, assume=assume).status == status
+
+
+@pytest.mark.parametrize(
+    ("claim", "status"),
+    [
+        ("A @ np.linalg.solve(A, b) == b", "proved"),
+        ("⟨A, B⟩ = ⟨B, A⟩", "proved"),
+        ("⟨A, B⟩ = tr(AB)", "refuted"),
+        (r"\sum_{i=1}^{k} (x_i - xbar)^2 = x'x - k xbar^2", "proved"),
+        ("1'Sigma^-1 1 > 0", "proved"),
+        ("|t| >= -t for all t", "proved"),
+    ],
+)
+def test_a_spelling_means_what_it_does_where_it_comes_from(claim, status):
+    assert derive(claim=claim).status == status
+
+
+@pytest.mark.parametrize(
+    ("claim", "words"),
+    [
+        (r"\sum_{i=1}^{k} x_i = \sum_{i=1}^{n} x_i", "runs up to n"),
+        (r"\sum_i x_{ij} b_j = (Xb)_i", "one index at a time"),
+        ("A.^2 = A*A", "each entry"),
+        ("np.linalg.inv(A) == A**-1", "each entry"),
+        ("np.sqrt(W) @ np.sqrt(W) == W", "each entry"),
+        ("np.var(y) >= 0", "of a sample"),
+        ("W^-1/2 W W^-1/2 = I", "two readings"),
+    ],
+)
+def test_a_claim_is_not_settled_as_another_one(claim, words):
+    with pytest.raises(InputError, match=words):
+        derive(claim=claim)
+
+
+def test_the_conclusion_names_a_shape_that_was_inferred_against_custom():
+    assert "takes A to be a vector" in derive(claim="norm(A, 2)^2 = tr(A'A)").conclusion
+    assert derive(claim="norm(a, 2)^2 = tr(a'a)").conclusion == "The claim holds."
+
+
+def test_a_proof_of_another_statement_settles_nothing(monkeypatch):
+    monkeypatch.setattr(claims, "prove", lambda proof, claim: proof.fact("X = X"))
+    with pytest.raises(Rejected, match="another statement"):
+        derive(claim="rank(X'X) = rank(X)")
+
+
+def test_a_letter_that_is_taken_from_y_is_an_intercept():
+    x, y = np.array([0, 1, 3, 7]), np.array([1, 2, 2, 5])
+    for text in ("np.sum((y - (a + b*x))**2)", "||y - alpha - X beta||^2"):
+        found = derive(objective=text).evaluate(y=y, **{"X" if "X" in text else "x": x})
+        np.testing.assert_allclose(np.array(found, dtype=float), np.polyfit(x, y, 1)[::-1])
 
 
 def test_an_example_meets_the_hypotheses_that_the_proof_did_not_need():

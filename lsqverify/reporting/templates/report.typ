@@ -16,7 +16,11 @@
 #let breakable(words, from) = words.replace(
   regex("\S{" + str(from) + ",}"), found => found.text.clusters().join("\u{200b}"),
 )
-#let typed(words, from) = text(font: "DejaVu Sans Mono", size: 0.8em, breakable(words, from))
+// A complex number may break before its imaginary part.
+#let typed(words, from) = text(
+  font: "DejaVu Sans Mono", size: 0.8em,
+  breakable(words, from).replace(regex("(^|\d)([+-])"), found => found.captures.join("\u{200b}")),
+)
 
 // Shrinks what is wider than the page.
 #let fitted(body) = layout(room => {

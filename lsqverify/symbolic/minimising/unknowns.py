@@ -41,10 +41,9 @@ def unknowns_of(
 
 def _belong_together(letters: list[Expr], objective: Expr) -> bool:
     """As a and b do in Σ (yᵢ − a − bxᵢ)², or an intercept β₀ and the slopes β."""
-    scalars = [letter for letter in letters if letter.scalar]
-    if len(scalars) == len(letters) > 1:
-        return any(part.op == "sum" for part in objective.walk())
-    return len(letters) == 2 and any(s.label == f"{v.label}0" for s in scalars for v in letters)
+    vectors = [letter for letter in letters if not letter.scalar]
+    line = len(letters) > 1 and (not vectors or (len(letters), len(vectors)) == (2, 1))
+    return line and any(part.op in ("sum", "ones") for part in objective.walk())
 
 
 def _is_data(letter: Expr, parts: list[Expr]) -> bool:

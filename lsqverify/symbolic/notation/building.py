@@ -134,7 +134,10 @@ class Builder:
                 return covariance(*args)
             case "solve":  # As in MATLAB, a tall system is solved by least squares.
                 a, b = args
-                return Expr("inv", a) * b if a.rows == a.cols else Expr("inv", a.T * a) * a.T * b
+                if a.rows == a.cols:
+                    return Expr("inv", a) * b
+                self.note("Where A is not square, A\\b is read as the least-squares solution.")
+                return Expr("inv", a.T * a) * a.T * b
         return Expr(blueprint.op, *args, label=blueprint.label, shape=SCALAR if args else shape)
 
     def root(self, square: Expr) -> Expr:
@@ -197,6 +200,5 @@ def _degree(term: Expr) -> float:
     if term.op in ("sq", "power"):
         return int(term.label or 2) * max(degrees)
     linear = term.op in ("add", "neg", "transpose", "tr", "row", "sum", "stack", "named", "diag")
-    return (
-        max(degrees) if linear or (term.op == "div" and not term.args[1].random) else float("inf")
-    )
+    linear |= term.op == "div" and not term.args[1].random
+    return max(degrees) if linear else float("inf")

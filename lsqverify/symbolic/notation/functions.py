@@ -3,24 +3,32 @@
 from lsqverify.symbolic.kernel.terms import SCALAR, ShapeError
 from lsqverify.symbolic.notation.blueprints import Blueprint
 from lsqverify.symbolic.notation.shapes import Shaper
-from lsqverify.symbolic.notation.tree import Node, apply
-
-_OF_TWO = {"solve": "\\", "matmul": "@", "dot": "@"}
+from lsqverify.symbolic.notation.tree import Node
 
 
 def meaning(shaper: Shaper, node: Node) -> Blueprint:
     name, nodes = node.label, node.args
     if node.op == "norm":
         return _norm(shaper, name, *map(shaper.blueprint, nodes))
+    if node.op == "series":
+        return _sum(shaper, nodes[0], index=name, ones=shaper.blueprint(nodes[1]))[0]
     if name in ("stack", "hstack"):
         return shaper.grid([nodes] if name == "hstack" else [(each,) for each in nodes])
     if name in ("sum", "mean") and len(nodes) == 1:
-        return _sum(shaper, nodes[0], mean=name == "mean")
+        total, ones = _sum(shaper, nodes[0], index="", ones=shaper.ones())
+        count = Blueprint("size", SCALAR, ones)
+        return total if name == "sum" else shaper.combined(total, "/", count)
     args = [shaper.blueprint(each) for each in nodes if each.op != "given"]
     first, last = args[0], args[-1]
     match name, len(args):
-        case "solve" | "matmul" | "dot", 2:
-            return shaper.combined(first, _OF_TWO[name], last)
+        case "solve", 2:
+            return shaper.times(shaper.applied("inv", first), last)
+        case "matmul" | "dot", 2:
+            return shaper.combined(first, "@", last)
+        case "inner", 2:
+            shaper.require(first.rows, last.rows, "take the inner product of", first, last)
+            product = shaper.times(first.T, last)
+            return product if product.scalar else shaper.applied("tr", product)
         case "outer", 2 if first.column and last.column:
             return shaper.times(first, last.T)
         case "cov", 1 | 2 if first.cols == last.cols == "1":
@@ -37,9 +45,9 @@ def meaning(shaper: Shaper, node: Node) -> Blueprint:
             return _norm(shaper, name.removeprefix("norm"), first)
         case "diag" | "peak", 1 if first.cols == "1":
             return Blueprint(name, (first.rows, first.rows if name == "diag" else "1"), first)
-        case "sqrt", 1 if first.op in ("letter", "size"):
+        case "sqrt" | "sqrtm", 1 if first.op in ("letter", "size"):
             return shaper.applied("root", shaper.applied("power", first).args[0])
-        case "sqrt", 1:
+        case "sqrt" | "sqrtm", 1:
             raise ShapeError("a square root takes a single letter")
     raise shaper.sizes.misfit(f"apply {name} to", *args)
 
@@ -61,26 +69,30 @@ def _norm(
 
 
 def _has_index(node: Node) -> bool:
-    closed = node.op == "call" and node.label in ("sum", "mean")
+    closed = node.op == "series" or (node.op == "call" and node.label in ("sum", "mean"))
     return node.op == "index" or (not closed and any(map(_has_index, node.args)))
 
 
-def _sum(shaper: Shaper, body: Node, mean: bool) -> Blueprint:
+def _sum(shaper: Shaper, body: Node, index: str, ones: Blueprint) -> tuple[Blueprint, Blueprint]:
+    """The sum, and `ones` with an entry for each term. `index` is empty if none was written."""
     factors = [f.args[0] for f in body.args if f.label != "/"] if body.op == "product" else [body]
-    if len(body.args) == 2 and sorted(f.label for f in factors if f.op == "index") == ["ij", "j"]:
+    indices = sorted(factor.label for factor in factors if factor.op == "index")
+    if len(factors) == len(body.args) == 2 and indices == ["ij", "j"] and index != "i":
         # Σⱼ xᵢⱼbⱼ is row i of X times b.
-        matrix, vector = (f.args[0] for f in sorted(factors, key=lambda f: f.label))
-        row = shaper.row(shaper.blueprint(matrix), "i")
-        return shaper.times(row, shaper.blueprint(vector))
-    outer, shaper.indices = shaper.indices, {}
-    if not _has_index(body):
-        total, rows = _sum_of_entries(shaper, body)
-    else:
+        factors.sort(key=lambda factor: factor.label)
+        matrix, vector = (shaper.blueprint(factor.args[0]) for factor in factors)
+        total, count = shaper.times(shaper.row(matrix, "i"), vector), vector.rows
+    elif _has_index(body):
+        outer, shaper.indices = shaper.indices, {}
         term = shaper.blueprint(body)
-        rows = shaper.ones(*shaper.indices.values())
-        total = Blueprint("sum", term.shape, term)
-    shaper.indices = outer
-    return Blueprint("div", total.shape, total, Blueprint("size", SCALAR, rows)) if mean else total
+        total, (count,) = Blueprint("sum", term.shape, term), shaper.indices.values()
+        shaper.indices = outer
+    else:
+        total, vector = _sum_of_entries(shaper, body)
+        count = vector.rows
+    if not shaper.sizes.join(ones.rows, count):
+        raise ShapeError(f"a sum runs up to {ones.rows}, but its terms have another number")
+    return total, ones
 
 
 def _sum_of_entries(shaper: Shaper, body: Node) -> tuple[Blueprint, Blueprint]:
@@ -106,8 +118,6 @@ def _sum_of_entries(shaper: Shaper, body: Node) -> tuple[Blueprint, Blueprint]:
             case 1, 0:
                 return shaper.applied("sq", first), first
             case 1, 1:
-                weights = shaper.blueprint(
-                    apply("call", *(f for f in factors if f.op != "power"), label="diag")
-                )
+                weights = Blueprint("diag", (last.rows, last.rows), last)
                 return shaper.chain(first.T, weights, first), first
     raise ShapeError("sum takes a vector, or runs over the rows i, as in sum(w[i]*y[i])")

@@ -22,6 +22,8 @@ _READINGS = 400
 """How many choices of kinds are tried: enough for five unusual letters, and quick to refuse."""
 _SPREAD = 9
 """Adding a scalar to a vector is more unusual than a change of any one letter."""
+_UNUSUAL = 6
+"""From this cost a reader is told: a capital is a vector, say, or x a scalar."""
 # For the letters in each key: the kinds that they can be, and how unusual each is.
 _KINDS = {
     "X": {"matrix": 0},
@@ -63,6 +65,8 @@ class Interpretation(NamedTuple):
     shaper: Shaper
     sides: dict[Clause, Sides]
     values: dict[Node, Blueprint]
+    surprises: list[str]
+    """What was taken for something that it seldom is, such as "A to be a vector"."""
 
     def blueprints(self) -> list[Blueprint]:
         tops = [*self.values.values(), *(d for s in self.sides.values() for d in s[1:])]
@@ -82,12 +86,29 @@ def nodes_of(sentence: Sentence) -> list[Node]:
     return [part for top in tops for part in top.walk()]
 
 
+def _summands(node: Node) -> list[Node]:
+    if node.op not in ("add", "neg"):
+        return [node]
+    return [part for arg in node.args for part in _summands(arg)]
+
+
+def _belongs_to_a_line(name: str, node: Node) -> bool:
+    """As a and b do in y − a − bx, where vectors would fit too."""
+    if name in ("b", "beta"):
+        return node.op == "product" and [f.args[0].label for f in node.args] == [name, "x"]
+    terms = _summands(node)
+    beside_y = {name, "y"} <= {term.label for term in terms if term.op == "name"}
+    return name in ("a", "alpha") and beside_y and any(term.op == "product" for term in terms)
+
+
 def _options(name: str, nodes: Sequence[Node]) -> list[tuple[int, str]]:
     if not LETTER.fullmatch(name):
         return [(0, "scalar"), (1, "vector"), (2, "matrix")]
     kinds = dict(_KINDS_OF.get(stem(name), _CAPITAL if name[0].isupper() else _SMALL))
     if "size" in kinds and name != stem(name):
         kinds["scalar"] = kinds.pop("size")
+    if any(_belongs_to_a_line(name, node) for node in nodes):
+        kinds["vector"] = 2 * _SPREAD
     if name.islower() and any(n.op == "index" and n.args[0].label == name for n in nodes):
         kinds["rows"] = 1
         uses = [n for n in nodes if n.op == "name" and n.label in (name, name.capitalize())]
@@ -112,7 +133,7 @@ def _choices(options: dict[str, list[tuple[int, str]]]) -> Iterator[tuple[int, d
 
 
 def _shaped(shaper: Shaper, sentences: Sequence[Sentence], scalar: bool) -> Interpretation:
-    found = Interpretation(shaper, {}, {})
+    found = Interpretation(shaper, {}, {}, [])
     for sentence in sentences:
         try:
             if sentence.value:
@@ -185,6 +206,9 @@ def infer(
                 f"'{name}: scalar' or '{name}: p' (--declare)."
             )
         best = cost, found
+        for name in names:
+            if any(kind == kinds[name] and odd >= _UNUSUAL for odd, kind in options[name]):
+                found.surprises.append(f"{name} to be a {kinds[name]}")
     if not best:
         raise complaints[0]
     return best[1]

@@ -12,6 +12,8 @@ from lsqverify.symbolic.notation.tree import SHORTEN, TIGHT, Node, apply, divide
 _CLOSERS = {"(": ")", "{": "}", "[": "]"}
 _NORMS = {"1": "1", "2": "2", "F": "F", "fro": "F", "inf": "inf", "infty": "inf"}
 _INDEX = "[ij]{1,2}"
+_LIMITS = re.compile(r"(?:_\{?([ij])(?:=1\})?)?(?:\^\{?([A-Za-z])\}?)?")
+_POWERS = ("^", "**", ".^")
 
 
 class Parser:
@@ -94,7 +96,9 @@ class Parser:
             sign = self.take("*", "/", "@", "\\", ".*")
             if not sign and (self.starts_cell() or not self.starts_factor()):
                 break
-            if not sign and self.token.kind == self.tokens[self.at - 1].kind == "number":
+            raised = factors[-1].args[0].op in ("inv", "power")  # As in 1'V^-1 1.
+            numbers = self.token.kind == self.tokens[self.at - 1].kind == "number"
+            if not sign and numbers and not raised:
                 raise self.error("two numbers stand side by side")
             if sign == "*" and self.numpy:
                 sign = ".*"
@@ -109,8 +113,9 @@ class Parser:
                 node = apply("transpose", node)
             elif self.take("†"):
                 node = apply("pinv", node)
-            elif self.take("^"):
-                node = self.power(node)
+            elif sign := self.take(*_POWERS):
+                entrywise = sign == ".^" or (sign == "**" and self.numpy)
+                node = self.power(apply("entries", node) if entrywise else node)
             elif index := self.index():
                 node = apply("index", node, label=index)
             elif self.ahead(3) == [".", "dot", "("]:
@@ -141,8 +146,10 @@ class Parser:
             self.expect(_CLOSERS[bracket])
         else:
             written = self.take("-") + self.take()
-            if self.token.text == "^":
+            if self.token.text in _POWERS:
                 raise self.error("a power of a power needs brackets, as in (A^2)^3")
+            if written in ("1", "-1") and self.ahead(2) == ["/", "2"] and not self.token.spaced:
+                raise self.error(f"this has two readings. Write A^({written}/2) or (A^{written})/2")
         if written.startswith("-"):
             return apply("inv", self.raised(base, written[1:]))
         return self.raised(base, written)
@@ -178,7 +185,7 @@ class Parser:
             case "|":
                 return apply("call", self.enclosed(text, text), label="abs")
             case "⟨":
-                return apply("call", *self.arguments(text, "⟩"), label="dot")
+                return apply("call", *self.arguments(text, "⟩"), label="inner")
             case "frac":
                 return self.fraction()
         return self.enclosed(text, _CLOSERS[text])
@@ -243,6 +250,8 @@ class Parser:
             self.expect(closer)
             return apply("call", *parts, label=name)
         args = self.arguments("moment" if name in ("E", "cov") else "(", closer)
+        if name == "sqrt" and self.numpy:
+            args = [apply("entries", arg) for arg in args]
         return apply("call", *args, label=name)
 
     def sizes(self, name: str) -> str:
@@ -252,29 +261,28 @@ class Parser:
         for count in (3, 5, 7):
             written = "".join(self.ahead(count))
             size = "[npqmkdrNKT]" if name == "I" else "[A-Za-z1]"
-            if re.fullmatch(rf"\(+{size}(,{size})?\)+", written) and written.count(
-                "("
-            ) == written.count(")"):
+            balanced = written.count("(") == written.count(")")
+            if balanced and re.fullmatch(rf"\(+{size}(,{size})?\)+", written):
                 self.at += count
                 return written.strip("()")
         return ""
 
     def series(self) -> Node:
-        """∑ with limits runs over all the rows, and takes in the product that follows it."""
+        """∑ takes in the product that follows it. Its upper limit names the number of terms."""
         limits = ""
         while mark := self.take("_", "^"):
             limits += mark + self.take()
             while limits.count("{") > limits.count("}") and self.token.text:
                 limits += self.take()
-        if not re.fullmatch(r"(_[ij]|_\{[ij]=1\})?(\^[A-Za-z]|\^\{[A-Za-z]\})?", limits):
+        if not (match := _LIMITS.fullmatch(limits)):
             raise self.error("a sum runs over every i or every j, from 1")
+        index, last = match.groups(default="")
         self.enter(self.open[-1] if self.open else "sum")
-        node = apply("call", self.product(), label="sum")
+        body = self.product()
         self.open.pop()
-        used = "".join(part.label for part in node.walk() if part.op == "index")
-        if (index := re.match(r"_\{?([ij])", limits)) and index[1] not in used:
-            raise self.error(f"nothing in the sum has the index {index[1]}")
-        return node
+        if index not in "".join(part.label for part in body.walk() if part.op == "index"):
+            raise self.error(f"nothing in the sum has the index {index}")
+        return apply("series", body, Node("ones", label=last), label=index)
 
     def norm_call(self, closer: str) -> Node:
         self.enter("(")

@@ -50,6 +50,8 @@ class Scope:
         self.symmetry: dict[Expr, Statement] = {}
         """For each symmetric symbol, the hypothesis that makes it so."""
         self.notes: list[str] = []
+        self.surprises: list[str] = []
+        """The shapes that were inferred against custom, which change what a result means."""
         self.claims: list[Statement] = []
         self.two_readings: list[Statement] = []
         """The claims with ≥ or > between square matrices."""
@@ -131,6 +133,7 @@ class Scope:
         sentences = [main, *premises, Sentence("a mean", tuple(implied))]
         found = infer(sentences, shapes, {}, sizes, scalar=True)
         _refuse_clashes(found, sizes)
+        self.surprises = found.surprises
         name_sizes(found, sizes, shared=False)
         roles = conventions.roles_of(nodes, stated, declared, defining, self.unknowns)
         self._add_letters(found, roles)

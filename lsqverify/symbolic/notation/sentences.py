@@ -146,7 +146,11 @@ class SentenceParser(Parser):
     def premises(self) -> tuple[Clause, ...]:
         found: tuple[Clause, ...] = ()
         while self.take(*_PREMISES):
-            found += self.clauses()
+            if self.take("all"):  # Every claim is about all values.
+                self.names()
+                self.take(",")
+            else:
+                found += self.clauses()
         return found
 
     def clauses(self) -> tuple[Clause, ...]:

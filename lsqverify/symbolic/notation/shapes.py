@@ -71,17 +71,25 @@ class Shaper:
                 return self.transposed(node.args[0])
             case "defined":
                 return self.defined(node)
-            case "call" | "norm":
+            case "call" | "norm" | "series":
                 return self.meaning(self, node)
+            case "entries":
+                return self.entries(node.args[0])
         inner = self.blueprint(node.args[0])
         if node.op == "power" and inner.op == "length" and int(node.label) % 2 == 0:
             half = str(int(node.label) // 2)
-            return (
-                inner.args[0]
-                if half == "1"
-                else Blueprint("power", SCALAR, *inner.args, label=half)
-            )
+            return inner.args[0] if half == "1" else self.applied("power", inner.args[0], half)
         return self.applied(node.op, inner, node.label)
+
+    def entries(self, node: Node) -> Blueprint:
+        """What NumPy or MATLAB would raise to a power entry by entry."""
+        inner = self.blueprint(node)
+        if "1" not in inner.shape:
+            raise InputError(
+                "This takes a power or a root of each entry of a matrix, which is not supported. "
+                "Write A^2 for AA, and ||A||_F^2 for a sum of squares; or declare it a vector."
+            )
+        return inner
 
     def applied(self, op: str, inner: Blueprint, label: str = "") -> Blueprint:
         if op == "power" and inner.column:
@@ -182,6 +190,8 @@ class Shaper:
             if not left.column or not right.column:
                 raise ShapeError("only vectors multiply entry by entry; for matrices, write @")
             return self.times(Blueprint("diag", (left.rows, left.rows), left), right)
+        if sign == "@" and any(side.scalar and side.op == "letter" for side in (left, right)):
+            raise ShapeError("@ multiplies vectors and matrices")
         if sign == "@" and left.column and right.rows != "1":  # NumPy's vectors have no direction.
             return self.times(left.T, right)
         return self.times(left, right)

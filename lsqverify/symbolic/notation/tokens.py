@@ -31,8 +31,7 @@ _SYNONYMS = {
     "stack": "vstack vertcat",
     "hstack": "horzcat column_stack cbind",
     "sq": "sumsqr sumsq sum_squares",
-    "sqrt": "sqrtm",
-    "dot": "inner vdot",
+    "inner": "vdot",
     "min": "minimize minimise argmin",
     "max": "maximize maximise argmax",
 }
@@ -40,7 +39,8 @@ FUNCTIONS = {name: name for name in _SYNONYMS if name not in ("min", "max")} | {
     name: name
     for name in (
         *("pinv", "norm", "norm1", "norminf", "abs", "diag", "sum", "mean", "rank", "peak", "E"),
-        *("ones", "zeros", "transpose", "solve", "outer"),
+        *("sqrt", "sqrtm"),
+        *("ones", "zeros", "transpose", "solve", "outer", "dot"),
     )
 }
 _SENTENCE_WORDS = """is are has have an and where given if when with for all over subject such that
@@ -53,7 +53,6 @@ _ENDINGS = ("pinv", "inv", "diag", "Var", "Cov", "E")
 _UNSUPPORTED = ("ln", "log", "exp", "det", "sin", "cos", "eig", "vec", "kron", "svd", "sign")
 _SPELLINGS = {other: name for name, others in _SYNONYMS.items() for other in others.split()}
 _SIGNS = {
-    "^": "** .^",
     "'": "’ ′ ᵀ .T .' ⊤ \\top \\intercal \\prime",
     "=": "==",
     "-": "− –",
@@ -212,6 +211,11 @@ def _word(word: str, known: Collection[str], called: bool) -> Iterator[tuple[str
 def tokens(text: str, known: Collection[str] = ()) -> list[Token]:
     """`known` are the names of several letters that must not be read as products."""
     require_at_most(len(text), FORMULA_LENGTH, "The length of a formula", "Split it up.")
+    if sample := re.search(r"\b(np|numpy)\.(var|cov)\b", text):
+        raise InputError(
+            f"{sample[0]} is a statistic of a sample, and Var is that of a distribution. Write the "
+            "statistic out, as in sq(y - ybar)/n."
+        )
     plain, found = _in_ascii(text.replace("\0", "?")), []
     plain = re.sub(r"(?<=\^)T(?=[A-Za-z])", "T\0", plain)
     for match in _TOKEN.finditer(plain):

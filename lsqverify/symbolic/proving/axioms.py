@@ -120,11 +120,10 @@ def by_blocks(laws: Iterable[Fact], terms: Sequence[Expr]) -> Iterator[Fact]:
 
 
 def holder_bounds(term: Expr) -> list[Fact]:
-    """For each ‖s‖∞‖v‖₁ in a term, that it is at least s'v."""
-    norms = [part for part in parts_of(term) if part.op in ("norm1", "norminf")]
-    pairs = [
-        (a.args[0], b.args[0]) for a in norms for b in norms if (a.op, b.op) == ("norminf", "norm1")
-    ]
+    """For each ‖s‖∞‖v‖₁ in a term, that it is at least s'v; and for each |t|, at least ±t."""
+    parts = parts_of(term)
+    signs = [number(1), number(-1), *(part.args[0] for part in parts if part.op == "norminf")]
+    pairs = product(signs, (part.args[0] for part in parts if part.op == "norm1"))
     return [rules.holder(s, v) for s, v in pairs if s.shape == v.shape]
 
 

@@ -14,7 +14,15 @@ from lsqverify.symbolic.forms import (
 from lsqverify.symbolic.kernel import rules
 from lsqverify.symbolic.kernel.algebra import normal, same
 from lsqverify.symbolic.kernel.rules import Fact, Use
-from lsqverify.symbolic.kernel.terms import Expr, ShapeError, Statement, identity, number, that
+from lsqverify.symbolic.kernel.terms import (
+    Expr,
+    ShapeError,
+    Statement,
+    identity,
+    number,
+    size,
+    that,
+)
 from lsqverify.symbolic.proving import derived
 from lsqverify.symbolic.proving.axioms import axioms_for, by_blocks, holder_bounds, with_matrices
 from lsqverify.symbolic.proving.rewriting import Completion
@@ -247,6 +255,8 @@ class Prover:
             middle = product_of(factors[1:-1] or [identity(last.rows)])
         except ShapeError:
             return None
+        if last.op == "ones" and factors == [last.T, last]:
+            return self.restate(that(first * last, ">"), self.sign(size(last.rows)))
         if same(first.T, last) and middle.cols == last.rows and (inner := self.sign(middle)):
             has_middle = inner.relation in STRICT and len(factors) > 2
             if has_middle and (gram := self.invertible(last.T * last)):
