@@ -9,7 +9,7 @@ from lsqverify.diagnosis.causes import Cause, loss
 from lsqverify.diagnosis.failure import FailedAnswer, Guess
 from lsqverify.diagnosis.linear_algebra import finite, norm, norms
 from lsqverify.diagnosis.outcomes import FEWEST, MODEST, OFTEN, Outcomes, Pattern, traits
-from lsqverify.diagnosis.sums import BLOCKED_SUMS
+from lsqverify.diagnosis.sums import BLOCKED_SUMS, long_sums
 from lsqverify.exact.numbers import Floats
 from lsqverify.grading.measurement import Measurement
 from lsqverify.problem.formats import FLOAT32, FLOAT64
@@ -147,7 +147,8 @@ def normal_equations(failure: FailedAnswer) -> Iterator[Cause]:
     # Only sums in one chain leave more, and so do plainly wrong slopes beside a large mean.
     in_blocks = (BLOCKED_SUMS + failure.problem.rows**0.25) * failure.unit_roundoff
     matters = _HARMLESS_CONDITION < failure.measurement.condition_scaled < np.inf
-    if matters and failure.measurement.unique and failure.violation <= in_blocks:
+    is_as_good = failure.measurement.unique and failure.violation <= in_blocks
+    if matters and is_as_good and not any(long_sums(failure)):
         yield _squared_condition(failure, "is as good as the normal equations can give in floats")
 
 

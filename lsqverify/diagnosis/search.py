@@ -78,7 +78,6 @@ _MODELLING = (
 _SIGNATURES = (
     rank.missed_rank,
     arithmetic.single_precision_answer,
-    sums.long_sums,
     arithmetic.normal_equations,
 )
 # Causes that can always imitate a simpler one, given a size to fit. Only an audit tells them apart.
@@ -156,7 +155,7 @@ def explanations(whole: Measurement, incomplete_rows: Floats | None = None) -> l
             or _run(failure, output.one_mistyped_value, *_SIGNATURES)[:1]
             or _best(failure, arithmetic.familiar_formulas, iteration.fixed_step_descent)
             or _best(failure, iteration.descent_iterates)
-            or _run(failure, iteration.slowest_mode)
+            or _run(failure, sums.long_sums, iteration.slowest_mode)[:1]
         )
     return []
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from lsqverify.diagnosis.causes import Cause, loss
 from lsqverify.diagnosis.failure import FailedAnswer
-from lsqverify.diagnosis.linear_algebra import norms
+from lsqverify.diagnosis.linear_algebra import norm, norms, svd
 from lsqverify.exact.numbers import Floats
 from lsqverify.problem.formats import Format
 
@@ -24,12 +24,15 @@ _COLUMNS_TRIED = 4  # With y. More would cost a pass over the rows for each pair
 def long_sums(failure: FailedAnswer) -> Iterator[Cause]:
     """Such a QR errs in every direction alike, where XᵀX errs far more along the flat ones."""
     rows, backward = failure.rows, failure.measurement.backward_error
-    if rows is None or not rows.smooth or not failure.measurement.unique:
+    if rows is None or not failure.measurement.unique:
         return
+    if not rows.smooth:
+        backward = max(backward, _backward_error_of_loose(failure))
     least = max(BLOCKED_SUMS * failure.unit_roundoff, backward / _SAME_ORDER)
     if not failure.violation > least:
         return
-    table = np.column_stack([rows.matrix[:, :_COLUMNS_TRIED], rows.target])
+    moving = np.flatnonzero(failure.loose)[:_COLUMNS_TRIED]  # Not held by a bound or a lasso.
+    table = np.column_stack([rows.matrix[:, moving], rows.target])
     pairs = combinations_with_replacement((table / norms(table)).T, 2)
     drift = max(_drift(first * second, failure.format) for first, second in pairs)
     if drift > least:
@@ -38,6 +41,18 @@ def long_sums(failure: FailedAnswer) -> Iterator[Cause]:
             f"sum off by {drift:.0e} of its size, which is enough to explain the answer's backward "
             f"error of {backward:.0e}."
         )
+
+
+def _backward_error_of_loose(failure: FailedAnswer) -> float:
+    """Karlson and Waldén's estimate, for the coefficients that no bound or lasso holds.
+
+    The measurement of such a problem has only the gradient, which hides the flat directions.
+    """
+    floats, loose, x = failure.floats, failure.loose, failure.answer
+    _, sizes, directions = svd((floats.matrix / floats.scales)[:, loose])
+    residual = norm(floats.target - floats.matrix @ x) / norm(x * floats.scales)
+    gradient = directions @ floats.kkt_residuals(x)[loose]
+    return float(np.sqrt(floats.columns) * norm(gradient / np.hypot(sizes, residual)))
 
 
 def _drift(terms: Floats, arithmetic: Format) -> float:

@@ -54,3 +54,19 @@ def test_the_normal_equations_with_pairwise_sums_are_not_blamed_on_the_rows():
 def test_wrong_slopes_through_the_means_are_not_blamed_on_the_rows(slopes):
     intercept = Y.mean(dtype=float) - X.mean(axis=0, dtype=float) @ slopes
     assert causes_of([intercept, *slopes]) == []
+
+
+@pytest.mark.parametrize("held_by", [{"nonnegative": True}, {"lasso": 1e-3}])
+def test_a_chain_of_sums_is_named_under_bounds_and_a_lasso(held_by):
+    problem = lv.Problem(X * np.float32([1, -1]), Y, intercept=True, **held_by)
+    answer = (householder(in_one_chain) * [1, 1, -1]).astype(np.float32)
+    assert [cause.name for cause in diagnose(measure(problem, answer))] == ["long-sums"]
+
+
+def test_a_descent_that_stopped_soon_is_not_blamed_on_the_rows():
+    design = np.column_stack([np.ones(len(X)), X * [1, -1]])
+    gram, pull, x = design.T @ design, design.T @ Y, np.zeros(3)
+    for _ in range(30):
+        x = np.maximum(x + (pull - gram @ x) / np.trace(gram), [-np.inf, 0, 0])
+    problem = lv.Problem(X * np.float32([1, -1]), Y, intercept=True, nonnegative=True)
+    assert "long-sums" not in lv.check(problem, x.astype(np.float32)).diagnosis
