@@ -1,6 +1,6 @@
 """Check that the league's envelopes are honest. Exits 1 if any is not.
 
-    python benchmarks/envelopes.py [--seeds 5] [--cache FOLDER] [NAME ...]
+    python benchmarks/envelopes.py [--seeds 5] [--first-seed 11] [--cache FOLDER] [NAME ...]
 
 An audit inside a solver's envelope must pass on fresh seeds. One with any limit on κ, units or
 magnitude loosened 1,000-fold must fail. reports/README.md lists the names, and what they need.
@@ -63,7 +63,7 @@ def checks(entrant, seeds, cache):
     yield "envelopes found", f"no envelope: {standing.limits.basis}" if envelope is None else None
     if envelope is None:
         return
-    for seed in range(1, seeds + 1):
+    for seed in seeds:
         failure = failure_of(entrant, {**envelope, "seed": seed}, cache)
         yield "audits inside that passed", failure and f"inside, on seed {seed}: {failure}"
     for axis, wider in loosened(envelope):
@@ -75,14 +75,16 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("names", nargs="*", metavar="NAME", help="all of the league by default")
     parser.add_argument("--seeds", type=int, default=5, help="fresh ones, inside each envelope")
+    parser.add_argument("--first-seed", type=int, default=11)
     parser.add_argument("--cache", type=lambda text: Path(text).resolve(), metavar="FOLDER")
     args = parser.parse_args()
     if unknown := [name for name in args.names if name not in ENTRANTS]:
         parser.error(f"{unknown[0]!r} is none of: {', '.join(ENTRANTS)}")
+    seeds = range(args.first_seed, args.first_seed + args.seeds)
     tried, missed = Counter(), Counter()
     with workshop():
         for name in args.names or ENTRANTS:
-            for kind, fault in checks(ENTRANTS[name], args.seeds, args.cache):
+            for kind, fault in checks(ENTRANTS[name], seeds, args.cache):
                 tried[kind] += 1
                 if fault:
                     missed[kind] += 1

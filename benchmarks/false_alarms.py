@@ -11,7 +11,7 @@ import argparse
 import sys
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import partial
 from itertools import cycle, islice
 from math import ceil
@@ -56,7 +56,7 @@ def tasks_for(solver, general):
 
 def run(solver, keywords, seed, task):
     with threadpool_limits(1):
-        audit = lv.audit(solver, seed=seed, envelope=False, **keywords, **vars(task))
+        audit = lv.audit(solver, seed=seed, envelope=False, **keywords, **asdict(task))
     counts = Counter(problems=len(audit.trials))
     for stress in audit.stresses:
         counts.update(weak=stress.weak_passes, refused=stress.refusals, alarms=stress.failures)

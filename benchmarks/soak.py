@@ -15,6 +15,7 @@ import traceback
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
+from dataclasses import asdict
 from itertools import count, cycle, islice
 from pathlib import Path
 
@@ -99,7 +100,7 @@ def faults(case, examiner):
 
 def run(task, seed):
     tally, solver = Counter(), SPECIMENS["recommended"]
-    options = Options(seed=seed, examples=BATCH, **vars(task))
+    options = Options(seed=seed, examples=BATCH, **asdict(task))
     with threadpool_limits(1), closing(Examiner(solver, options)) as examiner:
         for part in examiner.options.plan():
             for index, case in enumerate(Explore(examiner.options, part).cases()):

@@ -80,7 +80,7 @@ def _require_pass(result: Audit) -> Audit:
     __tracebackhide__ = True
     if not result.passed:
         raise AssertionError(str(result))
-    if result.partial:
+    if any(stress.cut_short for stress in result.stresses):
         warnings.warn(result.conclusion, stacklevel=3)
     return result
 
@@ -108,7 +108,7 @@ def stress_tests(
         (outcome,) = result.stresses
         if outcome.status == "expected":
             pytest.xfail(result.conclusion)
-        if outcome.status in ("refused", "skipped"):
+        if outcome.status in ("refused", "skipped") and not result.partial:
             pytest.skip(outcome.skipped or "the solver refused every problem, as it may")
         _require_pass(result)
 

@@ -1,20 +1,22 @@
 """The solver under audit, as a record that any process can hold."""
 
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
 from lsqverify.audits.options import Options
 from lsqverify.solvers.solver import Naming, Solver
 
 
-class Subject(NamedTuple):
-    name: str
+@dataclass(frozen=True, eq=False)
+class Subject:
+    solver: str
+    """Its name."""
     version: str
     options: Options
-    naming: Naming = Naming()
-    defaults: Options = Options()
+    naming: Naming = field(default_factory=Naming)
+    defaults: Options = field(default_factory=Options)
     """The options that it would get with no keyword."""
 
-    @classmethod
-    def of(cls, solver: Solver, options: Options) -> "Subject":
+    @staticmethod
+    def of(solver: Solver, options: Options) -> "Subject":
         given, defaults = options.for_solver(solver), Options().for_solver(solver)
-        return cls(solver.name, solver.version(), given, solver.naming, defaults)
+        return Subject(solver.name, solver.version(), given, solver.naming, defaults)

@@ -85,7 +85,7 @@ _KEYWORDS: dict[str, tuple[str, dict[str, Any]]] = {
     "std_errors": ("the solver returns standard errors too", _SWITCH),
     "envelope": ("whether to find where a failing solver is safe (default: yes)", _EITHER),
     "time_budget": (
-        "stop with partial results after so long",
+        "stop after so long; unless something has failed by then, exit with 3",
         {"type": float, "metavar": "SECONDS"},
     ),
     "layouts": ("forms of input: c, fortran, strided, integer, sparse", _LIST),
@@ -189,7 +189,8 @@ def run(args: argparse.Namespace) -> Outcome:
         first if len(result.audits) == 1 else result,
         lambda: show(result, in_full=judged),
         result.to_dict,
-        passed=result.passed or not judged,
+        passed=result.status != "failed" or not judged,
+        weak=result.status == "partial" and judged,
     )
 
 

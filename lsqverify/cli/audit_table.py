@@ -8,7 +8,7 @@ from rich.text import Text
 from lsqverify.audits import Audit, Comparison, StressResult
 from lsqverify.audits.stored.nist import EXPLANATION
 
-_COLOURS = {"passed": "green", "failed": "red", "expected": "yellow"}
+_COLOURS = {"passed": "green", "failed": "red", "expected": "yellow", "partial": "yellow"}
 
 
 def show(comparison: Comparison, in_full: bool) -> None:
@@ -53,11 +53,10 @@ def _summary(audits: tuple[Audit, ...]) -> Table:
     lost = f"digits lost\nat κ = {audits[0].typical_condition:.0e}".replace("e+0", "e")
     table = _table("", "solver", "result", "leading cause", lost, "error\ngrows as", left=4)
     for number, audit in enumerate(audits, 1):
-        status = "passed" if audit.passed else "failed"
         table.add_row(
             str(number),
             _plain(audit.solver),
-            Text(status, _COLOURS[status]),
+            Text(audit.status, _COLOURS[audit.status]),
             next(iter(audit.diagnosis), ""),
             "" if audit.digits_lost is None else f"{audit.digits_lost:.1f}",
             "" if audit.growth is None else f"κ^{audit.growth:.1f}",

@@ -13,7 +13,7 @@ class Outcome(NamedTuple):
     to_json: Callable[[], dict[str, Any]]
     passed: bool = True
     weak: bool = False
-    """It passed, but the answer cannot be relied on."""
+    """Nothing failed, but the answer cannot be relied on, or the audit ran out of time."""
 
 
 def finish_parser(

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from lsqverify.audits import Audit, Comparison, Finding, StressResult
 from lsqverify.audits.envelope.sheet import HEADER
 from lsqverify.audits.results.literals import LANGUAGES
-from lsqverify.audits.results.words import envelope_sentence, typed
+from lsqverify.audits.results.words import typed
 from lsqverify.audits.stored.nist import EXPLANATION, NistScore
 from lsqverify.reporting.audit_figures import digit_map, envelope_figure, error_growth
 from lsqverify.reporting.coefficients import answer_blocks
@@ -52,7 +52,7 @@ def build(result: Audit | Comparison, command: str | None) -> Report:
         title, conclusion = f"Audit of {first.solver}", f"{first.trust} {first.conclusion}"
         conclusion += "".join(f" The leading cause is {name}." for name in first.diagnosis[:1])
     else:
-        passed = [audit.solver for audit in audits if _outcome([audit]) == "passed"]
+        passed = [audit.solver for audit in audits if audit.passed]
         title = f"Audit of {len(audits)} solvers"
         conclusion = (
             f"{len(passed) or 'None'} of {len(audits)} solvers of {comparison.tasks} passed"
@@ -68,18 +68,12 @@ def build(result: Audit | Comparison, command: str | None) -> Report:
     return Report(
         "audit",
         title,
-        _outcome(audits),
+        comparison.status,
         conclusion,
         lambda: _one(first) if len(audits) == 1 else _several(comparison),
         provenance,
         comparison.to_dict,
     )
-
-
-def _outcome(audits: Sequence[Audit]) -> str:
-    if not all(audits):
-        return "failed"
-    return "partial" if any(audit.partial for audit in audits) else "passed"
 
 
 def _call(audit: Audit) -> str:
@@ -139,7 +133,7 @@ def _envelope(audit: Audit, drawn: bool = True) -> Iterator[Block]:
     if drawn:
         yield from envelope_figure(audit)
     if audit.failed_stresses and audit.limits:
-        yield Paragraph([envelope_sentence(audit)])
+        yield Paragraph([audit.limits.sentence])
         if audit.pytest_line and audit.command_line:
             yield from (Code(audit.pytest_line, "python"), Code(audit.command_line, "sh"))
 
@@ -194,7 +188,7 @@ def summary_table(audits: Sequence[Audit]) -> Table:
     rows: list[list[Inline]] = [
         [
             f"{number}. {audit.solver}",
-            _status(_outcome([audit])),
+            _status(audit.status),
             audit.version,
             next(iter(audit.diagnosis), ""),
             f"{sum(stress.failures for stress in audit.stresses):,} of {len(audit.trials):,}",

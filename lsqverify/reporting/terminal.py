@@ -1,8 +1,9 @@
 """The blocks of a report as plain text. Pictures and folded detail are left out."""
 
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
+from lsqverify.phrases import aligned
 from lsqverify.reporting.model import (
     Block,
     Display,
@@ -42,10 +43,10 @@ def _block(block: Block) -> str:
         case Display():
             return _INDENT + block.math.formula.text
         case Facts():
-            return _aligned([[printable(label), _line([value])] for label, value in block.rows], 2)
+            return aligned([[printable(label), _line([value])] for label, value in block.rows], 2)
         case Table():
             rows = [[_line(cell) for cell in row] for row in block.rows]
-            return _aligned([list(map(printable, block.header)), *rows], block.left)
+            return aligned([list(map(printable, block.header)), *rows], block.left)
     return ""
 
 
@@ -56,15 +57,3 @@ def _line(line: Line, space: str = " ") -> str:
         return part.text if isinstance(part, Span) else part
 
     return printable("".join(map(text, line)))
-
-
-def _aligned(rows: Sequence[Sequence[str]], left: int) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = (
-        "  ".join(
-            cell.ljust(widths[k]) if k < left else cell.rjust(widths[k])
-            for k, cell in enumerate(row)
-        )
-        for row in rows
-    )
-    return "\n".join(line.rstrip() for line in lines)

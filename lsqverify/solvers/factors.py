@@ -15,7 +15,7 @@ def is_beyond_lapack(A: Array) -> bool:
 
 def power_of_two_scales(A: Array) -> Array:
     """For each column, a power of two near its norm. Dividing by it rounds nothing."""
-    sizes = np.abs(A)
+    sizes = np.abs(A, order="F")  # Far quicker to reduce, if A is tall.
     exponents = np.frexp(sizes.max(axis=0, initial=0))[1]
     exponents += np.frexp(np.linalg.norm(np.ldexp(sizes, -exponents), axis=0))[1]
     return np.asarray(np.ldexp(sizes.dtype.type(1), exponents - 1))

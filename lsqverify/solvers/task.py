@@ -1,13 +1,14 @@
 """The form of solver that an audit asks for, and the way between its arguments and a Problem."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from itertools import product
 from typing import Any, TypedDict
 
 import numpy as np
 
 from lsqverify.arguments import choice, switch, whole_number
+from lsqverify.caching import cached_property
 from lsqverify.errors import InputError
 from lsqverify.problem.formats import Format
 from lsqverify.problem.problem import Problem
@@ -116,6 +117,10 @@ class Task(Additions):
         fitting = (name for name, parts in FAMILIES.items() if parts and on.issuperset(parts))
         settled["model"] = next(fitting, "ols")
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Without what is cached: a task travels with every problem."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
     @classmethod
     def of(cls, problem: Problem) -> "Task":
         """The simplest task that can state the problem."""
@@ -144,11 +149,11 @@ class Task(Additions):
         """float64, or complex128 or long double where the task needs that."""
         return np.result_type(complex if self.is_complex else float, self.format.dtype)
 
-    @property
+    @cached_property
     def parts(self) -> tuple[Part, ...]:
         return tuple(part for part in PARTS if getattr(self, part.switch))
 
-    @property
+    @cached_property
     def switches(self) -> frozenset[str]:
         """All that sets the task apart from ordinary least squares, but for the intercept."""
         forms = {
@@ -171,7 +176,7 @@ class Task(Additions):
         """Whether a quadratic penalty can make the minimiser of dependent columns unique."""
         return self.ridge or self.tikhonov
 
-    @property
+    @cached_property
     def arguments(self) -> tuple[Parameter, ...]:
         x = replace(X, kind="real") if self.polynomial else X
         y = replace(Y, axes=("rows", "outputs")) if self.outputs > 1 else Y
@@ -180,7 +185,7 @@ class Task(Additions):
             others = [replace(a, axes=("slopes",)) if a.kind == "penalty" else a for a in others]
         return (x, y, *others)
 
-    @property
+    @cached_property
     def parameter_names(self) -> tuple[str, ...]:
         """The arguments as users know them: x for a polynomial, and lam for a lone penalty."""
         renamed = {"X": "x"} if self.polynomial else {}

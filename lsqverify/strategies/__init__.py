@@ -1,10 +1,7 @@
 """Hypothesis strategies for least-squares problems under named stresses."""
 
 from dataclasses import fields, replace
-from typing import Any, Unpack
-
-from hypothesis import reject
-from hypothesis import strategies as st
+from typing import TYPE_CHECKING, Any, Unpack
 
 from lsqverify.arguments import choice, whole_number
 from lsqverify.errors import InputError
@@ -12,8 +9,11 @@ from lsqverify.problem.problem import Problem
 from lsqverify.solvers.task import Task, TaskKeywords
 from lsqverify.strategies.domain import Domain, DomainKeywords
 from lsqverify.strategies.generate import case_for
-from lsqverify.strategies.recipe import Recipe, recipes
+from lsqverify.strategies.recipe import Recipe
 from lsqverify.strategies.stresses import STRESSES, Stress
+
+if TYPE_CHECKING:
+    from hypothesis.strategies import SearchStrategy
 
 __all__ = ["STRESSES", "problems"]
 
@@ -29,12 +29,18 @@ def problems(
     max_rows: int | None = None,
     max_columns: int | None = None,
     **keywords: Unpack[ProblemKeywords],
-) -> st.SearchStrategy[Problem]:
+) -> "SearchStrategy[Problem]":
     """Problems under one stress, or under any. They shrink towards small and mild ones.
 
     `max_rows=n` is short for `rows=(1, n)`, and `max_columns` likewise.
     """
-    given: dict[str, Any] = {choice(k, "keyword", _KEYWORDS): v for k, v in keywords.items()}
+    from hypothesis import reject
+    from hypothesis import strategies as st
+
+    from lsqverify.strategies.drawing import recipes
+
+    known = ProblemKeywords.__annotations__
+    given: dict[str, Any] = {choice(k, "keyword", known): v for k, v in keywords.items()}
     domain = Domain(**{f.name: given.pop(f.name) for f in fields(Domain) if f.name in given})
     task = Task(model, **given)
     task.require_a_problem()
@@ -56,6 +62,3 @@ def problems(
 
     sources = st.sampled_from([source.name for source in chosen]).map(STRESSES.__getitem__)
     return st.builds(make, sources, recipes(), st.integers(0, 99))
-
-
-_KEYWORDS = tuple(ProblemKeywords.__annotations__)

@@ -4,24 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from lsqverify.solvers.solver import Array
 from lsqverify.strategies import designs
-from lsqverify.strategies.recipe import Draft, Draw
+from lsqverify.strategies.plain import low_degree, ordinary, plain, points, round_powers
+from lsqverify.strategies.recipe import Draft, Draw, between
 
-
-def _low_degree(draw: Draw) -> int:
-    return draw.tall_columns(1 + int(3 * draw.width))
-
-
-def _points(draw: Draw, count: int) -> Array:
-    """A column of distinct short numbers between -2 and 3, in no order."""
-    places = (draw.rng.permutation(count) + 0.8 * draw.rng.random(count)) / count
-    return np.round(5 * places - 2, 2)[:, None]
-
-
-def plain(draw: Draw) -> Draft:
-    degree = _low_degree(draw)
-    return designs.ordinary(draw, _points(draw, degree + 3 + draw.spare_rows), degree)
+# As shares of the format's digits.
+_LARGEST_OFFSET = 0.75  # In the highest power, which keeps a quarter of them for its variation.
+_HALF_WAY = 0.4  # With a degree's worth of κ on top, this comes to about 1/√u.
+_HIGHEST_DEGREE = 0.4  # Each of Wampler's powers has up to 1.5 digits, and their sum stays exact.
 
 
 def _with_condition(draw: Draw, decades: float) -> Draft:
@@ -38,88 +28,68 @@ def conditioning(draw: Draw) -> Draft:
 
 
 def residual(draw: Draw) -> Draft:
-    return designs.with_any_residual(draw, _with_condition(draw, draw.severity * draw.digits / 2.5))
+    return designs.with_any_residual(
+        draw, _with_condition(draw, draw.severity * _HALF_WAY * draw.digits)
+    )
 
 
 def column_units(draw: Draw) -> Draft:
     draft = plain(draw)
-    exponent = draw.choice(-1, 1) * draw.severity * 1.25 * draw.digits / _low_degree(draw)
-    return replace(draft, X=draft.X * designs.round_powers(exponent))
+    exponent = draw.choice(-1, 1) * draw.decades_apart / low_degree(draw)
+    return replace(draft, X=draft.X * round_powers(exponent))
 
 
 def offsets(draw: Draw) -> Draft:
-    degree = _low_degree(draw)
-    decades = draw.up_to(0.75 * draw.digits) / degree
+    degree = low_degree(draw)
+    decades = draw.up_to(_LARGEST_OFFSET * draw.digits) / degree
     x = designs.offset_column(draw, degree + 2 + draw.spare_rows, decades)
-    return Draft(x[:, None], degree, noise=0.1 + draw.residual)
-
-
-def magnitudes(draw: Draw) -> Draft:
-    return designs.rescaled(draw, plain(draw), designs.safe_decades(draw))
-
-
-def extreme_magnitudes(draw: Draw) -> Draft:
-    return designs.rescaled(draw, plain(draw), designs.unsafe_decades(draw))
-
-
-def stiff_weights(draw: Draw) -> Draft:
-    return designs.with_stiff_weights(draw, plain(draw))
-
-
-def zero_weights(draw: Draw) -> Draft:
-    return designs.with_zero_weights(draw, plain(draw))
+    return Draft(x[:, None], degree, noise=draw.visible_noise)
 
 
 def dependent(draw: Draw) -> Draft:
-    degree = _low_degree(draw)
-    x = np.resize(
-        _points(draw, max(1, degree + draw.constants - 1)), (degree + 1 + draw.spare_rows, 1)
-    )
-    return designs.ordinary(draw, x, degree)
+    degree = low_degree(draw)
+    too_few = points(draw, max(1, degree + draw.constants - 1))
+    return ordinary(draw, np.resize(too_few, (degree + 1 + draw.spare_rows, 1)), degree)
 
 
 def wide(draw: Draw) -> Draft:
-    rows, degree = designs.wide_shape(draw, 2 + int(3 * draw.height), 1 + int(3 * draw.width))
-    return designs.ordinary(draw, _points(draw, rows), degree)
+    rows, degree = designs.wide_shape(draw, between(2, 4, draw.height), between(1, 3, draw.width))
+    return ordinary(draw, points(draw, rows), degree)
 
 
 def square(draw: Draw) -> Draft:
     order = designs.square_order(draw)
-    return designs.ordinary(draw, _points(draw, order), order - draw.constants)
+    return ordinary(draw, points(draw, order), order - draw.constants)
 
 
 def single(draw: Draw) -> Draft:
     lowest = min(1, draw.sizes.fewest_columns)
-    rows, degree = designs.single_shape(draw, lowest, _low_degree(draw))
-    return designs.ordinary(draw, _points(draw, rows), degree)
+    rows, degree = designs.single_shape(draw, lowest, low_degree(draw))
+    return ordinary(draw, points(draw, rows), degree)
 
 
 def row_counts(draw: Draw) -> Draft:
-    return designs.ordinary(draw, _points(draw, designs.counted_rows(draw)), draw.tall_columns(2))
+    return ordinary(draw, points(draw, designs.counted_rows(draw)), draw.tall_columns(2))
 
 
 def many_rows(draw: Draw) -> Draft:
-    return designs.ordinary(draw, _points(draw, designs.long_height(draw)), _low_degree(draw))
+    return ordinary(draw, points(draw, designs.long_height(draw)), low_degree(draw))
 
 
 def ties(draw: Draw) -> Draft:
-    x = draw.integers(2 + int(2 * draw.severity), (draw.rows, 1))
-    return designs.with_whole_response(draw, Draft(x, _low_degree(draw)))
+    x = draw.integers(between(2, 3, draw.severity), (draw.rows, 1))
+    return designs.with_whole_response(draw, Draft(x, low_degree(draw)))
 
 
 def classics(draw: Draw) -> Draft:
     """Wampler's sum of powers at 0, 1, 2, …, or Runge's function at even or Chebyshev points."""
-    degree = 2 + int(draw.severity * draw.digits / 2.5)
+    degree = 2 + int(draw.severity * _HIGHEST_DEGREE * draw.digits)
     rows = degree + 1 + draw.spare_rows
     if draw.choice(True, False):
         x = np.arange(rows, dtype=float)[:, None]
         return Draft(x, degree, y=(x ** np.arange(degree + 1)).sum(axis=1))
     x = draw.choice(np.linspace(-1, 1, rows), np.cos(np.pi * (np.arange(rows) + 0.5) / rows))
     return Draft(x[:, None], degree, y=1 / (1 + 25 * x**2))
-
-
-def penalty_size(draw: Draw) -> Draft:
-    return replace(plain(draw), penalty="extreme")
 
 
 def breakpoints(draw: Draw) -> Draft:

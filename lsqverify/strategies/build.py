@@ -12,8 +12,10 @@ from lsqverify.strategies import constraints, covariances, penalties
 from lsqverify.strategies.case import Case
 from lsqverify.strategies.guide import Guide, PartMaker, in_doubles
 from lsqverify.strategies.recipe import Draft, Draw
-from lsqverify.strategies.traits import DataTraits, magnitudes_of
+from lsqverify.strategies.traits import DataTraits
 
+_MOSTLY_POSITIVE = 0.6
+"""Added to normal coefficients, it leaves about a quarter negative, and so at their bound."""
 _GUIDED: dict[str, PartMaker] = {
     "prior": penalties.ordinary_prior,
     "equalities": constraints.ordinary_equalities,
@@ -124,8 +126,10 @@ def _reshaped(draw: Draw, draft: Draft) -> Draft:
 
 def _within(data: Array, magnitudes: tuple[float, float] | None, draft: Draft) -> Array:
     """Moved just inside the magnitudes by a power of two, which keeps every other property."""
-    if magnitudes is None or not (sizes := magnitudes_of(data.reshape(len(data), -1))).size:
+    if magnitudes is None or not data.any():
         return data
+    sizes = np.abs(data.reshape(len(data), -1)).max(axis=0).astype(float)
+    sizes = sizes[sizes != 0]
     low, high = map(log2, magnitudes)
     low, high = max(low, low / (draft.degree or 1)), min(high, high / (draft.degree or 1))
     shift = min(max(0, ceil(low - log2(sizes.min()))), floor(high - log2(sizes.max())))
@@ -148,7 +152,7 @@ def _response(draw: Draw, draft: Draft, X: Array, weights: Array) -> Array:
     design = design / power_of_two_scales(design) * np.sqrt(len(X))
     coefficients = draw.normal(design.shape[1])
     if draw.task.nonnegative:
-        coefficients += 0.6
+        coefficients += _MOSTLY_POSITIVE
     noise = draw.normal(len(X))
     if draft.orthogonal:
         roots = np.sqrt(weights)

@@ -12,6 +12,7 @@ from lsqverify.problem.problem import Problem
 from lsqverify.solvers.families import Values
 from lsqverify.solvers.solver import Array
 from lsqverify.solvers.task import Task
+from lsqverify.strategies.recipe import Origin
 from lsqverify.strategies.traits import DataTraits
 
 
@@ -23,10 +24,19 @@ class Case:
     values: Values
     """The same numbers, as the solver receives them."""
     layout: str = "c"
+    origin: Origin | None = None
+    """None unless it is just as a stress generated it."""
 
     def __post_init__(self) -> None:
         if self.task.sparse:
             vars(self)["layout"] = "sparse"
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the problem, which holds the same numbers again and is quick to make."""
+        return {name: value for name, value in vars(self).items() if name != "problem"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, problem=state["task"].problem(state["values"]))
 
     @property
     def has_unusual_layout(self) -> bool:

@@ -2,11 +2,19 @@
 
 import numpy as np
 
+from lsqverify.problem.formats import FLOAT64
 from lsqverify.solvers.families import Values
 from lsqverify.solvers.solver import Array
 from lsqverify.strategies.case import rounded
 from lsqverify.strategies.guide import Guide, fitted_slopes
 from lsqverify.strategies.recipe import Draw
+
+_GAP = 0.3, 4
+"""The steps from the guide's point to a bound. The fit is up to 3 away, so many are active."""
+_SPARE_BITS = 10
+"""Close equalities leave so many of the format's bits to their entries, and so stay exact."""
+_ROW_REACH = 0.7
+"""In the format's bits, each way. Two rows can then differ by more than a sum of them holds."""
 
 
 def _around(guide: Guide, below: Array, above: Array) -> Values:
@@ -21,7 +29,7 @@ def _around(guide: Guide, below: Array, above: Array) -> Values:
 
 def _gaps(draw: Draw, guide: Guide) -> Array:
     """Below and above each slope. A third of the sides are open."""
-    gaps = draw.rng.uniform(0.3, 4, (2, len(guide.fit)))
+    gaps = draw.rng.uniform(*_GAP, (2, len(guide.fit)))
     return np.where(draw.rng.random(gaps.shape) < 1 / 3, np.inf, gaps)
 
 
@@ -31,7 +39,7 @@ def ordinary_bounds(draw: Draw, guide: Guide, _: Values) -> Values:
 
 
 def tight_bounds(draw: Draw, guide: Guide, _: Values) -> Values:
-    gaps = draw.rng.uniform(0.3, 1, (2, len(guide.fit)))
+    gaps = draw.rng.uniform(_GAP[0], 1, (2, len(guide.fit)))
     narrowing = draw.severity * (draw.digits - 2) * draw.rng.random(len(guide.fit))
     return _around(guide, *gaps * 10**-narrowing)
 
@@ -113,14 +121,19 @@ def redundant_equalities(draw: Draw, guide: Guide, _: Values) -> Values:
 
 def close_equalities(draw: Draw, guide: Guide, _: Values) -> Values:
     rows = _some_rows(draw, guide, fewest=2)
-    apart = 2.0 ** -round(1 + draw.severity * max(0, min(draw.task.format.bits, 53) - 10))
+    room = max(0, min(draw.task.format.bits, FLOAT64.bits) - _SPARE_BITS)
+    apart = 2.0 ** -round(1 + draw.severity * room)
     rows[-1] = rows[0] + apart * rows[-1]
     return _through_the_point(guide, rows)
 
 
 def equality_units(draw: Draw, guide: Guide, _: Values) -> Values:
     rows = _some_rows(draw, guide, fewest=2)
-    bits = draw.severity * draw.task.format.bits * draw.rng.uniform(-0.7, 0.7, (len(rows), 1))
+    bits = (
+        draw.severity
+        * draw.task.format.bits
+        * draw.rng.uniform(-_ROW_REACH, _ROW_REACH, (len(rows), 1))
+    )
     return _through_the_point(guide, rows * np.exp2(np.round(bits)))
 
 

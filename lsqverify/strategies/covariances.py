@@ -4,7 +4,11 @@ import numpy as np
 
 from lsqverify.solvers.solver import Array
 from lsqverify.strategies.case import rounded
+from lsqverify.strategies.plain import FEW
 from lsqverify.strategies.recipe import Draw
+
+_FURTHEST_APART = 0.6
+"""Deviations differ by up to this share of the format's digits, so variances by more than all."""
 
 
 def _correlations(draw: Draw, rows: int, strength: float) -> Array:
@@ -40,7 +44,11 @@ def ill_conditioned(draw: Draw, rows: int) -> Array:
 
 def badly_scaled(draw: Draw, rows: int) -> Array:
     spread = draw.rng.random(rows)
-    # Graded, a few rows that are almost exact, or all far from 1.
-    places = draw.choice(spread - 0.5, np.where(spread > 0.8, -1, 0), 1 - spread / 8)
-    deviations = 10.0 ** np.round(places * draw.severity * 0.6 * draw.digits)
+    graded, few_almost_exact, all_huge = (
+        spread - 0.5,
+        np.where(spread > 1 - FEW, -1, 0),
+        1 - spread / 8,
+    )
+    places = draw.choice(graded, few_almost_exact, all_huge)
+    deviations = 10.0 ** np.round(places * draw.severity * _FURTHEST_APART * draw.digits)
     return _with_deviations(ordinary(draw, rows), deviations)

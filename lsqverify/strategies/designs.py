@@ -5,19 +5,17 @@ from dataclasses import replace
 import numpy as np
 
 from lsqverify.solvers.solver import Array
-from lsqverify.strategies.recipe import Draft, Draw
+from lsqverify.strategies.plain import ordinary, plain, round_powers
+from lsqverify.strategies.recipe import Draft, Draw, between
 
 _ZERO_Y_SHARE = 0.03
 """The lowest part of the range of residuals stands for y = 0, which no amount of noise gives."""
-
-
-def ordinary(draw: Draw, X: Array, degree: int | None = None) -> Draft:
-    """Short numbers, with enough noise and penalty for a wrong objective to show."""
-    return Draft(X, degree, noise=0.1 + draw.residual, decimals=2, penalty="ordinary")
-
-
-def plain(draw: Draw) -> Draft:
-    return ordinary(draw, draw.short(draw.rows + 2))
+# The rest are shares of the format's digits.
+_NEARLY_SINGULAR = 0.72, 0.95  # In float64, κ from 3e11 to 1e15: where rank cut-offs lie.
+_LEAST_NOISE = -0.8  # The residual runs from 1e-13 of the fit to 1,500 times it.
+_LARGEST_OFFSET = 0.7  # 1e11, past any timestamp in seconds, and the readings keep five digits.
+_LAUCHLI_REACH = 0.75  # Well past a half, from where XᵀX is singular in floats.
+_CLASSIC_REACH = 0.6  # Their κ grows faster than is asked, so this takes it to about 1/u.
 
 
 def _with_condition(draw: Draw, decades: float, rows: int | None = None) -> Array:
@@ -41,7 +39,7 @@ def conditioning(draw: Draw) -> Draft:
 
 def nearly_singular(draw: Draw) -> Draft:
     """A rank cut-off often grows with the rows, and shows only here: elsewhere it fails by luck."""
-    decades = draw.strength * draw.digits * draw.rng.uniform(0.72, 0.95)
+    decades = draw.strength * draw.digits * draw.rng.uniform(*_NEARLY_SINGULAR)
     rows = draw.sizes.rows_near(draw.rows + int(100 * 20**draw.height))
     return Draft(_with_condition(draw, decades, rows), noise=0)
 
@@ -54,32 +52,28 @@ def residual(draw: Draw) -> Draft:
 def with_any_residual(draw: Draw, draft: Draft) -> Draft:
     if draw.residual < _ZERO_Y_SHARE:
         return replace(draft, y=np.zeros(len(draft.X)))
-    return replace(draft, noise=10 ** (draw.digits * (draw.residual - 0.8)), orthogonal=True)
-
-
-def round_powers(exponents: Array | float) -> Array:
-    """Ten to each power, to one significant digit."""
-    whole = np.floor(exponents)
-    return np.asarray(np.round(10.0 ** (exponents - whole)) * 10.0**whole)
+    return replace(
+        draft, noise=10 ** (draw.digits * (draw.residual + _LEAST_NOISE)), orthogonal=True
+    )
 
 
 def column_units(draw: Draw) -> Draft:
     places = draw.rng.permutation(np.linspace(-0.5, 0.5, draw.columns)) + draw.choice(-0.5, 0, 0.5)
-    return Draft(draw.short() * round_powers(places * draw.severity * 1.25 * draw.digits))
+    return Draft(draw.short() * round_powers(places * draw.decades_apart))
 
 
 def offset_column(draw: Draw, rows: int, decades: float) -> Array:
     """Readings around a large value, or timestamps at regular steps."""
-    offset = np.round(draw.choice(1, 1.7, 2.02) * 10**decades)
+    offset = np.round(draw.choice(1, 1.7, 2.02) * 10**decades)  # As in Unix times, and years.
     if draw.choice(True, False):
         return np.asarray(offset + draw.short(rows, 1)[:, 0])
-    step = draw.choice(1, 60, 3600, 86400)
+    step = draw.choice(1, 60, 3600, 86400)  # A second, a minute, an hour or a day.
     step = step if step * offset < 10**draw.digits else 1
     return np.asarray((offset + np.arange(rows)) * step)
 
 
 def offsets(draw: Draw) -> Draft:
-    X, decades = draw.short(), draw.up_to(0.7 * draw.digits)
+    X, decades = draw.short(), draw.up_to(_LARGEST_OFFSET * draw.digits)
     for j in range(min(draw.columns, draw.choice(1, 1, 2))):
         X[:, j] = offset_column(draw, draw.rows, decades)
     if not draw.task.intercept and draw.columns > 1:
@@ -87,62 +81,11 @@ def offsets(draw: Draw) -> Draft:
     return Draft(X, noise=10 ** (-decades * draw.residual), y_offset=draw.choice(0, 0, 10**decades))
 
 
-def rescaled(draw: Draw, draft: Draft, decades: float) -> Draft:
-    """Put the design, y or both in a unit that is so many decades from 1."""
-    exponent = draw.choice(-1, 1) * decades
-    of_x, of_y = draw.choice((1, 1), (1, 1), (1, 0), (0, 1))
-    X = draft.X * 10.0 ** round(of_x * exponent / (draft.degree or 1))
-    return replace(draft, X=X, y_unit=10.0 ** round(of_y * exponent))
-
-
-def safe_decades(draw: Draw) -> float:
-    """Far from 1, though every square is still a normal number."""
-    return 2 + draw.severity**2 * (0.3 * draw.decades - 2)
-
-
-def unsafe_decades(draw: Draw) -> float:
-    return (0.53 + 0.12 * draw.severity) * draw.decades
-
-
-def magnitudes(draw: Draw) -> Draft:
-    return rescaled(draw, plain(draw), safe_decades(draw))
-
-
-def extreme_magnitudes(draw: Draw) -> Draft:
-    return rescaled(draw, plain(draw), unsafe_decades(draw))
-
-
 def row_sizes(draw: Draw) -> Draft:
     X = draw.short()
     sizes = 10.0 ** np.round(draw.severity * draw.digits / 2 * draw.rng.random(draw.rows) ** 3)
     y = (X @ draw.gaussian(draw.columns, 1) + draw.residual * draw.gaussian(columns=1))[:, 0]
     return Draft(X * sizes[:, None], y=y * sizes)
-
-
-def with_stiff_weights(draw: Draw, draft: Draft) -> Draft:
-    spread: Array = draw.rng.random(len(draft.X))
-    # Graded, a few heavy rows that act as constraints, a few light ones, or all far from 1.
-    heavy, light = np.where(spread > 0.8, 1, 0), np.where(spread > 0.7, -1, 0)
-    places: Array = draw.choice(spread, heavy, light, spread / 8 - 1)
-    weights = round_powers(places * draw.severity * 1.25 * draw.digits)
-    return replace(draft, weights=weights, noise=0.1 + draw.residual, decimals=None)
-
-
-def with_zero_weights(draw: Draw, draft: Draft) -> Draft:
-    """Add rows that must count for nothing, however far off they are."""
-    kept, added = len(draft.X), 1 + int(draw.severity * len(draft.X))
-    extra = draw.short(added, draft.X.shape[1]) * draw.choice(1, 1, 100)
-    weights = np.append(draw.rng.integers(1, 6, kept), np.zeros(added))
-    order = draw.rng.permutation(kept + added)
-    return replace(draft, X=np.vstack([draft.X, extra])[order], weights=weights[order])
-
-
-def stiff_weights(draw: Draw) -> Draft:
-    return with_stiff_weights(draw, plain(draw))
-
-
-def zero_weights(draw: Draw) -> Draft:
-    return with_zero_weights(draw, plain(draw))
 
 
 def dependent(draw: Draw) -> Draft:
@@ -177,8 +120,8 @@ def wide_shape(draw: Draw, rows: int, extra: int) -> tuple[int, int]:
 
 
 def wide(draw: Draw) -> Draft:
-    extra = 1 + draw.constants + int(8 * draw.width**2)
-    return ordinary(draw, draw.short(*wide_shape(draw, 2 + int(5 * draw.height), extra)))
+    extra = draw.constants + between(1, 8, draw.width**2)
+    return ordinary(draw, draw.short(*wide_shape(draw, between(2, 6, draw.height), extra)))
 
 
 def square_order(draw: Draw) -> int:
@@ -203,6 +146,7 @@ def single(draw: Draw) -> Draft:
 
 
 def long_height(draw: Draw) -> int:
+    """From 100 rows to 5,000, and mostly near the first."""
     return draw.sizes.rows_near(int(100 * 50 ** (draw.height * draw.rng.random())))
 
 
@@ -213,12 +157,12 @@ def many_rows(draw: Draw) -> Draft:
 
 
 def many_columns(draw: Draw) -> Draft:
-    columns = draw.tall_columns(8 + int(14 * draw.width**2))
+    columns = draw.tall_columns(between(8, 21, draw.width**2))
     return ordinary(draw, draw.short(columns + 4 + draw.spare_rows, columns))
 
 
 def counted_rows(draw: Draw) -> int:
-    return draw.sizes.rows_near(draw.size or 2 ** (3 + int(14 * draw.height)) + 1)
+    return draw.sizes.rows_near(draw.size or 2 ** between(3, 16, draw.height) + 1)
 
 
 def row_counts(draw: Draw) -> Draft:
@@ -226,7 +170,7 @@ def row_counts(draw: Draw) -> Draft:
 
 
 def column_counts(draw: Draw) -> Draft:
-    columns = draw.tall_columns(draw.size or 2 ** (3 + int(6 * draw.width)) + 1)
+    columns = draw.tall_columns(draw.size or 2 ** between(3, 8, draw.width) + 1)
     # Centred, and half as many rows again, so that κ stays near 10 at any size.
     return ordinary(draw, np.round(2 * draw.gaussian(3 * columns // 2 + draw.rows, columns), 2))
 
@@ -242,13 +186,13 @@ def with_whole_response(draw: Draw, draft: Draft) -> Draft:
 
 def ties(draw: Draw) -> Draft:
     rows = draw.columns + draw.constants + draw.spare_rows // 4
-    X = draw.integers(1 + int(2 * draw.severity), (rows, draw.columns))
+    X = draw.integers(between(1, 2, draw.severity), (rows, draw.columns))
     return with_whole_response(draw, Draft(draw.choice(X, np.abs(X))))
 
 
 def correlated(draw: Draw) -> Draft:
     """One factor in every column, and coefficients of both signs, so variables enter and leave."""
-    own = 10 ** (-0.3 - 1.5 * draw.severity)
+    own = 10 ** (-0.3 - 1.5 * draw.severity)  # From a half of the factor down to a sixtieth.
     X = np.round(2 * (draw.gaussian(columns=1) + own * draw.gaussian()), 3)
     return ordinary(draw, X)
 
@@ -263,23 +207,19 @@ def polynomial_basis(draw: Draw) -> Draft:
 def classics(draw: Draw) -> Draft:
     kind = draw.choice("Läuchli", "Hilbert", "Kahan", "Vandermonde")
     if kind == "Läuchli":
-        small = 10.0 ** -round(1 + draw.severity * 0.75 * draw.digits)
+        small = 10.0 ** -round(1 + draw.severity * _LAUCHLI_REACH * draw.digits)
         X = np.vstack([np.ones(draw.columns), small * np.eye(draw.columns)])
     elif kind == "Kahan":
         order = draw.columns + 2
-        sine = 10 ** (-0.05 - draw.severity * 0.6 * draw.digits / order)
+        sine = 10 ** (-0.05 - draw.severity * _CLASSIC_REACH * draw.digits / order)
         triangle = np.eye(order) - np.sqrt(1 - sine**2) * np.triu(np.ones((order, order)), 1)
         X = sine ** np.arange(order)[:, None] * triangle
     else:
-        order = 2 + int(draw.up_to(0.6 * draw.digits))
+        order = 2 + int(draw.up_to(_CLASSIC_REACH * draw.digits))
         i, j = np.ogrid[: order + draw.spare_rows // 4, :order]
         X = 1 / (i + j + 1) if kind == "Hilbert" else ((i + 1) / len(i)) ** (j + 1)
     # A row of zeros keeps the intercept independent of the other columns.
     return Draft(np.vstack([X, np.zeros((draw.constants, X.shape[1]))]))
-
-
-def penalty_size(draw: Draw) -> Draft:
-    return replace(plain(draw), penalty="extreme")
 
 
 def breakpoints(draw: Draw) -> Draft:
@@ -295,11 +235,13 @@ def as_integers(draw: Draw, X: Array, degree: int | None = None) -> Draft:
 
 
 def integer_input(draw: Draw) -> Draft:
+    """Up to 1e11, whose square is past int64, if the format holds such numbers exactly."""
     largest = 10 ** (1 + draw.severity * min(10, draw.digits - 2))
     return as_integers(draw, draw.integers(largest, (draw.rows + 2, draw.columns)))
 
 
 def sparse_input(draw: Draw) -> Draft:
     X = draw.short(draw.rows + 6) + 1
-    X[draw.rng.random(X.shape) < 0.3 + 0.4 * draw.severity] = 0
+    share_of_zeros = 0.3 + 0.4 * draw.severity
+    X[draw.rng.random(X.shape) < share_of_zeros] = 0
     return replace(ordinary(draw, np.round(X, 2)), layout="sparse")

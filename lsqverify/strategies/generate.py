@@ -10,12 +10,13 @@ from lsqverify.solvers.task import Task
 from lsqverify.strategies.build import Sketch, sketch
 from lsqverify.strategies.case import Case
 from lsqverify.strategies.domain import MAY_CONFLICT, Domain
-from lsqverify.strategies.recipe import Draw, Recipe, Seed, drawn, sweep
+from lsqverify.strategies.recipe import Draw, Recipe, Seed, sweep
 from lsqverify.strategies.stresses import Stress
 
 _STRENGTHS = (1, 1, 1, 0.5, 0.5, 0.2, 0.2, 0)
 """Of the recipe's severity, for each try. Every try has other random numbers."""
 _STEPS = 6
+"""Of the search for the strength that puts a problem at the domain's edge."""
 _CLOSE = 0.4
 """Decades inside a limit that count as being at it."""
 
@@ -30,6 +31,7 @@ def case_for(task: Task, domain: Domain, stress: Stress, recipe: Recipe, seed: S
         except (OverflowError, LinAlgError):  # The format cannot hold so strong a stress.
             continue
         if found and (case := _finished(found)) and domain.admits(case):
+            vars(case)["origin"] = recipe, seed  # A copy would lose what has been measured.
             return case
     return None
 
@@ -74,5 +76,7 @@ def _strongest(
 
 def recipes_for(count: int, seed: int) -> list[Recipe]:
     """Hypothesis favours the ends of each dial, and an even sweep makes sure of the rest."""
+    from lsqverify.strategies.drawing import drawn
+
     favoured = drawn(seed)[: count // 3]
     return [*sweep(count - len(favoured), seed), *favoured]

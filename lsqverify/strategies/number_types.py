@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from lsqverify.solvers.solver import Array
-from lsqverify.strategies import designs
+from lsqverify.strategies.plain import ordinary
 from lsqverify.strategies.recipe import Draft, Draw
 
 _UNDER_HALF = 0.45
@@ -24,7 +24,7 @@ def phases(draw: Draw) -> Draft:
         X.real + 1j * faint * X.imag,
         X.real,
     )
-    return designs.ordinary(draw, X)
+    return ordinary(draw, X)
 
 
 def _between_doubles(values: Array, way: int) -> Array:
@@ -35,12 +35,12 @@ def last_bits(draw: Draw) -> Draft:
     """Rounding to float64 would shrink X and stretch y, so that the two errors add up."""
     X = draw.short(draw.rows + 2)
     y = np.round(X @ draw.normal(draw.columns) + draw.residual * draw.normal(len(X)), 2)
-    return replace(designs.ordinary(draw, _between_doubles(X, 1)), y=_between_doubles(y, -1))
+    return replace(ordinary(draw, _between_doubles(X, 1)), y=_between_doubles(y, -1))
 
 
 def output_units(draw: Draw) -> Array:
     """Far apart, and at times one of them zero."""
     places = draw.rng.permutation(np.linspace(-0.5, 0.5, draw.task.outputs))
-    units = 10.0 ** np.round(places * (1 + draw.severity * 1.25 * draw.digits))
+    units = 10.0 ** np.round(places * (1 + draw.decades_apart))
     units[draw.rng.integers(len(units))] *= draw.choice(0, 1, 1, 1)
     return np.asarray(units)

@@ -15,16 +15,21 @@ from lsqverify.strategies.recipe import Draw
 
 OFF_THE_PATH = ("bounds", "equalities", "per_coefficient", "standardize", "outputs", "covariance")
 """A task with any of these has no exact lasso path."""
+_IN_RANGE = 0.8
+"""The share of the format's decades that a penalty keeps within."""
+_RESOLVED = 1e-14
+"""Of the largest singular value. A smaller one may be only the rounding of the SVD."""
 
 
 def _storable(draw: Draw, value: Fraction, digits: int = 2) -> float:
     """A short number of the task's dtype, with room to divide it by twice the sum of weights."""
-    largest = Fraction(10) ** int(0.8 * draw.decades)
+    largest = Fraction(10) ** int(_IN_RANGE * draw.decades)
     clipped = min(max(value, 1 / largest), largest) if value else 0
     return float(draw.task.format.round(rounded(float(clipped), digits)))
 
 
-def _factor(draw: Draw, low: float, high: float) -> Fraction:
+def _ten_to(draw: Draw, low: float, high: float) -> Fraction:
+    """Between these powers of ten."""
     return Fraction(10 ** draw.rng.uniform(low, high))
 
 
@@ -40,17 +45,17 @@ def ridge(draw: Draw, style: str, values: Values) -> float:
     design = stacked(draw.task, values)[0]
     slopes = _in_penalty_units(draw, values, design)
     sizes = np.linalg.svd(slopes if slopes.size else in_doubles(design), compute_uv=False)
-    sizes = sizes[sizes >= sizes[0] * 1e-14]
+    sizes = sizes[sizes >= sizes[0] * _RESOLVED]
     if not sizes.size:
         raise OverflowError("The weighted data are beyond the range of the format.")
     # Near the smallest singular value, the penalty leaves the conditioning as it was.
     if style == "varied":
-        value, factor = draw.choice(sizes[-1], draw.choice(*sizes)), _factor(draw, -3, 0.5)
+        value, factor = draw.choice(sizes[-1], draw.choice(*sizes)), _ten_to(draw, -3, 0.5)
     elif style == "extreme":
-        reach = draw.severity * 1.25 * draw.digits
-        value, factor = sizes[0], _factor(draw, -reach, reach) * draw.choice(0, *[1] * 9)
+        reach = draw.decades_apart
+        value, factor = sizes[0], _ten_to(draw, -reach, reach) * draw.choice(0, *[1] * 9)
     else:
-        value, factor = draw.choice(*sizes), _factor(draw, -2, 0.3)
+        value, factor = draw.choice(*sizes), _ten_to(draw, -2, 0.3)
     return _storable(draw, Fraction(value) ** 2 * factor)
 
 
@@ -72,15 +77,15 @@ def lasso(draw: Draw, style: str, case: Case) -> float:
     if style == "breakpoint":
         path = lasso_path(problem)
         points = [point.lasso for point in path.breakpoints if point.lasso] or [largest]
-        beside = draw.choice(-1, 0, 1) * _factor(draw, -draw.digits, -2)
+        beside = draw.choice(-1, 0, 1) * _ten_to(draw, -draw.digits, -2)
         return _storable(draw, draw.choice(*points) * (1 + beside), digits=17)
     if style == "varied":
-        factor = _factor(draw, -2 - 2 * draw.severity * draw.digits * draw.choice(0, 1, 1), -0.1)
+        factor = _ten_to(draw, -2 - 2 * draw.severity * draw.digits * draw.choice(0, 1, 1), -0.1)
     elif style == "extreme":
-        tiny = _factor(draw, -2 - draw.severity * 1.25 * draw.digits, -2)
-        factor = draw.choice(Fraction(0), _factor(draw, 0, 6), _factor(draw, -0.3, 0), tiny, tiny)
+        tiny = _ten_to(draw, -2 - draw.decades_apart, -2)
+        factor = draw.choice(Fraction(0), _ten_to(draw, 0, 6), _ten_to(draw, -0.3, 0), tiny, tiny)
     else:
-        factor = _factor(draw, -2.5, -0.3)
+        factor = _ten_to(draw, -2.5, -0.3)
     return _storable(draw, largest * factor)
 
 
@@ -89,7 +94,7 @@ def for_each_slope(draw: Draw, style: str, penalty: float, slopes: int) -> float
     if not draw.task.per_coefficient:
         return penalty
     reach = 0.5 + (draw.severity * draw.digits / 2 if style == "uneven" else 0)
-    factors = (_factor(draw, -reach, reach) * draw.choice(0, *[1] * 5) for _ in range(slopes))
+    factors = (_ten_to(draw, -reach, reach) * draw.choice(0, *[1] * 5) for _ in range(slopes))
     return np.array([_storable(draw, Fraction(penalty) * factor) for factor in factors])
 
 

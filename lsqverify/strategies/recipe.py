@@ -1,24 +1,22 @@
-"""What Hypothesis draws: a few dials. NumPy builds the matrices, at a tenth of the cost."""
+"""A problem is made from a recipe of a few dials. NumPy fills in the matrices, which is ten times
+quicker than for Hypothesis to draw their entries."""
 
 import zlib
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
-import hypothesis
 import numpy as np
-from hypothesis import strategies as st
 
 from lsqverify.solvers.solver import Array
 from lsqverify.solvers.task import Task
 
 T = TypeVar("T")
 Seed = tuple[int, ...]
-_BITS = (3, 3, 3, 4)
-_DRAWN = 60
-"""Recipes that Hypothesis draws for an audit. Each stress fills them with its own numbers."""
+DIAL_BITS = (3, 3, 3, 4)
+"""Of each dial, in the order of Recipe's fields."""
+_PAST_THE_DIGITS = 1.25
+"""Units or weights go so far apart, in digits of the format, that sums lose the smaller whole."""
 
 
 class Recipe(NamedTuple):
@@ -34,49 +32,21 @@ class Recipe(NamedTuple):
     @classmethod
     def at(cls, *settings: float) -> "Recipe":
         """From settings of the dials that run from 0 up to 1."""
-        return cls(*(int(setting * 2**bits) for setting, bits in zip(settings, _BITS, strict=True)))
+        return cls(
+            *(int(setting * 2**bits) for setting, bits in zip(settings, DIAL_BITS, strict=True))
+        )
+
+    @classmethod
+    def mild(cls, size: int = 0) -> "Recipe":
+        """The smallest and mildest, with the middle one of the residuals."""
+        return cls.at(0, 0, 0.5, 0)._replace(size=size)
 
     def at_its_worst(self) -> "Recipe":
-        return self._replace(severity=2 ** _BITS[-1] - 1)
+        return self._replace(severity=2 ** DIAL_BITS[-1] - 1)
 
 
-def _read_dials(bits: tuple[bool, ...]) -> Recipe:
-    remaining = iter(bits)
-    return Recipe(*(sum(next(remaining) << k for k in reversed(range(n))) for n in _BITS))
-
-
-def recipes() -> st.SearchStrategy[Recipe]:
-    # Only booleans are drawn. For any other type Hypothesis harvests constants from the imported
-    # modules, which ties a seed to what is imported and writes a cache to .hypothesis/.
-    return st.tuples(*[st.booleans()] * sum(_BITS)).map(_read_dials)
-
-
-@lru_cache(maxsize=16)
-def drawn(seed: int) -> tuple[Recipe, ...]:
-    """Drawn before any solver is called, since Hypothesis reseeds NumPy's global generator."""
-    found: list[Recipe] = []
-
-    def keep(recipe: Recipe) -> None:
-        found.append(recipe)
-
-    def draw() -> None:
-        # Every setting that shapes the draws is given, so the caller's profile cannot alter them.
-        settings = hypothesis.settings(
-            max_examples=_DRAWN,
-            phases=(hypothesis.Phase.generate,),
-            database=None,
-            deadline=None,
-            derandomize=False,
-            backend="hypothesis",
-            verbosity=hypothesis.Verbosity.quiet,
-            suppress_health_check=list(hypothesis.HealthCheck),
-        )
-        hypothesis.seed(seed)(settings(hypothesis.given(recipes())(keep)))()
-
-    # In a thread of its own, as Hypothesis refuses to run inside the caller's `@given` test.
-    with ThreadPoolExecutor(1) as thread:
-        thread.submit(draw).result()
-    return tuple(found)
+Origin = tuple[Recipe, Seed]
+"""With a stress, it makes one problem. In a tighter domain it makes a milder twin of that one."""
 
 
 def sweep(count: int, seed: int) -> list[Recipe]:
@@ -84,6 +54,11 @@ def sweep(count: int, seed: int) -> list[Recipe]:
     steps = np.array([2**0.5, 3**0.5, 7**0.5, (1 + 5**0.5) / 2])
     start = np.random.default_rng(seed).random(len(steps))
     return [Recipe.at(*(start + k * steps) % 1) for k in range(count)]
+
+
+def between(least: int, most: int, dial: float) -> int:
+    """The whole number that a dial from 0 up to 1 picks. Square the dial to favour small ones."""
+    return least + int((most - least + 1) * dial)
 
 
 class Sizes(NamedTuple):
@@ -110,20 +85,27 @@ class Draw:
         """`strength` scales the severity, and leaves the random numbers as they were."""
         self.task, self.sizes, self.size = task, sizes, recipe.size
         self.rng = np.random.default_rng([zlib.crc32(stress.encode()), *recipe, *seed])
-        dials = (np.array(recipe[: len(_BITS)]) + self.rng.random(len(_BITS))) / np.exp2(_BITS)
+        dials = (np.array(recipe[: len(DIAL_BITS)]) + self.rng.random(len(DIAL_BITS))) / np.exp2(
+            DIAL_BITS
+        )
         self.height, self.width, self.residual, self.severity = map(float, dials)
         """From 0 to 1."""
         self.strength = strength
         self.severity *= strength
         self.constants = 1 if task.intercept else 0
-        wanted = max(2, sizes.fewest_columns) + int(5 * self.width)
+        wanted = max(2, sizes.fewest_columns) + between(0, 4, self.width)
         self.columns = self.tall_columns(wanted)
         """Of X, so without the intercept."""
         least_spare = max(1, sizes.fewest_rows - self.columns - self.constants)
-        self.spare_rows = least_spare + int(28 * self.height**2)
+        self.spare_rows = least_spare + between(0, 27, self.height**2)
         self.rows = self.columns + self.constants + self.spare_rows
         self.digits = -float(np.log10(task.format.roundoff))
         self.decades = -float(np.log10(task.format.smallest_normal))
+        """The format's range on each side of 1."""
+        self.decades_apart = self.severity * _PAST_THE_DIGITS * self.digits
+        """Between the largest and the smallest, for a stress on units, weights or penalties."""
+        self.visible_noise = 0.1 + self.residual
+        """Relative to the signal. With less, a wrong objective could give the right answer."""
 
     def tall_columns(self, wanted: int) -> int:
         """As near as the domain allows, with a row to spare if it can."""
@@ -153,7 +135,7 @@ class Draw:
         return np.asarray(np.round(2 * values + self.rng.uniform(-2, 2, values.shape[1]), 2))
 
     def integers(self, largest: float, shape: int | Sequence[int]) -> Array:
-        reach = largest + 0.49
+        reach = largest + 0.49  # So that the ends are as likely as the rest.
         return self._in_the_field(lambda: np.round(self.rng.uniform(-reach, reach, shape)) + 0.0)
 
 

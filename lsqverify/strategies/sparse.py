@@ -5,13 +5,18 @@ import math
 import numpy as np
 
 from lsqverify.solvers.solver import Array
-from lsqverify.strategies.designs import ordinary
-from lsqverify.strategies.recipe import Draft, Draw
+from lsqverify.strategies.plain import ordinary
+from lsqverify.strategies.recipe import Draft, Draw, between
+
+_FAINTEST = 0.6
+"""Readings go down to this share of the format's digits: past a half, where XᵀX loses them."""
+_ENTRIES_PER_ROW = 1.5
+"""Besides the diagonal."""
 
 
 def _differences(draw: Draw) -> Array:
     """Between the neighbours of a grid, or of a line, with its points in any order."""
-    points = draw.sizes.columns_near(4 + int(45 * draw.width**2))
+    points = draw.sizes.columns_near(between(4, 48, draw.width**2))
     across = draw.choice(1, math.isqrt(points))
     down = points // across
     steps = (np.diff(np.eye(count), axis=0) for count in (across, down))
@@ -24,7 +29,7 @@ def grid(draw: Draw) -> Draft:
     """The fainter the readings that fix its level, the nearer it is to singular."""
     steps = _differences(draw)
     readings = np.eye(steps.shape[1])[draw.rng.integers(steps.shape[1], size=3)]
-    sizes = np.array([1, 2, 3])[:, None] * 10 ** -np.round(draw.up_to(0.6 * draw.digits))
+    sizes = np.array([1, 2, 3])[:, None] * 10 ** -np.round(draw.up_to(_FAINTEST * draw.digits))
     precisions = draw.rng.integers(1, 9, (len(steps), 1)) / 4
     return ordinary(draw, np.vstack([steps * precisions, readings * sizes]))
 
@@ -36,7 +41,7 @@ def free_grid(draw: Draw) -> Draft:
 
 def _panel(draw: Draw, skipped: int) -> Array:
     """A slope and two factors. Without one level of each, they are usually independent."""
-    firms, years = 2 + int(25 * draw.width**2), draw.choice(2, 3, 5)
+    firms, years = between(2, 26, draw.width**2), draw.choice(2, 3, 5)
     rows = firms * years + draw.spare_rows
     firm, year = draw.rng.permutation(rows) % firms, draw.rng.permutation(rows) % years
     indicators = np.eye(firms)[firm, skipped:], np.eye(years)[year, skipped:]
@@ -55,9 +60,11 @@ def all_indicators(draw: Draw) -> Draft:
 
 def scattered(draw: Draw) -> Draft:
     """A few entries in each column, some empty rows, and perhaps one full row."""
-    columns = draw.tall_columns(3 + int(30 * draw.width**2))
+    columns = draw.tall_columns(between(3, 32, draw.width**2))
     rows = 2 * columns + draw.spare_rows
     X = draw.gaussian(rows, columns)
-    kept = (draw.rng.random(X.shape) < 1.5 / columns) | np.eye(rows, columns, dtype=bool)
+    kept = (draw.rng.random(X.shape) < _ENTRIES_PER_ROW / columns) | np.eye(
+        rows, columns, dtype=bool
+    )
     kept[-1], kept[-2] = draw.choice(False, True), False
     return ordinary(draw, (X * kept)[draw.rng.permutation(rows)])

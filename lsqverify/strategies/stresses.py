@@ -12,6 +12,7 @@ from lsqverify.strategies import (
     designs,
     number_types,
     penalties,
+    plain,
     sparse,
 )
 from lsqverify.strategies.recipe import Draft, Draw, Sizes
@@ -25,6 +26,7 @@ class Stress:
     summary: str
     design: Maker
     polynomial: Maker | None = None
+    """In place of `design` for a polynomial, unless that serves for both."""
     needs: tuple[str, ...] = ()
     """It applies only to a task with one of these switches, if any are listed."""
     excludes: tuple[str, ...] = ()
@@ -39,7 +41,7 @@ class Stress:
     shape: Literal["wide", "square", "single"] | None = None
 
     def applies_to(self, task: Task) -> bool:
-        if (task.polynomial and self.polynomial is None) or task.switches & {*self.excludes}:
+        if task.switches & {*self.excludes}:
             return False
         return not self.needs or not task.switches.isdisjoint(self.needs)
 
@@ -59,30 +61,35 @@ class Stress:
         return self.design(draw)
 
 
+_PLAIN = Stress("plain", "well-conditioned data in short numbers", plain.plain)
+_DEPENDENT = Stress(
+    "dependent",
+    "exactly dependent columns: dummies, copies, sums, zeros",
+    designs.dependent,
+    abscissae.dependent,
+    rank_deficient=True,
+)
+
+
 def _of_part(
     switch: str,
     name: str,
     summary: str,
     maker: Callable[..., Any],
-    data: tuple[Maker, Maker] = (designs.plain, abscissae.plain),
+    data: Stress = _PLAIN,
     rank_deficient: bool = False,
 ) -> Stress:
-    """Only this part of the problem is hard. `data` makes the rest, for X and for a polynomial."""
+    """Only this part of the problem is hard. `data` makes the rest."""
 
     def draft(draw: Draw) -> Draft:
-        return replace(data[1 if draw.task.polynomial else 0](draw), makers={switch: maker})
+        return replace(data.draft(draw), makers={switch: maker})
 
-    return Stress(name, summary, draft, draft, needs=(switch,), rank_deficient=rank_deficient)
-
-
-def _uneven_penalties(draw: Draw) -> Draft:
-    plain = abscissae.plain if draw.task.polynomial else designs.plain
-    return replace(plain(draw), penalty="uneven")
+    return Stress(name, summary, draft, needs=(switch,), rank_deficient=rank_deficient)
 
 
-_SPARSE = ("sparse",)
+_SPARSE, _POLYNOMIAL = ("sparse",), ("polynomial",)
 _ALL = (
-    Stress("plain", "well-conditioned data in short numbers", designs.plain, abscissae.plain),
+    _PLAIN,
     Stress(
         "conditioning",
         "condition numbers from 1 to 1/u, with several spectra",
@@ -90,7 +97,12 @@ _ALL = (
         abscissae.conditioning,
         share=6,
     ),
-    Stress("nearly-singular", "many rows, and a κ just short of 1/u", designs.nearly_singular),
+    Stress(
+        "nearly-singular",
+        "many rows, and a κ just short of 1/u",
+        designs.nearly_singular,
+        excludes=_POLYNOMIAL,
+    ),
     Stress(
         "residual",
         "residuals from none to far larger than the fit",
@@ -105,37 +117,34 @@ _ALL = (
         abscissae.column_units,
     ),
     Stress("offsets", "large means and timestamps", designs.offsets, abscissae.offsets),
-    Stress("magnitudes", "all data huge or tiny", designs.magnitudes, abscissae.magnitudes),
+    Stress("magnitudes", "all data huge or tiny", plain.magnitudes),
     Stress(
         "extreme-magnitudes",
         "data whose squares overflow or underflow",
-        designs.extreme_magnitudes,
-        abscissae.extreme_magnitudes,
+        plain.extreme_magnitudes,
         share=1,
     ),
-    Stress("row-sizes", "a few rows far larger than the rest", designs.row_sizes, share=1),
+    Stress(
+        "row-sizes",
+        "a few rows far larger than the rest",
+        designs.row_sizes,
+        excludes=_POLYNOMIAL,
+        share=1,
+    ),
     Stress(
         "stiff-weights",
         "weights over many decades",
-        designs.stiff_weights,
-        abscissae.stiff_weights,
+        plain.stiff_weights,
         needs=("weights",),
     ),
     Stress(
         "zero-weights",
         "rows that must count for nothing",
-        designs.zero_weights,
-        abscissae.zero_weights,
+        plain.zero_weights,
         needs=("weights",),
         share=1,
     ),
-    Stress(
-        "dependent",
-        "exactly dependent columns: dummies, copies, sums, zeros",
-        designs.dependent,
-        abscissae.dependent,
-        rank_deficient=True,
-    ),
+    _DEPENDENT,
     Stress(
         "wide",
         "more coefficients than rows",
@@ -157,7 +166,7 @@ _ALL = (
         "single", "one row or one column", designs.single, abscissae.single, share=1, shape="single"
     ),
     Stress("many-rows", "100 to 5,000 rows", designs.many_rows, abscissae.many_rows, share=1),
-    Stress("many-columns", "8 to 21 columns", designs.many_columns, share=1),
+    Stress("many-columns", "8 to 21 columns", designs.many_columns, excludes=_POLYNOMIAL, share=1),
     Stress(
         "row-counts",
         "rows on each side of the powers of two, up to 65,537",
@@ -170,11 +179,17 @@ _ALL = (
         "column-counts",
         "columns on each side of the powers of two, up to 257",
         designs.column_counts,
+        excludes=_POLYNOMIAL,
         share=0,
         counts="columns",
     ),
     Stress("ties", "small integers, with ties and exact zeros", designs.ties, abscissae.ties),
-    Stress("polynomial-basis", "columns that are powers of one x", designs.polynomial_basis),
+    Stress(
+        "polynomial-basis",
+        "columns that are powers of one x",
+        designs.polynomial_basis,
+        excludes=_POLYNOMIAL,
+    ),
     Stress(
         "classics",
         "Läuchli, Hilbert, Kahan and Vandermonde matrices; Wampler's and Runge's polynomials",
@@ -184,14 +199,14 @@ _ALL = (
     Stress(
         "penalty-size",
         "penalties from zero to overwhelming",
-        designs.penalty_size,
-        abscissae.penalty_size,
+        plain.penalty_size,
         needs=("ridge", "lasso", "tikhonov"),
     ),
     Stress(
         "correlated",
         "correlated columns that enter and leave the support",
         designs.correlated,
+        excludes=_POLYNOMIAL,
         needs=("lasso", "nonnegative", "bounds"),
         share=3,
     ),
@@ -207,8 +222,7 @@ _ALL = (
     Stress(
         "uneven-penalties",
         "penalties that differ by many decades from slope to slope",
-        _uneven_penalties,
-        _uneven_penalties,
+        plain.uneven_penalties,
         needs=("per_coefficient",),
     ),
     _of_part("prior", "distant-prior", "a prior far from the fit", penalties.distant_prior),
@@ -254,7 +268,7 @@ _ALL = (
         "identifying-equalities",
         "dependent columns that the equalities settle",
         constraints.identifying_equalities,
-        (designs.dependent, abscissae.dependent),
+        _DEPENDENT,
     ),
     _of_part(
         "covariance",
@@ -275,12 +289,14 @@ _ALL = (
         "phases",
         "waves, imaginary columns, faint imaginary parts, and a real X",
         number_types.phases,
+        excludes=_POLYNOMIAL,
         needs=("complex",),
     ),
     Stress(
         "last-bits",
         "long doubles that float64 cannot hold",
         number_types.last_bits,
+        excludes=_POLYNOMIAL,
         needs=("longdouble",),
     ),
     Stress(
@@ -326,7 +342,7 @@ _ALL = (
         "sparse-input",
         "SciPy CSR arrays",
         designs.sparse_input,
-        excludes=("float16", "sparse"),
+        excludes=("float16", "sparse", "polynomial"),
         layouts=("sparse",),
         share=1,
     ),

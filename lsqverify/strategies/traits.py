@@ -1,10 +1,11 @@
 """How hard a problem's data are, measured in floats along each axis that a solver may fail on."""
 
 from dataclasses import dataclass, replace
-from math import inf
+from math import inf, isnan
 
 import numpy as np
 
+from lsqverify.caching import cached_property
 from lsqverify.solvers.factors import power_of_two_scales
 from lsqverify.solvers.families import Values
 from lsqverify.solvers.forms import constraints_of, design_of, stacked
@@ -40,42 +41,58 @@ class DataTraits:
     @classmethod
     def of(cls, task: Task, values: Values) -> "DataTraits":
         with np.errstate(all="ignore"):
-            design = in_doubles(design_of(task, values))
-            slopes = design[:, 1:] if task.intercept else design
-            sizes = magnitudes_of(np.column_stack([slopes, values["y"]]))
+            design = _Columns(in_doubles(design_of(task, values)))
+            data = _Columns(in_doubles(np.column_stack([values["X"], values["y"]])))
+            rows, coefficients = design.shape
+            constants = 1 if task.intercept else 0
+            # For a polynomial these add the powers of x. Otherwise they are X's again.
+            sizes = np.append(design.sizes[constants:], data.sizes)
             given = 1 / in_doubles(np.diag(values["V"])) if task.covariance else values.get("w", [])
             weights = np.append(given, 1.0)
+            is_bare = task.is_within(("outputs", "complex", "sparse"))  # No rows join the design.
             return cls(
-                rows=len(design),
-                slopes=slopes.shape[1],
-                wide=len(design) < design.shape[1],
-                condition=_worst_condition(task, values),
-                unit_ratio=_unit_ratio(design),
-                offset=_offset(in_doubles(np.column_stack([values["X"], values["y"]]))),
+                rows=rows,
+                slopes=coefficients - constants,
+                wide=rows < coefficients,
+                condition=design.condition if is_bare else _worst_condition(task, values),
+                unit_ratio=design.unit_ratio,
+                offset=data.offset,
                 smallest=float(sizes.min(initial=inf)),
                 largest=float(sizes.max(initial=0)),
                 weight_ratio=float(weights.max() / weights[weights > 0].min()),
             )
 
 
-def magnitudes_of(matrix: Array) -> Array:
-    """Of the columns that are not zero."""
-    sizes = np.abs(matrix).max(axis=0).astype(float)
-    return np.asarray(sizes[sizes != 0])
+class _Columns:
+    """The columns that are not zero, each over its magnitude so that no square overflows."""
 
+    def __init__(self, matrix: Array) -> None:
+        self.shape, matrix = matrix.shape, np.asfortranarray(matrix)  # Quicker, if it is tall.
+        sizes = np.abs(matrix).max(axis=0)
+        self.sizes = sizes[sizes != 0]
+        self._scaled = matrix[:, sizes != 0] / self.sizes
 
-def _shapes(matrix: Array) -> tuple[Array, Array]:
-    """The columns that are not zero, over their magnitudes so that no square overflows."""
-    sizes = np.abs(matrix).max(axis=0)
-    return matrix[:, sizes != 0] / sizes[sizes != 0], sizes[sizes != 0]
+    @cached_property
+    def _norms(self) -> Array:
+        return np.asarray(np.linalg.norm(self._scaled, axis=0))
 
+    @property
+    def condition(self) -> float:
+        if min(self._scaled.shape) < self.shape[1] or not np.isfinite(self._norms).all():
+            return inf
+        values = np.linalg.svd(self._scaled / self._norms, compute_uv=False)
+        return float(values[0] / values[-1])
 
-def _condition(matrix: Array) -> float:
-    shapes = _shapes(matrix)[0]
-    if min(shapes.shape) < matrix.shape[1] or not np.isfinite(shapes).all():
-        return inf
-    values = np.linalg.svd(shapes / np.linalg.norm(shapes, axis=0), compute_uv=False)
-    return float(values[0] / values[-1])
+    @property
+    def unit_ratio(self) -> float:
+        norms = self.sizes * self._norms
+        ratio = float(norms.max() / norms.min()) if norms.size else 1.0
+        return inf if isnan(ratio) else ratio
+
+    @property
+    def offset(self) -> float:
+        varying = self._scaled[:, (self._scaled != self._scaled[0]).any(axis=0)]
+        return float(np.max(np.abs(varying.mean(axis=0)) / varying.std(axis=0), initial=0))
 
 
 def _worst_condition(task: Task, values: Values) -> float:
@@ -87,23 +104,11 @@ def _worst_condition(task: Task, values: Values) -> float:
         return inf
     if task.covariance:
         deviations = np.sqrt(in_doubles(np.diag(values["V"])))
-        others.append(_condition(in_doubles(values["V"]) / deviations / deviations[:, None]))
+        others.append(in_doubles(values["V"]) / deviations / deviations[:, None])
     if task.equalities:
         scales = power_of_two_scales(design)
         rows = in_doubles(constraints_of(task, values).C) / scales
         rows = rows / power_of_two_scales(rows.T)[:, None]
         design = np.vstack([design / scales, rows])
-        others.append(_condition(rows.T))
-    return max([_condition(design), *others])
-
-
-def _unit_ratio(design: Array) -> float:
-    shapes, sizes = _shapes(design)
-    norms = sizes * np.linalg.norm(shapes, axis=0)
-    return float(np.nan_to_num(norms.max() / norms.min(), nan=inf)) if norms.size else 1.0
-
-
-def _offset(data: Array) -> float:
-    shapes = _shapes(data)[0]
-    varying = shapes[:, (shapes != shapes[0]).any(axis=0)]
-    return float(np.max(np.abs(varying.mean(axis=0)) / varying.std(axis=0), initial=0))
+        others.append(rows.T)
+    return max(_Columns(matrix).condition for matrix in (design, *others))

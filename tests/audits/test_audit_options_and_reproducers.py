@@ -86,7 +86,12 @@ def test_a_time_budget_ends_with_a_look_at_every_stress_marked_partial(monkeypat
     audit = lv.audit(lambda X, y: calls.append(1) or sound(X, y), time_budget=120)
     assert audit.partial and "Partial" in audit.conclusion and audit.envelope is None
     assert len(calls) < 125 and [s.name for s in audit.stresses if not s.trials] == ["sparse-input"]
-    assert not lv.audit(sound, time_budget=120, **PLAIN).partial
+    assert not audit.passed and audit.status == "partial" and "still open" in audit.trust
+    assert lv.audit(sound, time_budget=120, **PLAIN).passed
+    with pytest.raises(AssertionError, match="Raise time_budget"):
+        lv.testing.assert_stable(lambda X, y: calls.append(1) or sound(X, y), time_budget=5)
+    wrong = lv.audit(lambda X, y: calls.append(1) or 2 * sound(X, y), time_budget=5)
+    assert wrong.partial and wrong.status == "failed"
 
 
 def test_sizes_stop_growing_for_a_solver_that_has_become_slow(monkeypatch):

@@ -155,3 +155,12 @@ def test_a_rare_failure_on_dependent_columns_is_kept_out():
     stresses = ("plain", "dependent", "wide")
     audit = lv.audit(fails_rarely, stresses=stresses, examples=300)
     assert audit.failed_stresses == ("wide",) and audit.envelope["full_rank_only"]
+
+
+def test_a_rare_failure_is_followed_to_where_it_sets_in():
+    def overflows_rarely(X, y):
+        chosen = round(1000 * abs(y[0]) / abs(y).max()) % 12 == 0  # The same in any unit.
+        return zoo.sound(X, y) * (np.nan if chosen and abs(y).max() > 1e154 else 1)
+
+    audit = lv.audit(overflows_rarely, stresses="extreme-magnitudes", examples=2000)
+    assert not audit and 1e152 <= audit.envelope["magnitudes"][1] < 1e154

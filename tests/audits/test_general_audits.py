@@ -6,6 +6,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -37,7 +38,7 @@ PLAIN = {"stresses": "plain", "examples": 60, "envelope": False}
 
 @each_task
 def test_the_specimen_passes_every_stress_and_its_problems_are_saved_whole(task, tmp_path):
-    audit = lv.audit("recommended", examples=40, skip="nearly-singular", **vars(task))
+    audit = lv.audit("recommended", examples=40, skip="nearly-singular", **asdict(task))
     assert audit.passed and not audit.findings, str(audit)
     assert not [stress.name for stress in audit.stresses if "none of" in (stress.skipped or "")]
     assert Task.of(audit.trials[0].case.problem).parts == task.parts
@@ -51,12 +52,12 @@ def test_the_specimen_passes_every_stress_and_its_problems_are_saved_whole(task,
 
 @each_task
 def test_a_failure_is_shrunk_reported_and_reproduced_bit_for_bit(task, tmp_path):
-    sound = as_function("recommended", **vars(task))
+    sound = as_function("recommended", **asdict(task))
 
     def solver(*arguments):
         return 3 * sound(*arguments) + 50
 
-    audit = lv.audit(solver, **PLAIN, **vars(task))
+    audit = lv.audit(solver, **PLAIN, **asdict(task))
     finding = audit.findings[0]
     assert finding.kind == "wrong-answer" and finding.case.rows <= 6
     assert json.dumps(audit.to_dict(), allow_nan=False)
@@ -97,8 +98,8 @@ while header := sys.stdin.readline().split():
 
 @pytest.mark.parametrize("task", [TASKS[4], TASKS[8]], ids=str)
 def test_version_2_of_the_protocol_loses_nothing(task):
-    command = shlex.join([sys.executable, "-c", PROGRAM, json.dumps(vars(task))])
-    options = {**PLAIN, **vars(task), "stresses": ["plain", "last-bits"]}
+    command = shlex.join([sys.executable, "-c", PROGRAM, json.dumps(asdict(task))])
+    options = {**PLAIN, **asdict(task), "stresses": ["plain", "last-bits"]}
     direct = lv.audit("recommended", layouts="c", **options)
     assert lv.audit(command_solver(command, protocol=2), **options).trials == direct.trials
 
@@ -106,7 +107,7 @@ def test_version_2_of_the_protocol_loses_nothing(task):
 @each_task
 def test_a_program_of_version_1_is_never_sent_what_it_would_misread(task):
     with pytest.raises(lv.InputError, match="Version 1 of the protocol cannot state"):
-        lv.audit(command_solver(sys.executable), **vars(task))
+        lv.audit(command_solver(sys.executable), **asdict(task))
 
 
 def test_an_export_is_solved_from_its_files_and_graded(tmp_path):

@@ -133,3 +133,8 @@ def test_ctrl_c_ends_the_command_and_every_descendant(folder):
     alive = psutil.wait_procs(descendants, timeout=1)[1]
     assert len(descendants) >= 2
     assert not [process for process in alive if process.status() != psutil.STATUS_ZOMBIE]
+
+
+def test_an_audit_that_runs_out_of_time_exits_3(capsys):
+    assert main(["audit", "recommended", "--time-budget=1e-9", "--workers=1"]) == 3
+    assert "has not passed" in capsys.readouterr().out

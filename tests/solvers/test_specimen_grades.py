@@ -1,5 +1,7 @@
 """Each specimen against the mpmath reference, with bounds worked out here and not by `check`."""
 
+from dataclasses import asdict
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -85,7 +87,7 @@ TASKS = [task for task in usual_tasks() if task.is_within(CLASSIC)]
 
 @pytest.mark.parametrize("task", TASKS, ids=str)
 def test_the_recommended_solver_passes(task):
-    audit = lv.audit("recommended", seed=TASKS.index(task), examples=70, **vars(task))
+    audit = lv.audit("recommended", seed=TASKS.index(task), examples=70, **asdict(task))
     assert audit.passed and not audit.findings, str(audit)
 
 

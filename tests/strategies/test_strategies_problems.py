@@ -1,3 +1,4 @@
+from dataclasses import asdict
 from fractions import Fraction
 
 import numpy as np
@@ -13,7 +14,7 @@ from lsqverify.strategies import problems
 
 
 def sample(stress, task=None, count=12):
-    cases = list(Explore(Options(**vars(task or Task())), Planned(stress, count)).cases())
+    cases = list(Explore(Options(**asdict(task or Task())), Planned(stress, count)).cases())
     assert len(cases) == count
     return cases
 

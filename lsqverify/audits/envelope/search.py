@@ -17,23 +17,33 @@ from lsqverify.strategies.domain import Domain
 from lsqverify.strategies.stresses import STRESSES
 
 _ROUNDS = 16
+"""How often the limits may be drawn."""
 _STEP = 4
 """The mildest failure is located to within this factor."""
 _PROBES = 16
 """For one axis in one round. The step is squared after each failure, so this spans any range."""
-_PROBLEMS_PER_PROBE = 0.025
-_PROBLEMS_PER_CHECK = 0.45
-_PROBLEMS_AT_AN_EDGE = 0.25
-_DEPENDENT_PROBLEMS = 0.6
-"""All as shares of the audit's `examples`."""
-_CHECKS_IF_SCATTERED = 6
+_FOLLOWED = 8
+"""So many of the mildest failures are tried again at each step, made milder."""
+_LOOK_PAST = 10
+"""Rare failures are sought this far past a limit. Under a fixed tolerance they thin out only in
+proportion, so one problem there shows as much as ten at the limit."""
 _SHARP_FROM = 1e100
 """A limit so far out, or its reciprocal, is where squares overflow. That sets in all at once."""
 _MOST_FATAL = 3
 """Hangs and deaths that the search may cost."""
+_CHECKS_IF_SCATTERED = 6
+_FEWEST_PER_PROBE = 4
+
+# Numbers of problems, as shares of the audit's `examples`.
+_PROBLEMS_PER_PROBE = 0.025
+_PROBLEMS_PER_CHECK = 0.45
+_PROBLEMS_AT_AN_EDGE = 0.25
+_DEPENDENT_PROBLEMS = 0.6
+
 _FRESH = 2**40
 """Added to the audit's seed, to keep clear of any that a user would choose."""
-_LIMITING = (*(field.name for field in fields(Domain)), "stresses", "skip", "xfail")
+LIMITING = (*(field.name for field in fields(Domain)), "stresses", "skip", "xfail")
+"""The keywords that an envelope may hold."""
 
 
 @dataclass(frozen=True)
@@ -44,14 +54,20 @@ class Envelope:
     """What it rests on, or why there is none."""
     sheet: tuple[SheetRow, ...] = ()
 
+    @property
+    def sentence(self) -> str:
+        if self.keywords is None:
+            return f"It has no envelope: {self.basis}."
+        return f"To hold it to its envelope ({self.basis}):"
+
 
 class _GivenUp(Exception):
     pass
 
 
-def limiting_keywords(options: Options) -> dict[str, Any]:
+def _limiting_keywords(options: Options) -> dict[str, Any]:
     usual = Options()
-    chosen = {name: getattr(options, name) for name in _LIMITING}
+    chosen = {name: getattr(options, name) for name in LIMITING}
     return {name: value for name, value in chosen.items() if value != getattr(usual, name)}
 
 
@@ -65,7 +81,7 @@ def find_envelope(options: Options, seen: Sequence[Seen], run: Runner, deadline:
     except _GivenUp as reason:
         return Envelope(None, str(reason), data_sheet(search.seen, fitted(search.seen)))
     return Envelope(
-        limiting_keywords(fence.applied_to(options)),
+        _limiting_keywords(fence.applied_to(options)),
         f"{checked:,} fresh problems passed inside it" if checked else "no problem failed",
         data_sheet([*search.seen, *(e for e in seen if e.stress in options.xfail)], fence),
     )
@@ -95,16 +111,21 @@ class _Search:
             for axis in SCALES:
                 self._locate(axis)
             fence = fitted(self.seen)
-            # Failures that keep turning up, or that follow no axis, may be missed by luck.
-            scattered = redrawn > 1 or any(
-                not STRESSES[s].layouts for s in fence.skipped & STRESSES.keys()
-            )
-            passed = self._passes_inside(fence, _CHECKS_IF_SCATTERED if scattered else 1)
-            if not passed or self._fails_rarely(fence):
+            if self._fails_rarely(fence):
                 continue
-            if not scattered or self._passes_its_test(fence):
+            scattered = redrawn > 1 or self._may_fail_anywhere(fence)
+            passed = self._passes_inside(fence, _CHECKS_IF_SCATTERED if scattered else 1)
+            if passed and (not scattered or self._passes_its_test(fence)):
                 return fence, passed
         raise _GivenUp(f"fresh problems still failed after the limits were drawn {_ROUNDS} times")
+
+    def _may_fail_anywhere(self, fence: Fence) -> bool:
+        """Whether some failures may follow no axis, so that one check could miss them by luck.
+
+        An active-set method has branches that only a few problems in a hundred reach.
+        """
+        for_their_data = (name for name in fence.skipped if not STRESSES[name].layouts)
+        return self._options.task.has_inequalities or any(for_their_data)
 
     def _passes_inside(self, fence: Fence, checks: int) -> int:
         """How many fresh problems passed, or 0 if any failed."""
@@ -136,8 +157,10 @@ class _Search:
             if axis == CONDITION or is_sharp or axis.excess(limit, axis.plain) <= 1:
                 continue
             reaching = {each.stress for each in self.seen if each.is_beyond(axis, limit)}
-            for name in sorted(reaching & allowed):
-                jobs.append(Probe(options, Planned(name, problems), axis=axis))
+            wider = self._inside(fence.limited(axis, axis.eased(limit, 1 / _LOOK_PAST)))
+            jobs += [
+                Probe(wider, Planned(s, problems), axis=axis) for s in sorted(reaching & allowed)
+            ]
         return any(each.attempt.failure for each in self._try(jobs))
 
     def _passes_its_test(self, fence: Fence) -> bool:
@@ -186,16 +209,19 @@ class _Search:
                 return
             level = axis.eased(min(witnesses[0].along(axis), 1e300), step)
             fails = axis.excess(level, axis.eased(axis.easy, _STEP)) > 1 and self._fails_at(
-                fence.limited(axis, level), axis, witnesses[0].stress
+                fence.limited(axis, level), axis, witnesses[:_FOLLOWED]
             )
             if not fails and step <= _STEP:
                 self._located[axis] = witnesses[0]
             step = step * step if fails else max(_STEP, step**0.5)
 
-    def _fails_at(self, fence: Fence, axis: Difficulty, stress: str) -> bool:
+    def _fails_at(self, fence: Fence, axis: Difficulty, witnesses: Sequence[Seen]) -> bool:
         """Tries the stress that has failed soonest, and the axis's own."""
         options = self._inside(fence)
-        names = {stress, *axis.stresses[:1]} & _drawn_stresses(options)
-        problems = max(4, round(_PROBLEMS_PER_PROBE * options.examples))
-        jobs = [Probe(options, Planned(name, problems), axis=axis) for name in sorted(names)]
+        problems = max(_FEWEST_PER_PROBE, round(_PROBLEMS_PER_PROBE * options.examples))
+        jobs = []
+        for name in sorted({witnesses[0].stress, *axis.stresses[:1]} & _drawn_stresses(options)):
+            origins = (each.attempt.case.origin for each in witnesses if each.stress == name)
+            first = tuple(dict.fromkeys(filter(None, origins)))
+            jobs.append(Probe(options, Planned(name, problems), axis=axis, first=first))
         return any(each.attempt.failure for each in self._try(jobs))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from math import isfinite
 
 from lsqverify.audits.envelope.fence import Fence, Seen
+from lsqverify.phrases import aligned
 from lsqverify.strategies.axes import COLUMNS, ROWS, SCALES, Difficulty
 
 HEADER = ("axis", "short from", "wrong from", "tried to")
@@ -41,6 +42,10 @@ class SheetRow:
         if value is None:
             return "never"
         return f"{value:,.0f}" if self.axis in (ROWS.title, COLUMNS.title) else short_number(value)
+
+
+def as_table(sheet: Sequence[SheetRow]) -> str:
+    return aligned([HEADER, *(row.cells for row in sheet)], left=1) if sheet else ""
 
 
 def short_number(value: float) -> str:

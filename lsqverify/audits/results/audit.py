@@ -7,34 +7,30 @@ from statistics import median
 from typing import Any
 
 from lsqverify.audits.envelope.search import Envelope
-from lsqverify.audits.envelope.sheet import SheetRow
-from lsqverify.audits.options import Options
+from lsqverify.audits.envelope.sheet import SheetRow, as_table
 from lsqverify.audits.results import words
 from lsqverify.audits.results.findings import Finding, StressResult, Trial
 from lsqverify.audits.stored.baseline import Before, Stored, normwise_digits
 from lsqverify.audits.stored.nist import NistScore
 from lsqverify.audits.stored.saved import save_problems
+from lsqverify.audits.subject import Subject
 from lsqverify.diagnosis import Cause
-from lsqverify.display import Displayed
+from lsqverify.diagnosis.outcomes import FEWEST
+from lsqverify.display import Displayed, for_console
 from lsqverify.grading.grades import MATCHES_AS_PRINTED
 from lsqverify.phrases import counted
 from lsqverify.saving import PathLike, stamped
-from lsqverify.solvers.solver import Naming
 
+_STATUSES = ("passed", "partial", "failed")
 _SMALL_ENTRIES = 250
 _LARGE_KEPT = 5
+"""Of the larger problems that passed, a baseline keeps so many for each stress, to stay small."""
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Audit(Displayed):
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Audit(Subject, Displayed):
     """Evidence from the problems tried. A pass is no proof about problems that were not."""
 
-    solver: str
-    version: str
-    options: Options
-    naming: Naming
-    defaults: Options
-    """The options that the solver would get with no keyword."""
     stresses: tuple[StressResult, ...]
     findings: tuple[Finding, ...]
     """Failures first: those on the most ordinary data, and of those the most harmful."""
@@ -53,11 +49,8 @@ class Audit(Displayed):
     @property
     def envelope(self) -> dict[str, Any] | None:
         """The keywords that limit an audit to where the solver passes, if there are any."""
-        return (
-            None
-            if self.limits is None or self.limits.keywords is None
-            else {**self.limits.keywords}
-        )
+        keywords = self.limits.keywords if self.limits else None
+        return None if keywords is None else dict(keywords)
 
     @property
     def data_sheet(self) -> tuple[SheetRow, ...]:
@@ -65,16 +58,16 @@ class Audit(Displayed):
 
     @property
     def trust(self) -> str:
-        return words.trust(self)
+        return words.trust(self.trials, self.partial)
 
     @property
     def pytest_line(self) -> str | None:
         """A test that holds the solver to its envelope."""
-        return None if self.envelope is None else words.pytest_line(self)
+        return None if self.envelope is None else words.pytest_line(self, self.envelope)
 
     @property
     def command_line(self) -> str | None:
-        return None if self.envelope is None else words.command_line(self)
+        return None if self.envelope is None else words.command_line(self, self.envelope)
 
     @property
     def seed(self) -> int:
@@ -93,10 +86,18 @@ class Audit(Displayed):
         return tuple(stress.name for stress in self.stresses if stress.status == "failed")
 
     @property
-    def passed(self) -> bool:
+    def status(self) -> str:
+        """ "passed", "failed", or "partial" if time ran out before any problem had failed."""
+        if self.failed_stresses:
+            return "failed"
+        if self.partial:
+            return "partial"
         # Rightly refusing a saved counterexample is one way to have mended it.
-        answered = self.replayed or any(trial.grade for trial in self.trials)
-        return answered and not self.failed_stresses
+        return "passed" if self.replayed or any(t.grade for t in self.trials) else "failed"
+
+    @property
+    def passed(self) -> bool:
+        return self.status == "passed"
 
     def __bool__(self) -> bool:
         return self.passed
@@ -118,7 +119,7 @@ class Audit(Displayed):
             and trial.grade
             and 2 / 3 * decades <= log10(max(1, trial.condition)) <= 4 / 3 * decades
         ]
-        return median(losses) if len(losses) >= 5 else None
+        return median(losses) if len(losses) >= FEWEST else None
 
     @property
     def conclusion(self) -> str:
@@ -136,6 +137,8 @@ class Audit(Displayed):
         if self.failed_stresses:
             failures = sum(s.failures for s in self.stresses if s.status == "failed")
             return f"{subject} failed {failures:,} of {tried}: {', '.join(self.failed_stresses)}."
+        if self.partial:
+            return f"{subject} has not passed, though nothing failed in the first {tried}."
         if not self.passed:
             return f"{subject} answered none of {tried}, so it has not passed."
         caveats = {
@@ -186,7 +189,15 @@ class Audit(Displayed):
         return f"<Audit: {self.conclusion}>"
 
     def __str__(self) -> str:
-        return words.as_text(self)
+        parts = [f"{self.conclusion} Seed {self.seed}.\n{self.trust}", as_table(self.data_sheet)]
+        if self.failed_stresses and self.limits:
+            lines = filter(None, [self.limits.sentence, self.pytest_line, self.command_line])
+            parts.append("\n  ".join(lines))
+        parts.append("\n".join(cause.in_words for cause in self.causes))
+        first = [finding for finding in self.findings if finding.fails][:1]
+        parts += [f"{finding.summary}\n{finding.to_repeat}" for finding in first]
+        parts.append(words.in_brief([each for each in self.findings if each not in first]))
+        return for_console("\n\n".join(filter(None, parts)))
 
 
 @dataclass(frozen=True)
@@ -194,6 +205,11 @@ class Comparison(Displayed):
     """Audits side by side."""
 
     audits: tuple[Audit, ...]
+
+    @property
+    def status(self) -> str:
+        """The worst among the audits."""
+        return max((a.status for a in self.audits), key=_STATUSES.index, default="passed")
 
     @property
     def passed(self) -> bool:

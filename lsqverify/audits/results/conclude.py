@@ -86,7 +86,11 @@ def conclude(subject: Subject, logs: Sequence[Log]) -> Audit:
         once = finding.kind in (*NOTES, "changed-input")
         distinct.setdefault((finding.kind, finding.expected if once else finding.stress), finding)
     return Audit(
-        *subject, tuple(stresses), tuple(distinct.values()), evidence.causes, evidence.growth
+        **vars(subject),
+        stresses=tuple(stresses),
+        findings=tuple(distinct.values()),
+        causes=evidence.causes,
+        growth=evidence.growth,
     )
 
 

@@ -220,9 +220,9 @@ class Finding:
             return "The problem is too long to print. It is in --json, and in `.reproducer`."
         if self.request is None:
             return self.reproducer.rstrip()
-        data = self.literals(language_of(self.subject.name)).rstrip()
+        data = self.literals(language_of(self.subject.solver)).rstrip()
         return (
-            f"{self.subject.name} <<END\n{self.request}END\nThe same data as source code:\n{data}"
+            f"{self.subject.solver} <<END\n{self.request}END\nThe same data as source code:\n{data}"
         )
 
     def save(self, path: PathLike) -> None:

@@ -17,7 +17,7 @@ from lsqverify.audits.stored.baseline import Stored
 from lsqverify.audits.stored.saved import load_problems, save_problems
 from lsqverify.audits.subject import Subject
 from lsqverify.audits.trials.attempt import judge
-from lsqverify.audits.trials.calling import Reply, arguments
+from lsqverify.audits.trials.calling import EXCERPT, Reply, arguments
 from lsqverify.audits.trials.jobs import Explore
 from lsqverify.errors import InputError
 from lsqverify.saving import PathLike, write_whole
@@ -123,7 +123,7 @@ def _read_answer(path: Path, task: Task) -> Reply:
     except (OSError, UnicodeError) as error:
         raise InputError(f"It cannot be read as UTF-8 text: {error}.") from None
     if _REFUSAL.match(text.strip()):
-        return Reply(failure="raised", detail=text.strip()[:300])
+        return Reply(failure="raised", detail=text.strip()[:EXCERPT])
     words = text.replace(",", " ").split()
     if task.is_complex:
         if len(words) % 2:

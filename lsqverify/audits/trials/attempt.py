@@ -1,6 +1,7 @@
 """What a reply amounts to: a pass, an honest refusal, or faults."""
 
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from lsqverify.audits.options import Options
 from lsqverify.audits.trials.calling import Reply
@@ -44,6 +45,14 @@ class Attempt:
     """A sentence for each kind of failure or note."""
     refused: bool = False
     """The solver raised where it was entitled to."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The measurement's problem is the case's, which is left out when a case is pickled."""
+        return {**vars(self), "measurement": {**vars(self.measurement), "problem": None}}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        measurement = Measurement(**state["measurement"] | {"problem": state["case"].problem})
+        vars(self).update(state, measurement=measurement)
 
     @property
     def failure(self) -> str | None:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from lsqverify.audits.options import Options
 from lsqverify.limits import COLUMNS
@@ -22,14 +22,15 @@ from lsqverify.strategies.case import Case
 # Warning filters and sys.stdout belong to the process, so two audits must not swap them at once.
 _CAPTURING = threading.RLock()
 _UNRELATED_WARNINGS = (DeprecationWarning, FutureWarning, ImportWarning, ResourceWarning)
-_EXCERPT = 300
+EXCERPT = 300
+"""Characters that are kept of what a solver prints, warns or raises."""
 
 
 class _Excerpt(io.BytesIO):
     """Keeps only the start, so that a solver which prints for ever does not fill the memory."""
 
     def write(self, data: Any) -> int:
-        return super().write(data) if self.tell() < _EXCERPT else len(data)
+        return super().write(data) if self.tell() < EXCERPT else len(data)
 
     def close(self) -> None:
         """The text is still to be read, whatever the solver does to its stream."""
@@ -65,7 +66,7 @@ def _laid_out(name: str, value: Any, layout: str) -> Any:
     if layout == "integer" and name in ("X", "x", "y"):
         return value.astype(np.int64)
     if layout == "sparse" and name == "X":
-        return sparse.csr_array(value)
+        return scipy.sparse.csr_array(value)
     if layout == "strided":
         spread = np.full((*value.shape, 2), np.nan, value.dtype)
         spread[..., 0] = value
@@ -74,7 +75,9 @@ def _laid_out(name: str, value: Any, layout: str) -> Any:
 
 
 def _intact(passed: Any, original: Any) -> bool:
-    return bool(np.array_equal(passed.toarray() if sparse.issparse(passed) else passed, original))
+    return bool(
+        np.array_equal(passed.toarray() if hasattr(passed, "toarray") else passed, original)
+    )
 
 
 def _coefficients(result: Any, task: Task) -> Array:
@@ -84,7 +87,7 @@ def _coefficients(result: Any, task: Task) -> Array:
 
 
 def _describe(error: BaseException) -> str:
-    return f"{type(error).__name__}: {error}"[:_EXCERPT].removesuffix(": ")
+    return f"{type(error).__name__}: {error}"[:EXCERPT].removesuffix(": ")
 
 
 def _outcome(function: Callable[..., Any], given: list[Any], options: Options) -> Reply:
@@ -129,7 +132,7 @@ def call(function: Callable[..., Any], case: Case, options: Options) -> Reply:
         reply = _outcome(function, list(given.values()), options)
         seconds = time.perf_counter() - started
     cautions = [
-        f"{item.category.__name__}: {item.message}"[:_EXCERPT]
+        f"{item.category.__name__}: {item.message}"[:EXCERPT]
         for item in caught or ()
         if not issubclass(item.category, _UNRELATED_WARNINGS)
     ]
@@ -137,6 +140,6 @@ def call(function: Callable[..., Any], case: Case, options: Options) -> Reply:
         reply,
         seconds=seconds,
         warning=cautions[0] if cautions else "",
-        printed=excerpt.getvalue()[:_EXCERPT].decode(errors="replace"),
+        printed=excerpt.getvalue()[:EXCERPT].decode(errors="replace"),
         changed=tuple(name for name in given if not _intact(given[name], originals[name])),
     )

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from math import inf
 
 from lsqverify.audits.options import Options, Planned
@@ -12,10 +12,11 @@ from lsqverify.audits.trials.shrink import shrink
 from lsqverify.strategies.axes import Difficulty
 from lsqverify.strategies.case import Case
 from lsqverify.strategies.generate import case_for, recipes_for
-from lsqverify.strategies.recipe import Recipe, sweep
+from lsqverify.strategies.recipe import Origin, Recipe, sweep
 from lsqverify.strategies.stresses import STRESSES
 
 _REPEAT_EVERY = 4
+"""One problem in so many is set twice, to see whether the answer repeats."""
 SLOW_SECONDS = 1.0
 """Sizes stop growing once two calls running take this long. A solver that forms an n × n matrix
 would otherwise go on to fill the memory."""
@@ -67,6 +68,11 @@ class Explore(Job):
     plan: Planned
     start: int = 0
     stop: int | None = None
+    origins: list[Origin] = field(init=False)
+    """Chosen where the job is made, so that no worker has to load and run Hypothesis."""
+
+    def __post_init__(self) -> None:
+        vars(self)["origins"] = self._chosen()[self.start : self.stop]
 
     def run(self, examiner: Examiner, record: Record) -> None:
         attempts: list[Attempt] = []
@@ -76,15 +82,16 @@ class Explore(Job):
             if STRESSES[self.plan.stress].counts and is_too_slow(attempts):
                 return
 
-    def recipes(self) -> list[Recipe]:
-        if self.plan.counts:
-            return [Recipe(0, 0, 4, 0, count) for count in self.plan.counts]
-        return recipes_for(self.plan.count, self.options.seed)
+    def _chosen(self) -> list[Origin]:
+        sized = [Recipe.mild(size=count) for count in self.plan.counts]
+        return self._numbered(sized or recipes_for(self.plan.count, self.options.seed))
+
+    def _numbered(self, recipes: Iterable[Recipe]) -> list[Origin]:
+        return [(recipe, (self.options.seed, number)) for number, recipe in enumerate(recipes)]
 
     def cases(self) -> Iterator[Case]:
         options, stress = self.options, STRESSES[self.plan.stress]
-        for number, recipe in list(enumerate(self.recipes()))[self.start : self.stop]:
-            seed = options.seed, number
+        for recipe, seed in self.origins:
             if case := case_for(options.task, options.domain, stress, recipe, seed):
                 taken = [layout for layout in stress.layouts if layout in (options.layouts or ())]
                 yield replace(case, layout=taken[0]) if taken and case.layout not in taken else case
@@ -100,6 +107,8 @@ class Probe(Explore):
     """Press against the domain's limit on one axis, until the solver fails."""
 
     axis: Difficulty
+    first: tuple[Origin, ...] = ()
+    """Problems that failed further out. Where few fail, these are the likeliest to fail again."""
 
     def run(self, examiner: Examiner, record: Record) -> None:
         near = self.axis.eased(self.options.domain.limits[self.axis], _NEAR_THE_EDGE)
@@ -109,8 +118,9 @@ class Probe(Explore):
             if attempt.failure:
                 return
 
-    def recipes(self) -> list[Recipe]:
-        return [recipe.at_its_worst() for recipe in sweep(self.plan.count, self.options.seed)]
+    def _chosen(self) -> list[Origin]:
+        fresh = sweep(self.plan.count, self.options.seed)
+        return [*self.first, *self._numbered(recipe.at_its_worst() for recipe in fresh)]
 
 
 @dataclass(frozen=True, eq=False)

@@ -110,7 +110,7 @@ def _rivals(case: Case, stress: str, options: Options) -> Iterator[Case | None]:
     """The stress's narrowest problems, mildest first. Dropping a column would often undo it."""
     if stress in STRESSES and case.columns > _FEW_COLUMNS:
         for severity in (2, 4, 6, 8, 10, 12, 14):
-            recipe = Recipe(severity % 3, 0, 4, severity)
+            recipe = Recipe.mild()._replace(rows=severity % 3, severity=severity)
             rival = case_for(case.task, options.domain, STRESSES[stress], recipe, (0,))
             if rival and rival.columns < case.columns:
                 yield replace(rival, layout=case.layout)

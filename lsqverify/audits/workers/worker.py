@@ -17,13 +17,16 @@ from threadpoolctl import threadpool_limits
 from lsqverify.audits.options import Options
 from lsqverify.audits.subject import Subject
 from lsqverify.audits.trials.attempt import Attempt
-from lsqverify.audits.trials.calling import Reply
+from lsqverify.audits.trials.calling import EXCERPT, Reply
 from lsqverify.audits.trials.examiner import Examiner
 from lsqverify.errors import LsqverifyError
 from lsqverify.solvers.command import command_solver
 from lsqverify.solvers.resolve import resolve
 from lsqverify.solvers.solver import Solver
 from lsqverify.strategies.case import Case
+
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+"""Most objects belong to problems that are kept, so frequent collections would find little."""
 
 
 @dataclass(frozen=True)
@@ -65,13 +68,14 @@ class _Announcing(Examiner):
         self._send("returned")
         self._stray.seek(0)
         return replace(
-            reply, printed=reply.printed or self._stray.read(300).decode(errors="replace")
+            reply, printed=reply.printed or self._stray.read(EXCERPT).decode(errors="replace")
         )
 
 
 def main() -> None:
     """Answer each line (source, options, timeout, job) with "subject", attempts, and "done"."""
     gc.freeze()  # Spares every later collection a walk through the imported modules.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     with ExitStack() as stack:
         requests = stack.enter_context(open(os.dup(0), encoding="ascii"))
         replies = stack.enter_context(open(os.dup(1), "w", encoding="ascii"))
