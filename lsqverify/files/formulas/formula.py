@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from lsqverify import limits
 from lsqverify.caching import cached_property
 from lsqverify.errors import InputError
+from lsqverify.files.formulas.algebra import multiplied_out
 from lsqverify.files.formulas.binding import Binder
 from lsqverify.files.formulas.coding import Coded, Interaction, coded_as_r, coded_as_statsmodels
 from lsqverify.files.formulas.expressions import Applied, ColumnName, Computed, Fixed, columns_in
@@ -124,8 +125,6 @@ def _expanded(
     outline: Outline, others: list[ColumnName], baselines: Mapping[str, str | None], binder: Binder
 ) -> tuple[list[Variable], list[Computed], list[list[Variable]]]:
     """The variables in the order of their first mention, the offsets, and the terms."""
-    from lsqverify.files.formulas.algebra import multiplied_out  # formulaic is slow to import
-
     numbers: dict[tuple[Variable, bool], int] = {}
 
     def numbered(written: Computed) -> int:
@@ -148,7 +147,7 @@ def _expanded(
     limits.require_at_most(longest, limits.INTERACTION, "The order of an interaction", "Lower it.")
     variables = [variable for variable, _ in numbers]
     offsets = [number for (_, is_offset), number in numbers.items() if is_offset]
-    if any([term for term in terms if offset in term] != [[offset]] for offset in offsets):
+    if any([term for term in terms if offset in term] != [(offset,)] for offset in offsets):
         raise InputError("An offset can only be added, as in y ~ x + offset(z). Negate it inside.")
     return (
         [variable for variable, is_offset in numbers if not is_offset],
