@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from lsqverify import limits
 from lsqverify.errors import InputError
-from lsqverify.files.opening import reading
+from lsqverify.files.opening import read_apart, reading
 from lsqverify.files.request import Request
 from lsqverify.files.tables.binary import cells_of, duration_notes
 from lsqverify.files.tables.sparse import ListedMatrix
@@ -46,10 +46,9 @@ def read_numpy(path: Path, request: Request) -> DataTable:
 
 
 def read_matlab(path: Path, request: Request) -> DataTable:
-    from scipy.io import loadmat
-
     with reading(path, "a MATLAB file", "Save it with save -v7."):
-        loaded = {name: array for name, array in loadmat(path).items() if name[:2] != "__"}
+        variables = read_apart("scipy.io:loadmat", path)
+        loaded = {name: array for name, array in variables.items() if not name.startswith("__")}
         return _table_of(path, "MATLAB file", _in_scope(loaded, path, request), request)
 
 

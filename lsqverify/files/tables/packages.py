@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from lsqverify.files.opening import reading
+from lsqverify.files.opening import read_apart, reading
 from lsqverify.files.request import Request
 from lsqverify.files.tables.table import Chunk, DataTable, chunk_rows
 from lsqverify.files.values.cells import Cells, from_numpy, from_strings
@@ -24,11 +24,9 @@ ENDINGS = {
 
 
 def read_package_file(path: Path, request: Request) -> DataTable:
-    import pyreadstat
-
     kind, function = ENDINGS[path.suffix.lower()]
     with reading(path, f"a {kind}"):
-        data, about = getattr(pyreadstat, function)(path, output_format="dict")
+        data, about = read_apart(f"pyreadstat:{function}", path, output_format="dict")
     columns = [_cells(values) for values in data.values()]
     height = len(columns[0]) if columns else 0
 
