@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, takewhile
 
@@ -56,7 +56,7 @@ def is_comment(cells: Sequence[str]) -> bool:
 
 
 def find_layout(rows: Iterable[Record], request: Request, place: str, remedy: str) -> TableLayout:
-    """The header is the fullest row above the first row of numbers; rows above it are titles."""
+    """The header is the row with the most names above the first row of numbers."""
     records = _head(rows, request)
     wanted = [c for row, c in records if row > (request.header_row or 0) and request.wants_row(row)]
     counted = [cells for cells in wanted if any(map(is_numeric, cells)) and not is_comment(cells)]
@@ -97,20 +97,27 @@ def _find_header(
     records: Sequence[Record], numeric: Sequence[int], width: int, place: str
 ) -> tuple[list[str] | None, int]:
     """The header, if there is one, and the first row that may hold data."""
-    above = list(takewhile(lambda record: not _is_data(record[1], numeric), records))
-    scores = {
-        row: (words, not any(cells[width:]))
-        for row, cells in _possible_headers(above, records, width)
-        if (words := sum(_is_word(_cell(cells, j)) for j in numeric))
+    above = dict(takewhile(lambda record: not _is_data(record[1], numeric), records))
+    widest = max((len(cells) for _, cells in records[len(above) :]), default=width)
+    words = {
+        row: _count(_is_word, cells, numeric)
+        for row, cells in above.items()
+        if _spans(cells, numeric) and not any(cells[widest:]) and not is_comment(cells)
     }
-    if scores:
-        best = {row for row, score in scores.items() if score == max(scores.values())}
+    if most := max(words.values(), default=0):
         # Of equals, take the first of the last run: units follow it, and titles stand apart.
-        row = max(row for row in best if row - 1 not in best)
-        return _uncommented(dict(above)[row], width), row + 1
+        row = max(row for row in words if words[row] == most != words.get(row - 1))
+        return above[row], row + 1
+    for row, cells in reversed(above.items()):
+        if names := _names_in_comment(cells, width):
+            return names, row + 1
     data = [(row, c) for row, c in records if any(map(is_numeric, c)) and not is_comment(c)]
     _refuse_numbered_header(data, numeric, place)
     return None, data[0][0]
+
+
+def _count(test: Callable[[str], bool], cells: Sequence[str], columns: Sequence[int]) -> int:
+    return len([j for j in columns if test(_cell(cells, j))])
 
 
 def _is_word(cell: str) -> bool:
@@ -118,27 +125,23 @@ def _is_word(cell: str) -> bool:
 
 
 def _is_data(cells: list[str], numeric: Sequence[int]) -> bool:
-    numbers = sum(is_numeric(_cell(cells, j)) for j in numeric)
-    return 2 * numbers > len(numeric) and not is_comment(cells)
+    return 2 * _count(is_numeric, cells, numeric) > len(numeric) and not is_comment(cells)
 
 
-def _uncommented(cells: list[str], width: int) -> list[str]:
-    if not is_comment(cells) or (cells[0] == "#" and len(cells) == width):  # a column called #
+def _spans(cells: list[str], numeric: Sequence[int]) -> bool:
+    """Whether it has a cell over most columns of numbers. The one over row labels may be empty."""
+    columns = [j for j in numeric if j > 0 or cells[0]]
+    return 2 * _count(bool, cells, columns) > len(columns)
+
+
+def _names_in_comment(cells: list[str], width: int) -> list[str] | None:
+    """numpy.savetxt writes its header as a comment. A setting, as in "# rows: 32", is none."""
+    if not is_comment(cells):
+        return None
+    if cells[0] == "#" and len(cells) == width:  # the first column is called #
         return cells
-    return list(filter(None, [cells[0].lstrip("# "), *cells[1:]]))
-
-
-def _possible_headers(above: list[Record], records: Sequence[Record], width: int) -> list[Record]:
-    """Rows that span the table, or else a comment, where numpy.savetxt puts a header."""
-    used = sum(any(_cell(cells, j) for _, cells in records) for j in range(width))
-    spanning, comments = [], []
-    for row, cells in above:
-        if (words := _uncommented(cells, width)) != cells:
-            if len(words) == width and not words[0].endswith(":"):  # not a setting: "# rows: 32"
-                comments.append((row, words))
-        elif 2 * (len(cells) - cells.count("")) > used and not any(cells[width + 1 :]):
-            spanning.append((row, cells))
-    return spanning or comments[-1:]
+    names = list(filter(None, [cells[0].lstrip("# "), *cells[1:]]))
+    return names if len(names) == width and not names[0].endswith(":") else None
 
 
 def _refuse_numbered_header(data: Sequence[Record], numeric: Sequence[int], place: str) -> None:
