@@ -77,7 +77,9 @@ def run_solve(args: argparse.Namespace) -> Outcome:
         request = replace(request, keep_rows=True)
     data = _load(args, request)
     fit = replace(_solve(args, data), errors=errors.keywords(data))
-    return Outcome(fit, _shower(lambda: fit_text(fit, args.digits or DIGITS_SHOWN)), fit.to_dict)
+    digits = args.digits or DIGITS_SHOWN
+    shown = replace(fit, error_digits=digits) if args.method == "exact" else fit
+    return Outcome(fit, _shower(lambda: fit_text(shown, digits)), fit.to_dict)
 
 
 def run_check(args: argparse.Namespace) -> Outcome:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
 from lsqverify.errors import InputError
@@ -29,8 +30,24 @@ def load(
     beside: Sequence[Path] = (),
 ) -> Dataset:
     """Read the files as one table. `beside` are other files of the model, for the hash."""
-    if all(ending(path) == ".json" for path in paths):
-        return _saved_moments(paths, request, beside)
+    side = [*beside] if request.rhs is None else [Path(request.rhs), *beside]
+    are_moments = all(ending(path) == ".json" for path in paths)
+    is_hashed_here = request.hashed and (scheduler is None or are_moments)
+    # Unlike an executor, this pool does not wait for a long hash after an error or a Ctrl-C.
+    with ThreadPool(1) as pool:
+        hashes = pool.map_async(file_hash, [*paths, *side] if is_hashed_here else side)
+        if are_moments:
+            data = _saved_moments(paths, request)
+        else:
+            data = _tables(paths, request, progress, scheduler)
+        sha256 = joint_hash([*data.hashes, *hashes.get()])
+    names = tuple(map(str, [*paths, *side]))
+    return replace(data, source=replace(data.source, paths=names, sha256=sha256))
+
+
+def _tables(
+    paths: Sequence[Path], request: Request, progress: Progress, scheduler: str | None
+) -> Dataset:
     if request.rhs is not None and len(paths) > 1:
         raise InputError("--rhs goes with one matrix file. Put the target in each file instead.")
     if request.needs_rows and scheduler is not None:
@@ -49,13 +66,7 @@ def load(
         first, sparse = first.without_matrices(), SparseDesign.of(first, name, request.reading)
         request = replace(request, features=(), degree=0, keep_rows=True)  # no further terms
     assembly = Assembly(as_requested(first, request), others, request, run, sparse)
-    data = assembly.dataset(may_keep_rows=scheduler is None)
-    if not request.hashed:
-        return data
-    side = [*beside] if request.rhs is None else [Path(request.rhs), *beside]
-    hashes = [*(assembly.hashes or map(file_hash, paths)), *map(file_hash, side)]
-    names = tuple(map(str, [*paths, *side]))
-    return replace(data, source=replace(data.source, paths=names, sha256=joint_hash(hashes)))
+    return assembly.dataset(may_keep_rows=scheduler is None)
 
 
 def header_of(paths: Sequence[Path], request: Request) -> Header | None:
@@ -68,7 +79,7 @@ def header_of(paths: Sequence[Path], request: Request) -> Header | None:
     return Header(as_requested(table, request), request.date_format)
 
 
-def _saved_moments(paths: Sequence[Path], request: Request, beside: Sequence[Path]) -> Dataset:
+def _saved_moments(paths: Sequence[Path], request: Request) -> Dataset:
     if request != Request(intercept=request.intercept):
         raise InputError(
             f"{paths[0]} holds moments, whose rows and columns were chosen when they were saved. "
@@ -82,11 +93,5 @@ def _saved_moments(paths: Sequence[Path], request: Request, beside: Sequence[Pat
     problem = Problem.from_moments(moments)
     if request.intercept is not None:
         problem = problem.replace(intercept=request.intercept)
-    source = Source(
-        tuple(map(str, [*paths, *beside])),
-        joint_hash([file_hash(path) for path in [*paths, *beside]]),
-        "saved moments",
-        moments.rows,
-        features=moments.schema.features,
-    )
+    source = Source((), "", "saved moments", moments.rows, features=moments.schema.features)
     return Dataset(problem, problem, source)

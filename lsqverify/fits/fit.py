@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from math import log10
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -22,7 +22,10 @@ from lsqverify.references.inference.entries import Entry, Undefined
 from lsqverify.references.inference.table import Inference
 from lsqverify.references.path import lambda_max, lasso_path
 from lsqverify.references.reference import reference
-from lsqverify.verdicts.verdict import Verdict
+from lsqverify.references.statistics import Statistics
+
+if TYPE_CHECKING:
+    from lsqverify.verdicts.verdict import Verdict
 
 FORMAT_VERSION = 1
 STATISTICS = {
@@ -53,12 +56,15 @@ class Fit:
     lambda_max: Fraction | None = None
     path: Any = None
     """The lasso path, if it was asked for."""
-    verdict: Verdict | None = None
+    verdict: "Verdict | None" = None
     """From `check`. Its problem lacks any columns whose coefficients were given as NA."""
     incomplete_rows: Floats | None = None
     """Those that --drop-missing left out, with NaN in each gap."""
     errors: Mapping[str, Any] = field(default_factory=dict)
     """Keywords of `Reference.inference`."""
+    error_digits: int | None = None
+    """To certify of the errors and tests, which cost far more than the coefficients do. By
+    default those of the reference."""
     title: str = ""
     """Among several tables of one answer."""
 
@@ -84,8 +90,10 @@ class Fit:
 
     @cached_property
     def inference(self) -> Inference | Undefined:
+        digits = self.error_digits
+        statistics = self.reference if digits is None else Statistics(self.problem, digits)
         try:
-            return self.reference.inference(**self.errors)
+            return statistics.inference(**self.errors)
         except UndefinedError as error:
             return Undefined(str(error))
 

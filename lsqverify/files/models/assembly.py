@@ -50,6 +50,8 @@ class Dataset:
     """For each of the request's groups, the level of each of the problem's rows, from 0 up."""
     incomplete: Floats | None = None
     """The rows that were dropped, as [X y] with NaN in the gaps, if those are plain columns."""
+    hashes: tuple[str, ...] = ()
+    """Of the files, if a cluster read them."""
 
 
 class Assembly:
@@ -67,8 +69,6 @@ class Assembly:
         self._sparse = sparse
         self._header, self._others = Header(first, request.date_format), others
         self._request, self._run = request, run
-        self.hashes: tuple[str, ...] = ()
-        """Of the files, if a cluster read them."""
 
     def _tables(self) -> Iterator[DataTable]:
         yield replace(self._header.table, chunks=self._header.chunks)
@@ -77,7 +77,7 @@ class Assembly:
     def dataset(self, may_keep_rows: bool = True) -> Dataset:
         request, table = self._request, self._header.table
         selection = select(self._header, request)
-        _refuse_unsupported(selection, table, request)
+        _refuse_too_large(selection, table, request)
         if selection.formula.absorbed:
             if not may_keep_rows:
                 raise InputError("Absorbed effects need the rows. Leave out --scheduler.")
@@ -128,10 +128,8 @@ class Assembly:
     def _from_rows(self, rows: Rows, seen: Survey, plan: Plan) -> Dataset:
         cells, remedy = rows.counts.used * plan.expanded_columns, "Use fewer levels or rows."
         limits.require_at_most(cells, limits.DENSE_ENTRIES, "The size of the design", remedy)
-        source, design = (
-            source_of(self._header.table, plan, rows.counts),
-            Design(rows, seen, plan, self._sparse),
-        )
+        source = source_of(self._header.table, plan, rows.counts)
+        design = Design(rows, seen, plan, self._sparse)
         groups = {name: rows.labels[ColumnName(name)] for name in plan.selection.groups}
         levels = {name: sorted(labels.seen(), key=numbers_first) for name, labels in groups.items()}
         codes = {name: labels.places(levels[name]) for name, labels in groups.items()}
@@ -151,20 +149,20 @@ class Assembly:
         if plan != guess or tally.moments is None or tally.moments.rows != tally.counts.used:
             tally = self._summed(plan, settled=True)
         assert tally.moments is not None
-        self.hashes = tally.hashes
         problem, rounded = Problem.from_moments(tally.moments), None
         if tally.rounded is not None:
             rounded = (
                 problem if tally.rounded == tally.moments else Problem.from_moments(tally.rounded)
             )
-        return Dataset(problem, rounded, source_of(self._header.table, plan, tally.counts))
+        source = source_of(self._header.table, plan, tally.counts)
+        return Dataset(problem, rounded, source, hashes=tally.hashes)
 
     def _summed(self, plan: Plan, settled: bool) -> Tally:
         tally = partial(tally_moments, plan, self._request.reading, settled)
         return self._run(Scan(plan.selection, self._request, tally, plan.most_rows), self._tables())
 
 
-def _refuse_unsupported(selection: Selection, table: DataTable, request: Request) -> None:
+def _refuse_too_large(selection: Selection, table: DataTable, request: Request) -> None:
     if table.sparse and not (selection.where or request.last_row):
         height = next(iter(table.sparse.values())).shape[0] - request.first_row + 1
         limits.require_system(height, len(selection.formula.terms))

@@ -20,6 +20,7 @@ DUMP_DIGITS = 17
 """This many digits name any double."""
 SMALLEST, LARGEST = 1e-290, 1e290
 """Within these, a double holds 15 digits and the powers of ten that scale it are finite."""
+_SHORTEST_EXTREME = len("1e291")
 _GLANCE = 100
 
 
@@ -54,13 +55,13 @@ class Numerals:
 
 def survey(text: Cells, values: NDArray[np.float64]) -> Numerals:
     """Survey plain numerals, given with their nearest doubles."""
-    size = np.abs(values)
-    extreme = (size < SMALLEST) | (size > LARGEST)
+    size, characters = np.abs(values), lengths(text)
+    extreme = ((size < SMALLEST) | (size > LARGEST)) & (characters >= _SHORTEST_EXTREME)
     if extreme.any():
         extreme[extreme] = _digits(chosen(text, extreme)) > 0  # zeros are not extreme
     beyond = bool(((size[extreme] == 0) | np.isinf(size[extreme])).any())
     seen = Numerals(beyond_doubles=beyond, recoverable=not extreme.any())
-    if lengths(text).max(initial=0) <= SAFE_DIGITS:
+    if characters.max(initial=0) <= SAFE_DIGITS:
         return seen
     # Counting digits is slow, so bound them first. A fraction above 1 has a point or an exponent.
     bounds = lengths(pc.ascii_ltrim(text, "+-0."))
@@ -69,7 +70,7 @@ def survey(text: Cells, values: NDArray[np.float64]) -> Numerals:
     doubtful = (bounds > SAFE_DIGITS) & (bounds <= DUMP_DIGITS)
     # In a dump, the first few settle it.
     for rows in (slice(_GLANCE), slice(_GLANCE, None)):
-        if not seen.longest[0]:
+        if not seen.longest[0] and doubtful[rows].any():
             seen |= _longest(chosen(text[rows], doubtful[rows]))
     return seen
 

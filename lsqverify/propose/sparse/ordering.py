@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pymetis
 import scipy
 
 from lsqverify.exact.numbers import Indices
@@ -46,6 +45,8 @@ class Elimination:
 
 def _nested_dissection(matrix: Any) -> Indices:
     """Columns that meet very many others come last, as the intercept does."""
+    import pymetis  # slow to import, and only sparse problems need it
+
     size = matrix.shape[0]
     graph = scipy.sparse.triu(matrix, 1, format="csr")
     graph = graph + graph.T
