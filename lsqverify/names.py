@@ -63,19 +63,19 @@ def split_outside_brackets(text: str, separator: str) -> list[str]:
     return [*parts, text[start:]]
 
 
+def in_brackets(call: str) -> str:
+    """What stands between the first bracket and the one that closes it, or else the end."""
+    return split_outside_brackets(call.partition("(")[2], r"\)")[0]
+
+
 def _unwrapped(name: str) -> str:
     """C(g, Sum) and relevel(factor(g), "b") are g, and I(x^2) is x^2."""
     while wrapper := _WRAPPER.search(name):
-        depth, comma = 0, None
-        for end in range(wrapper.end(), len(name)):
-            depth += {"(": 1, "[": 1, ")": -1, "]": -1}.get(name[end], 0)
-            if name[end] == "," and depth == 0:
-                comma = comma or end
-            if depth < 0:
-                break
-        else:
-            return name
-        name = name[: wrapper.start()] + name[wrapper.end() : comma or end] + name[end + 1 :]
+        inside = in_brackets(name[wrapper.start() :])
+        rest = name[wrapper.end() + len(inside) :]
+        if not rest:  # the bracket is never closed
+            break
+        name = name[: wrapper.start()] + split_outside_brackets(inside, ",")[0] + rest[1:]
     return name
 
 

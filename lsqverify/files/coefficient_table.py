@@ -1,25 +1,17 @@
 """Complex coefficients, or a column of them for each output, from a file or as typed."""
 
-import json
 import re
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
 from numpy.typing import NDArray
 
 from lsqverify.errors import InputError
 from lsqverify.exact.numbers import objects
-from lsqverify.files.opening import reading
-from lsqverify.files.printouts.coefficients import names_a_file, read_text
-from lsqverify.files.printouts.listing import is_value
-from lsqverify.files.request import Request
-from lsqverify.files.tables import sheets
-from lsqverify.files.tables.formats import ARRAY_READERS, ending, read_columns, require_file
+from lsqverify.files.printouts.coefficients import AnswerFile
+from lsqverify.files.printouts.listing import is_count, is_value
 from lsqverify.files.tables.text import split
-from lsqverify.files.values.cells import Cells
-from lsqverify.files.values.parts import is_complex, is_paired
+from lsqverify.files.values.parts import is_complex
 from lsqverify.grading.answers import wrong_shape
 from lsqverify.names import coefficient_order
 from lsqverify.problem.problem import Problem
@@ -35,56 +27,31 @@ class _Grid(NamedTuple):
     column_names: Sequence[str] = ()
 
 
-def read_coefficient_table(argument: str, encoding: str, problem: Problem) -> NDArray[Any]:
+def read_coefficient_table(answer: AnswerFile, problem: Problem) -> NDArray[Any]:
     """In the shape of the problem's coefficients: numerals as typed, or the numbers as stored."""
-    path, place = Path(argument), argument
-    if names_a_file(argument) and ending(path) in ARRAY_READERS:
-        grid = _Grid(_stored(path))
-    elif names_a_file(argument) and ending(path) in sheets.ENDINGS:
-        require_file(path)
-        records = sheets.records(sheets.open_sheet(path, None), ".")
-        grid = _from_rows([list(cells) for _, cells in records], place)
+    if answer.array is not None:
+        grid = _Grid(answer.array)
+    elif answer.records:
+        grid = _from_rows([_with_points(cells) for _, cells in answer.records], answer.place)
+    elif answer.document is not None:
+        grid = _from_json(answer.document, problem)
     else:
-        text, place = read_text(argument, encoding)
-        grid = _from_json(text, problem) or _from_rows(_rows(text), place)
+        grid = _from_rows(_rows(answer.text), answer.place)
     values = _arranged(grid, problem)
     if defect := wrong_shape(values.shape, problem.coef_shape):
-        raise InputError(f"{place} does not fit the model: {defect}.")
+        raise InputError(f"{answer.place} does not fit the model: {defect}.")
     return values
 
 
-def _stored(path: Path) -> NDArray[Any]:
-    if ending(path) != ".npy":
-        return np.column_stack(list(map(_numbers, read_columns(path, Request()))))
-    require_file(path)
-    with reading(path, "a NumPy file"):  # Arrow would widen float16, and has no long double
-        return np.array(np.load(path, mmap_mode="r"))
-
-
-def _numbers(cells: Cells) -> Any:
-    if not is_paired(cells):
-        return cells.to_numpy(zero_copy_only=False)
-    real, imaginary = map(_numbers, cells.flatten())
-    return real + 1j * imaginary
-
-
-def _from_json(text: str, problem: Problem) -> _Grid | None:
-    """What `solve --json` prints, or an object of names and values."""
-    try:
-        document = json.loads(text, parse_float=str, parse_int=str, parse_constant=str)
-    except (ValueError, RecursionError):
-        return None
-    if not isinstance(document, dict):
-        return None
-    document = document.get("coefficients", document.get("coef", document))
+def _from_json(document: Any, problem: Problem) -> _Grid:
+    """Lists of values, an object of names and values, or what `solve --json` prints."""
     if isinstance(document, dict):
         return _Grid(objects(list(document.values())), list(document))
     if not isinstance(document, list) or not all(isinstance(e, dict) for e in document):
         return _Grid(objects(document))
     named = {str(entry.get("name")): entry.get("value") for entry in document}
-    labels = problem.labels
     values = list(named.values())
-    ordered = objects([values[place] for place in coefficient_order(list(named), labels)])
+    ordered = objects([values[place] for place in coefficient_order(list(named), problem.labels)])
     return _Grid(ordered.reshape(problem.coef_shape))
 
 
@@ -101,10 +68,12 @@ def _rows(text: str) -> list[list[str]]:
         return [re.findall(r"[^\s,]+", row) for row in lines[0].split(";")]
     separator = next((mark for mark in ";\t," if mark in "".join(lines[-1:])), " ")
     rows = [cells for _, cells in split(lines, separator)]
-    if separator == ",":
-        return rows
-    # Beside another separator, a comma in a number is its decimal mark.
-    return [[c.replace(",", ".") if _is_number(c) else c for c in cells] for cells in rows]
+    return rows if separator == "," else list(map(_with_points, rows))
+
+
+def _with_points(cells: list[str]) -> list[str]:
+    """Where commas do not part the cells, one in a number is its decimal mark."""
+    return [cell.replace(",", ".") if _is_number(cell) else cell for cell in cells]
 
 
 def _is_number(cell: str) -> bool:
@@ -136,7 +105,8 @@ def _from_rows(table: Sequence[Sequence[str]], place: str) -> _Grid:
 def _arranged(grid: _Grid, problem: Problem) -> NDArray[Any]:
     values, row_names, column_names = grid
     outputs = problem.outputs or ()
-    if values.shape == (problem.columns, (len(outputs) or 1) + 1) and _counts(values[:, 0]):
+    has_spare_column = values.shape == (problem.columns, (len(outputs) or 1) + 1)
+    if has_spare_column and is_count(values[:, 0]):  # of row numbers
         values = values[:, 1:]
     if outputs and sorted(row_names) == sorted(outputs) and values.ndim == 2:
         values, row_names, column_names = values.T, column_names[-values.shape[1] :], row_names
@@ -150,8 +120,3 @@ def _arranged(grid: _Grid, problem: Problem) -> NDArray[Any]:
     if row_names and len(row_names) == len(values):
         values = values[coefficient_order(row_names, problem.names)]
     return values
-
-
-def _counts(cells: NDArray[Any]) -> bool:
-    """Whether these are row numbers."""
-    return cells.tolist() in [[str(j + first) for j in range(len(cells))] for first in (0, 1)]

@@ -13,7 +13,8 @@ import pyarrow as pa
 from lsqverify.errors import InputError
 from lsqverify.exact.matrix import ExactMatrix
 from lsqverify.files.request import Request
-from lsqverify.files.tables.formats import read_columns
+from lsqverify.files.tables.formats import read_columns, require_file
+from lsqverify.files.tables.text import open_text
 from lsqverify.files.values import decimals
 from lsqverify.files.values.cells import Cells, from_numpy, from_strings
 from lsqverify.files.values.notations import read_numbers
@@ -23,8 +24,8 @@ from lsqverify.names import Names
 from lsqverify.problem.inputs import Argument
 
 _TYPED = re.compile(r"([-+.,;0-9eEij\s\[\]()]|inf|Inf)+")
-_SHORT_FILE = 100_000
-"""Bytes. A file this short may be a single row, which shows neither a header nor a separator."""
+_ONE_ROW = 100_000
+"""Characters. A shorter file of one row is read as if typed: a row alone shows no separator."""
 
 
 def is_file_name(text: str) -> bool:
@@ -34,10 +35,11 @@ def is_file_name(text: str) -> bool:
 def _columns(text: str, option: str) -> list[Cells]:
     """Typed, a matrix is written 1,-1,0; 0,1,-1."""
     if is_file_name(text):
-        short = os.path.isfile(text) and os.path.getsize(text) < _SHORT_FILE
-        line = Path(text).read_text("utf-8-sig", "replace").strip() if short else ""
-        if not _TYPED.fullmatch(line) or set(line) & set("\n;"):
-            return read_columns(Path(text), Request())
+        require_file(path := Path(text))
+        with open_text(path, Request.encoding) as (file, _):
+            line = file.read(_ONE_ROW)
+        if len(line) == _ONE_ROW or not _TYPED.fullmatch(line) or set(line.strip()) & set("\n;"):
+            return read_columns(path, Request())
         text = line
     rows = [re.findall(r"[^\s,\[\]]+", row) for row in text.split(";") if row.strip()]
     if len(set(map(len, rows))) != 1 or not rows[0]:

@@ -137,7 +137,7 @@ class Reviewer:
 
     def _joint(self, answer: AnswerFile, data: Dataset) -> Fit:
         fit = self.solve(data)
-        coef = read_coefficient_table(answer.again, self.options.encoding, fit.problem)
+        coef = read_coefficient_table(answer, fit.problem)
         return replace(fit, verdict=judge(Claims(fit.problem, coef), *self.standard))
 
     def _fit(self, answer: AnswerFile, printout: Printout) -> Fit:

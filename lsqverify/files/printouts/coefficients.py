@@ -1,6 +1,7 @@
 """Coefficients as tools print them: a list, a table of names and values, or a model summary."""
 
 import hashlib
+import io
 import json
 import os
 import re
@@ -8,12 +9,13 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import numpy as np
-import pyarrow as pa
+from numpy.typing import NDArray
 
 from lsqverify import limits
+from lsqverify.caching import cached_property
 from lsqverify.errors import InputError
 from lsqverify.files.opening import reading
 from lsqverify.files.printouts.listing import MARK_REMEDY, Listing, from_cells, from_text, is_value
@@ -25,20 +27,19 @@ from lsqverify.files.printouts.sections import read_tables
 from lsqverify.files.request import Request
 from lsqverify.files.source import file_hash
 from lsqverify.files.tables import sheets
-from lsqverify.files.tables.formats import ARRAY_READERS, ending, read_vector, require_file
+from lsqverify.files.tables.formats import ARRAY_READERS, ending, read_columns, require_file
 from lsqverify.files.tables.layout import Record
-from lsqverify.files.tables.text import open_text
-from lsqverify.files.values.cells import from_strings
+from lsqverify.files.tables.text import BAD_BYTES, open_text
+from lsqverify.files.values.cells import Cells, from_strings
 from lsqverify.files.values.numerals import NO_NUMBER, decimal_mark, parse
+from lsqverify.files.values.parts import is_paired
 from lsqverify.names import tidy
 from lsqverify.verdicts.kinds import OTHER_NUMBERS
 
 _FILE_NAME = re.compile(r"[^,=\n]*\.[A-Za-z][A-Za-z0-9]{1,6}|[^0-9,]*|[^=\n]*/[^=\n]*")
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m|\0")
-
-
 _FRACTION = re.compile(r"(?<!\b1(?=\.0e[-+]\d+ \*))\.\d")
-"""But for MATLAB's common power of ten."""
+"""A decimal point and a digit, but for those of MATLAB's common power of ten."""
 
 
 @dataclass(frozen=True)
@@ -47,25 +48,37 @@ class AnswerFile:
 
     place: str
     sha256: str
-    again: str
-    """An argument that gives the same answer, as standard input can be read only once."""
     text: str = ""
-    binary: Path | None = None
+    array: NDArray[Any] | None = None
+    """Of a file of arrays: numbers as they are stored, or numerals."""
     records: Sequence[Record] = ()
     """The rows of a sheet."""
     mark: str | None = None
+    """The decimal mark of those rows."""
+
+    @cached_property
+    def document(self) -> Any:
+        """The coefficients in a JSON text, with every number as typed. None if it is no JSON."""
+        try:
+            found = json.loads(self.text, parse_float=str, parse_int=str, parse_constant=str)
+        except (ValueError, RecursionError):
+            return None
+        if isinstance(found, dict):
+            return found.get("coefficients", found.get("coef", found))
+        return found
 
     def tables(self) -> list[Printout]:
-        return read_tables(self.text, self.place) if _document(self.text) is None else []
+        return read_tables(self.text, self.place) if self.document is None else []
 
     def plain_list(self) -> Printout:
-        if self.binary:
-            return Printout(Listing(self.place, _stored(self.binary)))
+        if self.array is not None:
+            return Printout(_from_array(self.array, self.place))
         if self.records:
             listing = from_cells(self.records, self.place)
             return Printout(_plain(_with_others(listing, self.text), self.mark))
-        if (document := _document(self.text)) is not None:
-            return Printout(_plain(_with_others(_from_json(document, self.place), self.text), "."))
+        if self.document is not None:
+            listing = _from_json(self.document, self.place)
+            return Printout(_plain(_with_others(listing, self.text), "."))
         page = Page(self.text.splitlines(), self.place)
         if page.has("^Analysis of Variance Table"):
             raise InputError(
@@ -82,72 +95,65 @@ class AnswerFile:
 
 def open_answer(argument: str, encoding: str) -> AnswerFile:
     path = Path(argument)
-    if not names_a_file(argument) or path.is_fifo():
-        text, place = read_text(argument, encoding)
-        digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()
-        return AnswerFile(place, digest, text, _COLOURS.sub("", text))
-    require_file(path)
-    answer = AnswerFile(argument, file_hash(path), argument)
-    if ending(path) in sheets.ENDINGS:
-        return _with_sheet(answer, path)
-    if ending(path) in ARRAY_READERS:
-        return replace(answer, binary=path)
-    return replace(answer, text=_COLOURS.sub("", read_text(argument, encoding)[0]))
-
-
-def _with_sheet(answer: AnswerFile, path: Path) -> AnswerFile:
-    sheet = sheets.open_sheet(path, None)
-    mark = sheets.text_mark(sheet, answer.place, MARK_REMEDY)
-    records = list(sheets.records(sheet, mark))
-    rows = {row: "\t".join(map(tidy, cells)) for row, cells in records}
-    text = "\n".join(rows.get(row, "") for row in range(1, max(rows, default=0) + 1))
-    return replace(answer, text=text, records=records, mark=mark)
-
-
-def _stored(path: Path) -> Any:
-    if ending(path) == ".npy" and (stored := _in_own_format(path)) is not None:
-        return stored
-    cells = read_vector(path, Request())
-    is_binary = pa.types.is_floating(cells.type)
-    return cells.to_numpy(zero_copy_only=False) if is_binary else cells.to_pylist()
-
-
-def names_a_file(argument: str) -> bool:
-    looks_so = not is_value(argument) and bool(_FILE_NAME.fullmatch(argument))
-    return argument != "-" and (os.path.exists(argument) or looks_so)
-
-
-def read_text(argument: str, encoding: str) -> tuple[str, str]:
-    """The text that --coef stands for, and what to call it in a message."""
     if argument == "-":
-        return sys.stdin.read(limits.COEFFICIENT_BYTES), "Standard input"
-    if not names_a_file(argument):
-        return argument, "--coef"
-    path = Path(argument)
+        if isinstance(sys.stdin, io.TextIOWrapper):
+            sys.stdin.reconfigure(encoding=encoding, errors=BAD_BYTES)
+        return _of_text(_whole(sys.stdin, "Standard input"), "Standard input")
+    if not os.path.exists(argument) and (is_value(argument) or not _FILE_NAME.fullmatch(argument)):
+        return _of_text(argument, "--coef")
     if not path.is_fifo():
         require_file(path)
+    if ending(path) in sheets.ENDINGS:
+        return _of_sheet(path)
+    if ending(path) in ARRAY_READERS:
+        return AnswerFile(argument, file_hash(path), array=_stored(path))
     with open_text(path, encoding) as (file, _):
-        text = file.read(limits.COEFFICIENT_BYTES + 1)
-    remedy = "Is it the data file?"
-    limits.require_at_most(len(text), limits.COEFFICIENT_BYTES, f"The size of {path}", remedy)
-    return text, argument
+        answer = _of_text(_whole(file, argument), argument)
+    # A pipe can be read only once, so its hash is that of its text.
+    return answer if path.is_fifo() else replace(answer, sha256=file_hash(path))
 
 
-def _in_own_format(path: Path) -> Any:
-    """A vector of floats as it is stored: Arrow would widen float16, and has no long double."""
-    require_file(path)
-    with reading(path, "a NumPy file"):
-        array = np.load(path, mmap_mode="r")
-    is_vector = array.size == max(array.shape, default=1)
-    return np.array(array).ravel() if is_vector and array.dtype.kind == "f" else None
+def _whole(file: TextIO, place: str) -> str:
+    text, what = file.read(limits.COEFFICIENT_BYTES + 1), f"The size of {place}"
+    limits.require_at_most(len(text), limits.COEFFICIENT_BYTES, what, "Is it the data file?")
+    return text
 
 
-def _document(text: str) -> Any:
-    """None if it is no JSON."""
-    try:
-        return json.loads(text, parse_float=str, parse_int=str, parse_constant=str)
-    except (ValueError, RecursionError):
-        return None
+def _of_text(text: str, place: str) -> AnswerFile:
+    digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()
+    return AnswerFile(place, digest, _COLOURS.sub("", text))
+
+
+def _of_sheet(path: Path) -> AnswerFile:
+    sheet = sheets.open_sheet(path, None)
+    mark = sheets.text_mark(sheet, str(path), MARK_REMEDY)
+    records = list(sheets.records(sheet, mark))
+    text = "\n".join("\t".join(map(tidy, cells)) for _, cells in records)
+    return AnswerFile(str(path), file_hash(path), text, records=records, mark=mark)
+
+
+def _stored(path: Path) -> NDArray[Any]:
+    if ending(path) == ".npy":
+        with reading(path, "a NumPy file"):
+            array = np.array(np.load(path, mmap_mode="r"))
+        if array.dtype.kind in "fc":  # Arrow would widen float16, and has no long double
+            return array
+    return np.column_stack([_numbers(cells) for cells in read_columns(path, Request())])
+
+
+def _numbers(cells: Cells) -> Any:
+    if not is_paired(cells):
+        return cells.to_numpy(zero_copy_only=False)
+    real, imaginary = (part.cast("float64").to_numpy() for part in cells.flatten())
+    return real + 1j * imaginary
+
+
+def _from_array(array: NDArray[Any], place: str) -> Listing:
+    if array.size != max(array.shape, default=1):
+        raise InputError(f"{place} holds an array of the shape {array.shape}. Give one column.")
+    if array.dtype.kind == "c":
+        raise InputError(f"{place} holds complex values, where real ones are needed.")
+    return Listing(place, array.ravel() if array.dtype.kind == "f" else array.ravel().tolist())
 
 
 def _with_others(listing: Listing, text: str) -> Listing:
@@ -159,8 +165,6 @@ def _with_others(listing: Listing, text: str) -> Listing:
 
 def _from_json(document: Any, place: str) -> Listing:
     """A list, an object of names and values, or what `solve --json` prints."""
-    if isinstance(document, dict):
-        document = document.get("coefficients", document.get("coef", document))
     if isinstance(document, dict):
         return Listing(place, list(map(str, document.values())), list(document))
     entries = document if isinstance(document, list) else [document]
@@ -175,16 +179,16 @@ def _plain(listing: Listing, mark: str | None) -> Listing:
     rows = listing.rows or range(1, len(listing.values) + 1)
     pairs = [(row, cell) for row, cell in zip(rows, cells, strict=False) if cell]
     mark = mark or decimal_mark(pairs, listing.place, MARK_REMEDY)
-    parsed = parse(from_strings(cells), mark)[0].to_pylist()
-    numerals = [None if numeral == NO_NUMBER else numeral for numeral in parsed]
+    numerals = parse(from_strings(cells), mark)[0].to_pylist()
     values = []
-    for k, (cell, numeral) in enumerate(zip(listing.values, numerals, strict=False)):
-        if numeral is None and not is_value(cell):
+    for k, (cell, numeral) in enumerate(zip(cells, numerals, strict=True)):
+        if numeral == NO_NUMBER and not is_value(cell):
             which = repr(listing.names[k]) if listing.names else f"coefficient {k + 1}"
             row = f", row {rows[k]}" if listing.rows else ""
             raise InputError(
                 f"{listing.place}{row}: the value of {which} is {cell[:40]!r}, which is not a "
                 "number. Write it as 12.5 or -1.25e-3."
             )
-        values.append(numeral or ("0" if cell == "." else cell))  # glmnet prints a zero as a dot
+        word = "0" if cell == "." else cell  # glmnet prints a zero as a dot
+        values.append(word if numeral == NO_NUMBER else numeral)
     return listing._replace(values=values)

@@ -11,7 +11,7 @@ from lsqverify.errors import InputError
 from lsqverify.exact.numbers import ONE, ZERO, Rational, to_float
 from lsqverify.files.printouts.page import Page
 from lsqverify.files.printouts.printout import StatedModel
-from lsqverify.names import split_outside_brackets
+from lsqverify.names import in_brackets, split_outside_brackets
 from lsqverify.verdicts.claims import Stated
 from lsqverify.verdicts.kinds import Kind
 
@@ -29,25 +29,20 @@ def _arguments(inside: str) -> dict[str, str]:
     return found
 
 
-def _inside(call: str) -> str:
-    """What stands between the first bracket and the one that closes it."""
-    return split_outside_brackets(call.partition("(")[2], r"\)")[0]
-
-
 def read_call(page: Page) -> StatedModel | None:
     calls = list(_CALL.finditer(page.text))
     if not calls:
         return None
-    inside = _inside(calls[-1][0])
+    inside = in_brackets(calls[-1][0])
     given = _arguments(" ".join(inside.split()))
     for call in calls:
         start = call.start() + call[0].index("(")
-        page.strike_span(call.start(), start + len(_inside(call[0])) + 2)
+        page.strike_span(call.start(), start + len(in_brackets(call[0])) + 2)
     formula, weights = given["formula"], given.get("weights", "NULL")
     if formula.count("~") > 1:
         raise InputError(f"The formula {formula!r:.200} is not that of a least-squares fit.")
     is_written = "~" in formula and not re.match(r"(as\.)?(re)?formula(te)?\(|paste", formula)
-    contrasts = _arguments(_inside(given["contrasts"])) if "contrasts" in given else {}
+    contrasts = _arguments(in_brackets(given["contrasts"])) if "contrasts" in given else {}
     return StatedModel(
         formula=formula if is_written else None,
         dialect="r",
@@ -64,7 +59,7 @@ def read_call(page: Page) -> StatedModel | None:
 def _filters(data: str) -> Iterator[str]:
     """The conditions in subset(d, x > 0), filter(d, x > 0) and d[d$x > 0, ]."""
     if re.match(r"(subset|(dplyr::)?filter)\(", data):
-        given = _arguments(_inside(data))
+        given = _arguments(in_brackets(data))
         yield from _filters(given.get("0", ""))
         conditions = (text for key, text in given.items() if key == "subset" or key.isdigit())
         yield from (f"({text})" for text in conditions if text != given.get("0"))

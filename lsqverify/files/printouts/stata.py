@@ -7,6 +7,7 @@ from dataclasses import replace
 from lsqverify.errors import InputError
 from lsqverify.files.printouts.page import Page
 from lsqverify.files.printouts.printout import StatedModel
+from lsqverify.names import split_outside_brackets
 from lsqverify.references.inference.estimators import USUAL_CLUSTERED
 from lsqverify.verdicts.claims import Declared
 
@@ -65,21 +66,12 @@ def _as_r(condition: str) -> str:
     return condition.strip()
 
 
-def _outside_brackets(command: str) -> tuple[str, str]:
-    """What comes before the options' comma, and the options."""
-    depth = 0
-    for place, character in enumerate(command):
-        depth += {"(": 1, ")": -1}.get(character, 0)
-        if character == "," and not depth:
-            return command[:place], command[place + 1 :]
-    return command, ""
-
-
 def read_stata(page: Page, heading: str) -> tuple[StatedModel, Declared]:
     """The table's rows give the terms, and the command all else."""
     commands = list(re.finditer(_COMMAND, page.text, re.M))
     command = re.sub(r"\n> |///", "", commands[-1][0]) if commands else ""
-    main, options = _outside_brackets(command)
+    main = split_outside_brackets(command, ",")[0]
+    options = command[len(main) + 1 :]
     weight = _WEIGHT.search(main)
     if weight and weight[1] in ("f", "i"):
         raise InputError(

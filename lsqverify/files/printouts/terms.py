@@ -8,7 +8,7 @@ from lsqverify.files.formulas.expressions import Fixed
 from lsqverify.files.formulas.syntax import ExpressionReader
 from lsqverify.files.printouts.printout import Printout
 from lsqverify.files.tables.header import NUMBERS, Header
-from lsqverify.names import is_intercept, split_outside_brackets
+from lsqverify.names import in_brackets, is_intercept, split_outside_brackets
 
 _PRODUCT = r":| × | X |(?<!\*)\*(?!\*)"
 _CALL = re.compile(r"[A-Za-z_][\w.]*\(")
@@ -64,7 +64,7 @@ def _variable(part: str, header: Header) -> tuple[str, str | None] | None:
         return quoted(part), None
     if _CALL.match(part):
         opening, _, rest = part.partition("(")
-        inside = split_outside_brackets(rest, r"\)")[0]
+        inside = in_brackets(part)
         if rest[len(inside) :].startswith(")") and not opening.endswith("["):
             return f"{opening}({inside})", rest[len(inside) + 1 :] or None
     if (levelled := re.fullmatch(r"(.+?)(\[.*\])", part)) and (

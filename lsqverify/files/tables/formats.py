@@ -17,7 +17,7 @@ from lsqverify.files.tables.table import Chunk, DataTable, chunk_of
 from lsqverify.files.tables.text import COMPRESSIONS, open_text, open_unpacked, read_text
 from lsqverify.files.values.cells import Cells, from_numpy, lengths
 from lsqverify.files.values.numerals import parse, trimmed
-from lsqverify.files.values.parts import holds_complex, is_paired
+from lsqverify.files.values.parts import holds_complex
 
 ARRAY_READERS = {
     ".npy": arrays.read_numpy,
@@ -124,17 +124,6 @@ def _with_points(cells: Cells, mark: str | None) -> Cells:
         return cells
     numerals, values = parse(cells, mark)
     return pc.if_else(from_numpy(np.isnan(values)), cells, numerals)
-
-
-def read_vector(path: Path, request: Request) -> Cells:
-    """The one row or column of real numbers in a file."""
-    columns = read_columns(path, request)
-    if len(columns) > 1 and len(columns[0]) > 1:
-        rows = len(columns[0])
-        raise InputError(f"{path} has {rows:,} rows and {len(columns):,} columns. Give one column.")
-    if is_paired(columns[0]):
-        raise InputError(f"{path} holds complex values, where real ones are needed.")
-    return pa.concat_arrays(columns)
 
 
 def _with_right_side(table: DataTable, path: Path, request: Request) -> DataTable:

@@ -28,6 +28,8 @@ from lsqverify.files.values.numerals import PADDING, decimal_mark
 from lsqverify.names import listed
 
 COMPRESSIONS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+BAD_BYTES = "backslashreplace"
+"""Bytes outside the encoding show as escapes, so no two cells become one and none a number."""
 CHUNK_CHARACTERS = 8_000_000
 _CHEAP_MOMENTS, _MOST_CHUNKS = 200_000, 8
 """Summing a chunk has a fixed cost for each moment, so a wide table has longer chunks."""
@@ -52,9 +54,9 @@ def open_unpacked(path: Path) -> Iterator[tuple[BinaryIO, Callable[[], float]]]:
 
 @contextmanager
 def open_text(path: Path, encoding: str) -> Iterator[tuple[TextIO, Callable[[], float]]]:
-    """The text, and the share of it read. Bytes outside the encoding show as escapes."""
+    """The text, and the share of it read."""
     with open_unpacked(path) as (binary, share):
-        yield io.TextIOWrapper(binary, encoding, "backslashreplace"), share
+        yield io.TextIOWrapper(binary, encoding, BAD_BYTES), share
 
 
 def find_separator(lines: Iterable[str]) -> str:
