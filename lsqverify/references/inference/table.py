@@ -19,9 +19,8 @@ from lsqverify.references.inference.anova import Anova
 from lsqverify.references.inference.entries import ALIASED, NO_SCATTER, Entry, Undefined
 from lsqverify.references.inference.estimators import Classical, Estimator, Robust
 from lsqverify.references.inference.transcendental import (
-    ball,
     critical_value,
-    f_tail,
+    f_tail_over,
     precision_for,
     rounded,
     working_precision,
@@ -102,8 +101,9 @@ class Inference:
         return self._each_test(lambda c, square, bits: self._rounded(self._root(square) * c.sign()))
 
     def _tail(self, statistic: Interval, tested: int, bits: Bits) -> Certified:
+        tail = f_tail_over(statistic, tested, self.dof, precision_for(bits, self._bits))
         with working_precision(precision_for(bits, self._bits)):
-            return rounded(f_tail(ball(statistic), tested, self.dof), self._bits)
+            return rounded(tail, self._bits)
 
     @cached_property
     def p_values(self) -> tuple[Entry, ...]:

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-from flint import arb, ctx
+from flint import arb, ctx, fmpq
 
 from lsqverify.exact.enclosures import GUARD_BITS, Interval, Undecided, settle
 from lsqverify.exact.numbers import Rational, power_of_two, to_float
@@ -19,6 +19,8 @@ Ball = Any
 """A `flint.arb`."""
 _LOST_BITS = 80
 """Arb's beta function loses a few bits for each doubling of the degrees of freedom."""
+_MOST_CANCELLED = 500
+"""Bits. Further out in the tail, Arb takes another series."""
 _NEWTON_STEPS = 100
 _lock = threading.RLock()
 if sys.platform != "win32":
@@ -79,6 +81,18 @@ def f_tail(statistic: Ball, model_dof: int, residual_dof: float) -> Ball:
     if statistic < 1:  # Arb's series is slow near 1, and here the complement loses nothing
         return 1 - (scaled / total).beta_lower(half, other, regularized=True)
     return (residual_dof / total).beta_lower(other, half, regularized=True)
+
+
+def f_tail_over(statistic: Interval, model_dof: int, residual_dof: float, bits: int) -> Ball:
+    """The tail is monotone, so those at the two ends enclose it.
+
+    Arb's series cancels about 0.7·t² bits. It would widen a ball by as much, where an exact end
+    needs only that many more bits.
+    """
+    cancelled = int(min(statistic.high * model_dof, fmpq(_MOST_CANCELLED)).floor())
+    with working_precision(bits + max(cancelled, 0)):
+        low, high = (arb(end) for end in (statistic.low, statistic.high))
+        return f_tail(low, model_dof, residual_dof).union(f_tail(high, model_dof, residual_dof))
 
 
 def f_tail_of(statistic: Rational, model_dof: int, residual_dof: float, bits: int) -> Certified:
