@@ -164,3 +164,11 @@ def test_a_rare_failure_is_followed_to_where_it_sets_in():
 
     audit = lv.audit(overflows_rarely, stresses="extreme-magnitudes", examples=2000)
     assert not audit and 1e152 <= audit.envelope["magnitudes"][1] < 1e154
+
+
+def test_a_solver_that_needs_two_columns_gets_that_as_its_envelope():
+    def not_one_column(X, y):
+        return zoo.sound(X, y) * (np.nan if X.shape[1] == 1 else 1)
+
+    audit = lv.audit(not_one_column, stresses=("plain", "single"), examples=100)
+    assert audit.envelope["columns"][0] == 2

@@ -153,8 +153,8 @@ class _Search:
             jobs.append(Explore(options, Planned("dependent", problems)))
         problems = round(_PROBLEMS_AT_AN_EDGE * options.examples)
         for axis, limit in fence.limits.items():
-            is_sharp = max(limit, 1 / limit) > _SHARP_FROM
-            if axis == CONDITION or is_sharp or axis.excess(limit, axis.plain) <= 1:
+            is_gradual = axis in SCALES and max(limit, 1 / limit) <= _SHARP_FROM
+            if axis == CONDITION or not is_gradual or axis.excess(limit, axis.plain) <= 1:
                 continue
             reaching = {each.stress for each in self.seen if each.is_beyond(axis, limit)}
             wider = self._inside(fence.limited(axis, axis.eased(limit, 1 / _LOOK_PAST)))
