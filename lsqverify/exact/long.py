@@ -233,9 +233,12 @@ class Long:
 
     def integers(self) -> tuple[Integers, int]:
         """Python ints, and the power of two that they count. For a dense array."""
-        lowest = min(self.digits)
-        terms = (d.astype(object) << (PLACE_BITS * (k - lowest)) for k, d in self.digits.items())
-        return sum(terms, np.zeros(self.shape, dtype=object)), PLACE_BITS * lowest
+        lowest, words = min(self.digits), dict[int, Any]()
+        for place, digits in self.digits.items():  # three places fit an int64
+            word, within = divmod(place - lowest, 3)
+            _add(words, word, digits << (PLACE_BITS * within))
+        terms = (word.astype(object) << (3 * PLACE_BITS * k) for k, word in words.items())
+        return reduce(operator.add, terms), PLACE_BITS * lowest
 
     def rationals(self) -> Rationals:
         integers, exponent = self.integers()

@@ -139,7 +139,7 @@ class Errors:
 
     @cached_property
     def _sizes_given(self) -> Floats:
-        return self.truth.moduli(to_floats(self.coef * self.truth.scales))
+        return self.truth.moduli(self.truth.x + self.error)
 
     @cached_property
     def fit_ratio(self) -> float:

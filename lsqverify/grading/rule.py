@@ -40,7 +40,7 @@ class GradedErrors(Errors):
 
     def _find_off(self) -> Mask:
         error, true = self.error_sizes, self.truth.moduli(self.truth.x)
-        counts = np.maximum(true, self._sizes_given) >= grades.NEGLIGIBLE * self.spread
+        counts = np.fmax(true, self._sizes_given) >= grades.NEGLIGIBLE * self.spread
         if self.feasibility:
             counts |= self.feasibility.badly_broken_by(self.difference)
         # Any error is a large share of a zero.

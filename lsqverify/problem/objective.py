@@ -59,8 +59,8 @@ class Objective(Data):
 
     @cached_property
     def squares(self) -> Rationals:
-        squares: Rationals = self._sum(lambda part: part.squares) + self.ridge
-        return squares
+        squares = self._sum(lambda part: part.squares)
+        return squares + self.ridge if self._has_ridge else squares
 
     @cached_property
     def square_bounds(self) -> Rationals:

@@ -92,15 +92,26 @@ class SparseData(Data):
         )
 
     @cached_property
+    def _distinct_units(self) -> tuple[Rationals, Indices]:
+        """They are few. Also each coefficient's place among them."""
+        shifts, places = np.unique(self.shifts, return_inverse=True)
+        return objects([power_of_two(shift) for shift in shifts.tolist()]), places
+
+    @cached_property
     def units(self) -> Rationals:
         """βⱼ/xⱼ."""
-        shifts, places = np.unique(self.shifts, return_inverse=True)
-        return objects([power_of_two(shift) for shift in shifts.tolist()])[places]
+        distinct, places = self._distinct_units
+        return distinct[places]
+
+    def _over_units(self, vector: Long, factor: Rational, power: int = 1) -> Rationals:
+        """factor·vector/units^power, with one product of Python objects for each entry."""
+        (distinct, places), (integers, exponent) = self._distinct_units, vector.integers()
+        values: Rationals = (factor * power_of_two(exponent) / distinct**power)[places] * integers
+        return values
 
     @cached_property
     def b(self) -> Rationals:
-        b: Rationals = self.rhs.rationals() * self.scale / self.units
-        return b
+        return self._over_units(self.rhs, self.scale)
 
     @property
     def yy(self) -> Rational:
@@ -108,8 +119,7 @@ class SparseData(Data):
 
     @cached_property
     def squares(self) -> Rationals:
-        squares: Rationals = self.gram.diagonal().rationals() * self.scale / self.units**2
-        return squares
+        return self._over_units(self.gram.diagonal(), self.scale, power=2)
 
     def hessian(self, columns: Indices) -> ScaledMatrix:
         if len(columns) > limits.SYSTEM_SIZE + 1:
@@ -124,9 +134,7 @@ class SparseData(Data):
 
     def times(self, coef: Rationals) -> Rationals:
         integers, unit = over_common_denominator(coef / self.units)
-        product = (self.gram @ Long.of(integers)).rationals()
-        entries: Rationals = product * (unit * self.scale) / self.units
-        return entries
+        return self._over_units(self.gram @ Long.of(integers), unit * self.scale)
 
 
 def _require_affordable(rows: Long) -> None:

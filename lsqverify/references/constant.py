@@ -7,6 +7,14 @@ from lsqverify.exact.numbers import Indices, Rational
 from lsqverify.problem.problem import Problem
 
 
+def with_intercept(problem: Problem) -> Problem:
+    return problem if problem.intercept else problem.derived(_add_intercept)
+
+
+def _add_intercept(problem: Problem) -> Problem:
+    return problem.replace(intercept=True)
+
+
 def constant_columns(problem: Problem) -> Indices:
     """The intercept, or else the first column that is one nonzero value in every counted row."""
     return problem.derived(_constant_columns)
@@ -19,7 +27,7 @@ def _constant_columns(problem: Problem) -> Indices:
         return np.arange(0)
     if problem.sparse:
         return problem.sparse.constant_columns()[:1]
-    with_ones, squares = problem.replace(intercept=True).data, problem.data.squares
+    with_ones, squares = with_intercept(problem).data, problem.data.squares
     count = with_ones.size - problem.columns  # two in the real form of complex data
     constant = with_ones.spanned_by(np.arange(count))[count:] & (squares != 0)
     return np.flatnonzero(constant)[:count]
@@ -35,6 +43,6 @@ def total_squares(problem: Problem, centred: bool, bits: Bits = 0) -> Rational:
         return problem.data_to(bits).yy
     if problem.absorbed:
         problem = Problem.of(problem.absorbed.raw, intercept=True)
-    data = (problem if problem.intercept else problem.replace(intercept=True)).data_to(bits)
+    data = with_intercept(problem).data_to(bits)
     gram, b = data.equations_on(np.arange(len(problem.schema.leading(True))))
     return data.yy - (b * b / gram.diagonal()).sum()

@@ -35,6 +35,7 @@ from lsqverify.references.solution import solution_of, sparse_solution_of
 from lsqverify.references.spectrum import Spectrum
 from lsqverify.references.whitening import Whitening
 
+_REFERENCE_BITS = bits_for(50)
 _SPECTRUM_DIGITS = 4
 _CANCELLED = power_of_two(-200)
 """Of a square. What is left of terms that cancel so far may be the reference's own rounding."""
@@ -53,13 +54,14 @@ class ScaledSolution:
         self.present = self.squares != 0
         self.y_norm = 1.0 if objective.yy else 0.0
         self._scale_by(objective.yy or ONE)
-        self._solve(bits_for(50))
+        self._solve(_REFERENCE_BITS)
         if not problem.is_quadratic and (forced := self._forced_square()) > objective.yy:
             self.y_norm = 1.0
             self._scale_by(forced)
-        if (cancelled := log2(abs(self.coef * self.scales).max())) > _CANCELLED_BITS:
-            self._solve(bits_for(50) + int(cancelled))
-        self.x, self.rounded = to_floats(self.coef * self.scales), to_floats(self.coef)
+        self.x = to_floats(self.coef * self.scales)
+        if abs(self.x).max() > 2.0**_CANCELLED_BITS:
+            self._solve(_REFERENCE_BITS + int(log2(abs(self.coef * self.scales).max())))
+        self.rounded = to_floats(self.coef)
         self.unique = solution_of(problem).minimiser.unique
         self.residual = root(self.smooth_value / self.y_square)
         self._bounds: dict[bytes, Bounds] = {}

@@ -19,6 +19,8 @@ from lsqverify.references.spectrum import Spectrum
 _POWER_STEPS = 12
 _SAMPLES = 16
 """Of each random estimate. Of a million, the worst is then within a factor of 4."""
+_QUICK_CONDITION, _RESIDUAL = 1e3, 1e-3
+"""Conjugate gradients then take about 100 steps, and leave three digits of a quadratic form."""
 _WIDEST_UNITS = 400
 """In bits. Columns that are smaller still count as this small, so that squares stay finite."""
 
@@ -110,6 +112,14 @@ class SparseSpectrum(Spectrum):
         diagonal = np.maximum(diagonal, np.where(self._equations.aliased, 0, 1))
         return np.sqrt(diagonal), np.maximum(np.sqrt(norms), diagonal)
 
+    def _iterated(self, rhs: Floats, shift: float) -> Floats:
+        """(AᵀA + shift·I)⁻¹·rhs by conjugate gradients, which need no second factor."""
+        over_shift = scipy.sparse.linalg.LinearOperator(
+            self._matrix.shape, lambda vector: self._times(vector) / shift + vector, dtype=float
+        )
+        solved: Floats = scipy.sparse.linalg.cg(over_shift, rhs, rtol=_RESIDUAL)[0] / shift
+        return solved
+
     def shifted_norm(self, vector: Floats, factor: float, shift: float) -> float:
         size, equations = abs(vector).max(), self._equations
         if not size:
@@ -117,8 +127,10 @@ class SparseSpectrum(Spectrum):
         unit, ratio = vector / size, np.square(np.float64(shift) / factor)
         if ratio <= self.values[-1] ** 2 / 4:
             solved = self._inverse_times(unit)
+        elif ratio >= self.values[0] ** 2 / _QUICK_CONDITION:
+            solved = self._iterated(unit, ratio)
         else:
-            others = np.setdiff1d(np.arange(len(unit)), equations.independent)
+            others = np.delete(np.arange(len(unit)), equations.independent)
             order = np.append(equations.independent[equations.system.factor.order], others)
             # Floats cannot factor below the proof's own shift.
             diagonal = np.maximum(ratio / self._factors**2, equations.system.factor.shift)

@@ -11,7 +11,7 @@ from lsqverify.caching import cached_property
 from lsqverify.errors import UndefinedError
 from lsqverify.exact.enclosures import Interval
 from lsqverify.exact.numbers import ONE, ZERO, Floats, Rational, rational, to_float
-from lsqverify.references.constant import total_squares
+from lsqverify.references.constant import total_squares, with_intercept
 from lsqverify.references.inference.anova import Anova
 from lsqverify.references.inference.transcendental import f_tail_of
 from lsqverify.references.statistics import Statistics
@@ -193,7 +193,7 @@ class FitValues:
 
     @cached_property
     def _mean(self) -> Expected:
-        data, weight = self._problem.replace(intercept=True).data, self._problem.total_weight
+        data, weight = with_intercept(self._problem).data, self._problem.total_weight
         size = square_root(total_squares(self._problem, False, 0) / rational(weight))
         return Expected(data.b[0] / rational(weight), size * rational(self._rounding.u))
 
