@@ -5,28 +5,35 @@ condition reads α + t·γ ≥ 0. They hold where the stretch starts. If they al
 reaches zero, they hold all the way, and that is the next breakpoint.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lsqverify.caching import cached_property
 from lsqverify.exact.enclosures import Balls, Bits, Interval, Undecided
 from lsqverify.exact.numbers import (
     ZERO,
+    Indices,
     Rational,
     Rationals,
     binary_exponent,
     filled,
     objects,
     power_of_two,
+    rational,
+    to_floats,
 )
+from lsqverify.kernel.float_lines import FloatLines, Lines
 from lsqverify.kernel.linear import Enclosure
 from lsqverify.kernel.pieces import Places
 from lsqverify.kernel.quadratic import NormalEquations
 from lsqverify.problem.objective import Objective
 
 _EFFORTS = (36, 120, 500)
-_SIDES = objects([[1], [-1]])
+"""In bits, where floats have not decided."""
 
 
 class Columns:
@@ -39,6 +46,7 @@ class Columns:
         exponents = (binary_exponent(square) // 2 + 1 for square in objective.square_bounds)
         self.norms = objects(list(map(power_of_two, exponents)))
         """At least √Hⱼⱼ."""
+        self.in_floats = FloatLines(objective, self.weights, self.norms)
 
 
 @dataclass(frozen=True)
@@ -55,95 +63,107 @@ class Stretch:
     Raises Undecided where the support is dependent, or two events may coincide.
     """
 
-    def __init__(self, columns: Columns, signs: Places) -> None:
-        self._columns, self.signs = columns, signs
+    def __init__(self, columns: Columns, signs: Places, start: Event | None) -> None:
+        self._columns, self.signs, self._start = columns, signs, start
+        self._moving = (signs != 0) | ~columns.is_slope
 
     @cached_property
     def _solutions(self) -> tuple[Enclosure, Enclosure]:
-        columns, moving = self._columns, np.flatnonzero((self.signs != 0) | ~self._columns.is_slope)
+        columns, moving = self._columns, np.flatnonzero(self._moving)
         hessian, b = columns.objective.equations_on(moving)
-        equations, zeros = (
-            NormalEquations(hessian, columns.is_slope[moving]),
-            filled(len(self.signs)),
-        )
+        equations = NormalEquations(hessian, columns.is_slope[moving])
         if equations.rank < len(moving):
             raise Undecided
-        u, v = map(equations.solve, (b, (columns.weights * self.signs.astype(object))[moving]))
-        return lambda bits: u(bits).placed(moving, zeros), lambda bits: v(bits).placed(
-            moving, zeros
-        )
+        pull = (columns.weights * self.signs.astype(object))[moving]
+        return equations.solve(b), equations.solve(pull)
+
+    def _enclosed(self, bits: Bits) -> list[Balls]:
+        """u and v."""
+        moving, zeros = np.flatnonzero(self._moving), filled(len(self.signs))
+        return [solution(bits).placed(moving, zeros) for solution in self._solutions]
 
     def _times(self, balls: Balls) -> tuple[Rationals, Rationals]:
         """Hβ and its radii, from |Hⱼₖ| ≤ √(HⱼⱼHₖₖ)."""
         norms = self._columns.norms
         return self._columns.objective.times(balls.centres()), norms * norms.dot(balls.radii())
 
-    def _conditions(self, bits: Bits) -> tuple[Rationals, ...]:
-        """α and γ with their radii. Row 0 concerns the sign +1, and row 1 the sign −1."""
-        objective, held = self._columns.objective, self.signs == 0
-        u, v = (solution(bits) for solution in self._solutions)
+    def _exact_lines(self, u: Balls, v: Balls) -> Lines:
         (fitted, doubt), (drift, drift_doubt) = self._times(u), self._times(v)
-        gradient = objective.b - fitted
-        if np.count_nonzero(~held | ~self._columns.is_slope) == objective.counted_rows:
-            gradient = doubt = filled(len(held))  # so many independent columns fit any y exactly
-        alpha = _SIDES * np.where(held, -gradient, u.centres())
-        gamma = np.where(held, self._columns.weights, ZERO) - _SIDES * np.where(
-            held, drift, v.centres()
+        return Lines(
+            np.where(self._moving, u.centres(), fitted - self._columns.objective.b),
+            np.where(self._moving, v.centres(), drift),
+            np.where(self._moving, u.radii(), doubt),
+            np.where(self._moving, v.radii(), drift_doubt),
+            self._columns.weights,
         )
-        radii = np.where(held, doubt, u.radii()), np.where(held, drift_doubt, v.radii())
-        return alpha, gamma, *(np.array([radius, radius]) for radius in radii)
 
-    def end(self, start: Interval | None) -> tuple[Event | None, Interval]:
-        """The event that ends it and its threshold, or None and zero if the path ends here."""
-        for bits in _EFFORTS[:-1]:
-            try:
-                return self._end(start, bits)
-            except Undecided:
-                continue
-        return self._end(start, _EFFORTS[-1])
+    def _conditions(self, lines: Lines, columns: Indices, sides: Places) -> list[NDArray[Any]]:
+        """α and γ with their radii, for each of these columns with its sign."""
+        start, rate, start_radius, rate_radius, weights = (part[columns] for part in lines)
+        held, sides = ~self._moving[columns], sides.astype(start.dtype)
+        if np.count_nonzero(self._moving) == self._columns.objective.counted_rows:
+            start[held] *= 0  # so many independent columns fit any y exactly
+            start_radius[held] *= 0
+        return [sides * start, np.where(held, weights, 0) - sides * rate, start_radius, rate_radius]
 
-    def _end(self, start: Interval | None, bits: int) -> tuple[Event | None, Interval]:
+    def end(self) -> Event | None:
+        """The event that ends it, or None if the path ends with it."""
+        with suppress(Undecided), np.errstate(all="ignore"):
+            return self._end(self._columns.in_floats.enclose(self.signs, self._moving))
+        for bits in _EFFORTS:
+            with suppress(Undecided):
+                return self._end(self._exact_lines(*self._enclosed(bits)))
+        raise Undecided
+
+    def _end(self, lines: Lines) -> Event | None:
         signs = self.signs
         applies = np.where(signs == 0, self._columns.may_enter, [signs > 0, signs < 0])
-        alpha, gamma, alpha_radius, gamma_radius = (
-            part[applies] for part in self._conditions(bits)
-        )
-        sides, columns = applies.nonzero()
+        rows, columns = applies.nonzero()
+        sides = np.array([1, -1])[rows]
+        alpha, gamma, alpha_radius, gamma_radius = self._conditions(lines, columns, sides)
         least = alpha - alpha_radius
         if not len(broken := np.flatnonzero((alpha < 0) & (gamma > 0))):
             if not np.where(signs[columns] == 0, least >= 0, least > 0).all():
                 raise Undecided
-            return None, Interval.of(0)
+            return None
         k = broken[np.argmin(alpha[broken] / gamma[broken])]
-        level = _crossing(alpha[k], alpha_radius[k], gamma[k], gamma_radius[k])
+        event = Event(int(columns[k]), int(sides[k]))
+        level = _crossing(alpha[k], gamma[k], alpha_radius[k], gamma_radius[k])
+        ends = objects([level.low, level.high])
+        low, high = ends if alpha.dtype == object else to_floats(ends)
         slopes = gamma - gamma_radius
-        others_hold = least + slopes * np.where(slopes > 0, level.low, level.high) > 0
+        others_hold = least + slopes * np.where(slopes > 0, low, high) > 0
         others_hold[k] = True
-        if not others_hold.all() or level.low <= 0 or (start and level.high >= start.low):
+        # Every condition but that of the last event held strictly at the start, so breaks below it.
+        if not others_hold.all() or low <= 0 or event == self._start:
             raise Undecided
-        return Event(int(columns[k]), 1 - 2 * int(sides[k])), level
+        return event
 
     def point(self, event: Event | None, bits: Bits) -> tuple[Interval, list[Interval]]:
         """The threshold and the coefficients at the end."""
-        u, v = (solution(bits).intervals() for solution in self._solutions)
+        u, v = self._enclosed(bits)
         if event is None:
-            return Interval.of(0), u
-        at = (1 - event.sign) // 2, event.column
-        alpha, gamma, alpha_radius, gamma_radius = (part[at] for part in self._conditions(bits))
-        level = _crossing(alpha, alpha_radius, gamma, gamma_radius)
-        coef = [start - level * slope for start, slope in zip(u, v, strict=True)]
-        coef[event.column] = Interval.of(0)
+            return Interval.of(0), u.intervals()
+        column, side = np.array([[event.column], [event.sign]])
+        condition = self._conditions(self._exact_lines(u, v), column, side)
+        level = _crossing(*(part[0] for part in condition))
+        coef, starts, rates = [Interval.of(0)] * len(self.signs), u.intervals(), v.intervals()
+        for j in np.flatnonzero(self._moving).tolist():
+            if j != event.column:
+                coef[j] = starts[j] - level * rates[j]
         return level, coef
 
     def after(self, event: Event) -> "Stretch":
         signs = self.signs.copy()
         signs[event.column] = 0 if signs[event.column] else event.sign
-        return Stretch(self._columns, signs)
+        return Stretch(self._columns, signs, event)
 
     def unsolved(self) -> "Stretch":
         """A copy that does not hold on to an inverse."""
-        return Stretch(self._columns, self.signs)
+        return Stretch(self._columns, self.signs, self._start)
 
 
-def _crossing(alpha: Rational, radius: Rational, gamma: Rational, spread: Rational) -> Interval:
+def _crossing(*condition: Rational | float) -> Interval:
+    """Where α + t·γ is zero, from those two and their radii."""
+    alpha, gamma, radius, spread = (rational(v) if isinstance(v, float) else v for v in condition)
     return Interval(-alpha - radius, radius - alpha) / Interval(gamma - spread, gamma + spread)

@@ -130,10 +130,9 @@ def _known(point: Point, bits: Bits) -> Point:
 
 def _enclosed_breakpoints(problem: Problem) -> Iterator[Breakpoint]:
     columns = Columns(problem.derived(exact_objective))
-    stretch = Stretch(columns, np.zeros(problem.columns, int))
-    level = None
+    stretch = Stretch(columns, np.zeros(problem.columns, int), None)
     while True:
-        event, level = stretch.end(level)
+        event = stretch.end()
         enclose = partial(_end_of, stretch.unsolved(), event)
         if event is None:
             yield Breakpoint(enclose, (), ())
