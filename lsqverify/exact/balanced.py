@@ -1,8 +1,7 @@
 """A symmetric matrix scaled to a diagonal near 1, and its products to any chosen depth."""
 
 from abc import ABC, abstractmethod
-from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
@@ -116,19 +115,14 @@ class BalancedFloats(Balanced):
         digits = np.hstack([short - high * BASE, high])
         sums = np.zeros((places + 1, order, count), dtype=np.int64)
         height = max(1, _CACHED_ENTRIES // min(order, blas.BLOCK_ROWS))
-        tops = deque(range(0, order, height))
 
-        def sweep() -> None:
-            while True:
-                try:
-                    top = tops.popleft()  # shared among the threads
-                except IndexError:
-                    return
+        def sweep(tops: Iterator[int]) -> None:
+            for top in tops:
                 for left in range(0, order, blas.BLOCK_ROWS):
                     rows, inner = slice(top, top + height), slice(left, left + blas.BLOCK_ROWS)
                     _add_product(self.floats[rows, inner], digits[inner], sums[:, rows])
 
-        blas.on_every_core(sweep, len(tops), tops.clear)
+        blas.on_every_core(sweep, range(0, order, height))
         return join_places(sums.reshape(places + 1, -1)).reshape(order, count)
 
 

@@ -3,7 +3,8 @@
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
 from typing import Any, TypeVar
@@ -15,8 +16,11 @@ from lsqverify.errors import LsqverifyError
 
 BLOCK_ROWS = 2040
 """Sums of this many products of digits stay below 2^53. Not 2048, which thrashes the cache."""
+PASS_ROWS = 1000 * BLOCK_ROWS
+"""Sums of this many fit an int64."""
 
 T = TypeVar("T")
+Job = TypeVar("Job")
 _limit_lock = threading.RLock()
 _thread_counts: list[int] = []
 """What each BLAS had before the hold, and empty outside one."""
@@ -47,9 +51,10 @@ def require_classical_products() -> None:
     expected = digits @ (probe @ digits)  # modulo 2^64, without BLAS
     floats = digits.astype(np.float64)
     with held_to_one_thread():
-        products = floats @ floats.T, floats @ floats.copy().T
+        in_pieces = np.sum([piece[:12] @ piece.T for piece in np.array_split(floats, 5, 1)], 0)
+        products = floats @ floats.T, floats @ floats.copy().T, in_pieces
     for product in products:
-        if not np.array_equal(product.astype(np.int64) @ probe, expected):
+        if not np.array_equal(product.astype(np.int64) @ probe, expected[: len(product)]):
             raise LsqverifyError(
                 "NumPy's BLAS rounded a product that IEEE double arithmetic gives exactly, so "
                 "nothing can be certified with it. Use OpenBLAS, MKL or Accelerate."
@@ -59,6 +64,13 @@ def require_classical_products() -> None:
 @cache
 def _controller() -> Any:
     return ThreadpoolController().select(user_api="blas")
+
+
+@cache
+def has_direct_kernel() -> bool:
+    """Whether small products skip BLAS's copying of their factors. It affects only speed."""
+    kernels = {library.get("architecture") for library in _controller().info()}
+    return bool(kernels & {"SkylakeX", "Cooperlake", "SapphireRapids"})
 
 
 @contextmanager
@@ -90,24 +102,33 @@ def held_to_one_thread(wanted: bool = True) -> Iterator[None]:
             raise
 
 
-def on_every_core(work: Callable[[], T], most: int, cancel: Callable[[], None]) -> list[T]:
-    """Call `work` once on each thread that BLAS would have used, with BLAS held to one."""
-    if most < 2:
-        return [work()]
+def on_every_core(work: Callable[[Iterator[Job]], T], jobs: Sequence[Job]) -> list[T]:
+    """Call `work` on each thread that BLAS would have used, with BLAS held to one.
+
+    Each job goes to the first thread that asks for it.
+    """
+    if len(jobs) < 2:
+        return [work(iter(jobs))]
+    waiting = deque(jobs)
     results: list[T] = []
     errors: list[BaseException] = []
 
+    def take_turns() -> Iterator[Job]:
+        with suppress(IndexError):
+            while True:
+                yield waiting.popleft()
+
     def share() -> None:
         try:
-            results.append(work())
+            results.append(work(take_turns()))
         except BaseException as error:
             errors.append(error)
-            cancel()
+            waiting.clear()
 
     with held_to_one_thread():
         # threadpoolctl lets only one thread set OpenBLAS's limit, and ignores the others.
         held = all(library.num_threads == 1 for library in _controller().lib_controllers)
-        count = min(most, max(_thread_counts, default=1)) if held else 1
+        count = min(len(jobs), max(_thread_counts, default=1)) if held else 1
         # Not a pool, which refuses work once the main thread has ended.
         others = [threading.Thread(target=share, daemon=True) for _ in range(count - 1)]
         try:
@@ -116,7 +137,7 @@ def on_every_core(work: Callable[[], T], most: int, cancel: Callable[[], None]) 
                     thread.start()
             share()
         finally:
-            cancel()
+            waiting.clear()
             for thread in filter(threading.Thread.is_alive, others):
                 thread.join()
     if errors:

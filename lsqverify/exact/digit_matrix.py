@@ -1,52 +1,20 @@
 """A large matrix of integers that stays in digits, where BLAS can multiply by it."""
 
 from dataclasses import dataclass
-from itertools import combinations
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lsqverify import limits
 from lsqverify.exact.blas import BLOCK_ROWS
-from lsqverify.exact.digits import BASE, DIGIT_BITS, cut_integers, join_places
+from lsqverify.exact.digits import BASE, DIGIT_BITS, cut_integers, join_places, peel
+from lsqverify.exact.lines import Sums
 from lsqverify.exact.numbers import Floats, Indices, Integers, scaled_floats
 
 SPARE_PLACES = 2
 """Enough for the carry out of an int64."""
 _INTEGER_BYTES = 200
 """At the peak of making one entry into a Python integer."""
-
-
-def add_products(sums: NDArray[np.int64], left: Floats, right: Floats | None) -> None:
-    """Add left·rightᵀ by place, for digits of at most BLOCK_ROWS rows. None stands for `left`.
-
-    The int64 sums may wrap around on the way: they are right if the final ones fit.
-    """
-
-    def add(place: int, product: NDArray[Any], combine: np.ufunc = np.add) -> None:
-        combine(sums[place], product, out=sums[place], dtype=np.int64, casting="unsafe")
-
-    product = np.empty(sums.shape[1:])
-    if right is not None:
-        for a, b in np.ndindex(len(left), len(right)):
-            add(a + b, np.matmul(left[a], right[b].T, out=product))
-        return
-    # Karatsuba: abᵀ + baᵀ = (a + b)(a + b)ᵀ − aaᵀ − bbᵀ, and a square costs half a product.
-    for a, digits in enumerate(left):
-        square = np.matmul(digits, digits.T, out=product).astype(np.int64)
-        for b in range(len(left)):
-            add(a + b, square, np.add if a == b else np.subtract)
-    both = np.empty(left.shape[1:])
-    for a, b in combinations(range(len(left)), 2):
-        np.add(left[a], left[b], out=both)
-        # By Cauchy-Schwarz no partial sum passes the diagonal, which rounding cannot lower past
-        # 2^53. A quarter of the rows always stays below that.
-        if np.matmul(both, both.T, out=product).diagonal().max() < 2.0**53:
-            add(a + b, product)
-        else:
-            for quarter in np.array_split(both, 4, axis=1):
-                add(a + b, np.matmul(quarter, quarter.T, out=product))
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,14 +24,23 @@ class DigitMatrix:
     digits: Floats
 
     @classmethod
-    def from_sums(cls, sums: NDArray[np.int64]) -> "DigitMatrix":
+    def from_sums(cls, sums: Sums) -> "DigitMatrix":
         """Takes over the memory of sums by place, whose top SPARE_PLACES are zero."""
         digits, carry = sums.view(np.float64), np.zeros_like(sums[0])
         for place, total in enumerate(sums):
             total += carry
             np.right_shift(np.add(total, 1 << (DIGIT_BITS - 1), out=carry), DIGIT_BITS, out=carry)
             digits[place] = total - (carry << DIGIT_BITS)
-        return cls(digits if digits[-1].any() else digits[:-1])
+        while len(digits) > 1 and not digits[-1].any():
+            digits = digits[:-1]
+        return cls(digits)
+
+    @classmethod
+    def rounded(cls, values: Floats, places: int) -> "DigitMatrix":
+        """The nearest integers to floats of magnitude at most 2^(22·places − 1)."""
+        digits = np.empty((places, *values.shape))
+        peel(values * BASE ** (1 - places), digits)
+        return cls(digits)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -101,16 +78,37 @@ class DigitMatrix:
         return scaled
 
     def times(self, right: Integers) -> Integers:
-        factor = cut_integers(right)
-        places, width = factor.shape[:2]
-        lines = factor.reshape(places * width, -1)
-        sums = np.zeros((len(self.digits) + places, width, len(self)), dtype=np.int64)
+        sums = self._times_rows(cut_integers(right), 0)
+        return join_places(sums.reshape(len(sums), -1)).reshape(-1, len(self)).T
+
+    def remainder(self, target: "DigitMatrix", shift: int, rows: "DigitMatrix") -> "DigitMatrix":
+        """target·2^shift − rows·selfᵀ, for a shift that is not negative."""
+        place, bits = divmod(shift, DIGIT_BITS)
+        end = place + len(target.digits)
+        sums = self._times_rows(-rows.digits, end)
+        sums[place:end] += target.digits.astype(np.int64) << bits
+        return DigitMatrix.from_sums(sums)
+
+    def _times_rows(self, rows: Floats, least_places: int) -> Sums:
+        """rows·selfᵀ by place, with spare places on top."""
+        places, count = rows.shape[:2]
+        used = max(len(self.digits) + places - 1, least_places)
+        sums = np.zeros((used + SPARE_PLACES, count, len(self)), dtype=np.int64)
+        lines = rows.reshape(places * count, -1)
         for start in range(0, self.shape[1], BLOCK_ROWS):
             block = slice(start, start + BLOCK_ROWS)
             for place, digits in enumerate(self.digits):
                 part = (lines[:, block] @ digits[:, block].T).astype(np.int64)
-                sums[place : place + places] += part.reshape(places, width, -1)
-        return join_places(sums.reshape(len(sums), -1)).reshape(width, -1).T
+                sums[place : place + places] += part.reshape(places, count, -1)
+        return sums
+
+    def row_dots(self, other: "DigitMatrix") -> Integers:
+        """Of each row with the same row of the other."""
+        ours, theirs = self.digits.astype(np.int64), other.digits.astype(np.int64)
+        sums = np.zeros((len(ours) + len(theirs) - 1, len(self)), dtype=np.int64)
+        for place, digits in enumerate(ours):
+            sums[place : place + len(theirs)] += np.einsum("ij,kij->ki", digits, theirs)
+        return join_places(sums)
 
 
 def scaled_entries(matrix: Integers | DigitMatrix, exponents: NDArray[np.int64]) -> Floats:

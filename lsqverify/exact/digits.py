@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lsqverify.exact.matrix import Block, odd_parts
+from lsqverify.exact.matrix import PAIR, Block, odd_parts
 from lsqverify.exact.numbers import (
     ONE,
     Floats,
@@ -36,7 +36,16 @@ _FEW_ROWS = 4000
 """Up to here one more digit costs less than another pass."""
 _FEW_SUMS = 200
 """Below this, joining digits in Python's integers is quicker than packing them into bytes."""
+_SAMPLE_ROWS, _TOP_ROWS = 128, 2049
+"""Rows that are looked at to choose the number of digits, and the size of the top one."""
+_ROWS_PER_COLUMN = 256
 _OUTLIER_BITS = 5 * DIGIT_BITS
+_OUTLIER_SHARE, _USUAL_HEADROOM = 16, 12
+"""Where a column spans more bits, the top sixteenth of it gets only 12 bits above the rest."""
+_LEAST_TOP = -1000
+"""Keeps the scaling factors finite."""
+_MISSED_ROW_COST = 1.5
+"""Of a row in a later pass, which must be gathered, against one in the first."""
 
 Exponents = NDArray[np.integer[Any]]
 
@@ -66,7 +75,7 @@ def carry_digits(sums: Floats, carry: Floats) -> None:
         sums[place] -= np.multiply(carry, BASE, out=carry)
 
 
-def _peel(rest: Floats, out: Floats) -> None:
+def peel(rest: Floats, out: Floats) -> None:
     """`rest` comes in units of the top place, and leaves in units of the lowest."""
     for place in range(len(out) - 1, 0, -1):
         rest -= np.rint(rest, out=out[place])
@@ -128,7 +137,7 @@ class IntegerCutter(Cutter):
             for array, span in zip(self.arrays, self.spans, strict=True):
                 rest[span] = array[rows].T
             rest *= BASE ** (1 - len(out))
-            _peel(rest, out)
+            peel(rest, out)
         else:
             self._cut_bytes(rows, out)
         return np.zeros(out.shape[2], dtype=bool)
@@ -172,7 +181,7 @@ class PairCutter(Cutter):
         for half, digits in (("high", out), ("low", low)):
             for array, span in zip(self.arrays, self.spans, strict=True):
                 np.multiply(array[half][rows].T, BASE ** (1 - len(out)), out=rest[span])
-            _peel(rest, digits)
+            peel(rest, digits)
         out += low
         carry_digits(out, rest)
         return np.zeros(out.shape[2], dtype=bool)
@@ -181,18 +190,20 @@ class PairCutter(Cutter):
 class FloatCutter(Cutter):
     """Sizes its digits on a sample. Rows with larger or finer entries wait for another pass."""
 
-    def __init__(self, blocks: Sequence[Block]) -> None:
+    def __init__(self, blocks: Sequence[Block], skips_zeros: bool) -> None:
+        """If the product `skips_zeros`, a lowest place that few entries need is nearly free."""
         super().__init__(blocks)
         rows = len(self.arrays[0])
-        # Another pass costs more than a look at every row, until they far outnumber the columns.
-        step = 1 if rows <= 256 * len(self.units) else rows // 2049 + 1
-        fractions, tops = np.frexp(np.concatenate([abs(a[::step]).max(0) for a in self.arrays]))
-        headroom = (fractions > 0.8) & (step > 1)
-        sample = np.concatenate([array[:: rows // 128 + 1] for array in self.arrays], axis=1)
-        tops, needed = _tops_and_bits(sample, tops + headroom)
-        if len(sample) < rows <= _FEW_ROWS:
-            needed += (rows // len(sample)).bit_length() + 2  # for the rows outside the sample
+        sample = np.concatenate([array[:: rows // _SAMPLE_ROWS + 1] for array in self.arrays], 1)
+        tops, needed = _tops_and_bits(sample, self._likely_tops(skips_zeros))
+        # The rows outside the sample may need so many more bits.
+        unseen = (rows // len(sample)).bit_length() + 2 if len(sample) < rows else 0
+        if rows <= _FEW_ROWS and not skips_zeros:
+            needed += unseen
         self.bits = _cheapest_bits(needed, rows)
+        is_short = self.bits < needed.max() + unseen
+        if skips_zeros and is_short and places_for(self.bits) < MOST_DIGITS:
+            self.bits += DIGIT_BITS
         if self.degree > 1:  # every spare bit would be multiplied by the degree
             self.bits = int(needed[needed <= self.bits].max(initial=0))
         top_bits = self.bits % DIGIT_BITS
@@ -201,36 +212,49 @@ class FloatCutter(Cutter):
         self.may_underflow = bool(self.factors.min() < 1)
         self.units = self.units * objects([power_of_two(top - self.bits) for top in tops.tolist()])
 
+    def _likely_tops(self, generous: bool) -> Exponents:
+        """For each column, an exponent that few entries reach, if any."""
+        rows = len(self.arrays[0])
+        # Another pass costs more than a look at every row, until they far outnumber the columns.
+        step = 1 if rows <= _ROWS_PER_COLUMN * len(self.units) else rows // _TOP_ROWS + 1
+        parts = (array[::step] for array in self.arrays)
+        fractions, tops = np.frexp(np.concatenate([np.maximum(a.max(0), -a.min(0)) for a in parts]))
+        if step > 1:  # the rows that were not seen may be somewhat larger
+            tops[fractions > (0.6 if generous else 0.8)] += 1
+        exponents: Exponents = tops
+        return exponents
+
     def cut(self, rows: slice, out: Floats, scratch: Floats) -> Mask:
         rest = scratch[: out[0].size].reshape(out[0].shape)
-        missed = np.zeros(rest.shape[1], dtype=bool)
         for array, span in zip(self.arrays, self.spans, strict=True):
-            np.multiply(array[rows].T, self.factors[span], out=rest[span])
-            if self.may_underflow and not rest[span].all():
+            rest[span] = array[rows].T
+        rest *= self.factors
+        missed = np.zeros(rest.shape[1], dtype=bool)
+        if self.may_underflow and not rest.all():
+            for array, span in zip(self.arrays, self.spans, strict=True):
                 missed |= ((rest[span] == 0) & (array[rows].T != 0)).any(axis=0)
         if rest.max() > self.top_limit or rest.min() < -self.top_limit:
             missed |= (np.abs(rest, out=out[0]) > self.top_limit).any(axis=0)
             rest[:, missed] = 0
-        _peel(rest, out)
+        peel(rest, out)
         missed |= (out[0] != rest).any(axis=0)
         return missed
 
 
-CUTTERS: dict[str, Callable[[Sequence[Block]], Cutter]] = {
-    "f": FloatCutter,
-    "O": IntegerCutter,
-    "V": PairCutter,
-}
-"""By the kind of the values' dtype."""
+def cutter_for(blocks: Sequence[Block], skips_zeros: bool) -> Cutter:
+    """For blocks that hold one kind of value."""
+    if blocks[0].holds_floats:
+        return FloatCutter(blocks, skips_zeros)
+    return PairCutter(blocks) if blocks[0].values.dtype == PAIR else IntegerCutter(blocks)
 
 
 def _tops_and_bits(sample: Floats, tops: Exponents) -> tuple[Exponents, Exponents]:
     """The exponent that each column's digits reach, and the bits that each sampled row needs."""
     lowest = odd_parts(sample)[1]
     if (tops - lowest).max() >= _OUTLIER_BITS:  # a few huge entries must not lengthen every row
-        usual = np.sort(abs(sample), axis=0)[-1 - len(sample) // 16]
-        tops = np.where(usual, np.minimum(tops, np.frexp(usual)[1] + 12), tops)
-    tops = np.maximum(tops, -1000)  # keeps the factors finite
+        usual = np.sort(abs(sample), axis=0)[-1 - len(sample) // _OUTLIER_SHARE]
+        tops = np.where(usual, np.minimum(tops, np.frexp(usual)[1] + _USUAL_HEADROOM), tops)
+    tops = np.maximum(tops, _LEAST_TOP)
     return tops, (tops - lowest).max(axis=1).clip(0)
 
 
@@ -239,6 +263,6 @@ def _cheapest_bits(needed: Exponents, rows: int) -> int:
     places = places_for(needed)
     choices = np.arange(1, min(places.max(), MOST_DIGITS) + 1)
     left_out = places > choices[:, None]
-    later = 1.5 * (left_out * (places + 1) ** 2).mean(axis=1)
+    later = _MISSED_ROW_COST * (left_out * (places + 1) ** 2).mean(axis=1)
     costs = choices**2 + later + left_out.any(axis=1) * (_SECOND_PASS_COST / rows)
     return int(choices[costs.argmin()]) * DIGIT_BITS - 1

@@ -18,6 +18,7 @@ from lsqverify.exact.digits import (
 )
 from lsqverify.exact.enclosures import Balls, Bits
 from lsqverify.exact.layout import Layout
+from lsqverify.exact.lines import workspace
 from lsqverify.exact.matrix import ExactMatrix
 from lsqverify.exact.numbers import (
     ONE,
@@ -139,7 +140,7 @@ class _Sweep:
         results, missed = np.empty(self._rows, dtype=object), np.zeros(self._rows, dtype=bool)
         height = self._layout.height
         step = max(64, _CHUNK_DIGITS // max(height, len(self._banded)))
-        store, scratch = np.empty((2, height * step))
+        store, scratch = workspace(height * step, height * step)
         with np.errstate(all="ignore"), blas.held_to_one_thread(height < 500):
             for start in range(0, self._rows, step):
                 rows = slice(start, min(start + step, self._rows))

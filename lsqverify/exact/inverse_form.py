@@ -88,7 +88,7 @@ class InverseForm:
         """With a slack of at most 2^-(0.9·bits): the rest is taken from the guard bits."""
         if bits is None or self._matrix.order <= _EXACT_ROWS:
             return self._exactly
-        level = -(-bits // USUAL_BITS) * USUAL_BITS
+        level = math.ceil(bits / USUAL_BITS) * USUAL_BITS
         if level not in self._found:
             self._found[level] = self.refined(math.ceil(0.9 * level) + 2)
         return self._found[level]

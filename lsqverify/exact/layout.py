@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from lsqverify.exact.digits import CUTTERS, MOST_DIGITS, Cutter, multiply_digits, places_for
+from lsqverify.exact.digits import MOST_DIGITS, Cutter, cutter_for, multiply_digits, places_for
 from lsqverify.exact.matrix import Block, ExactMatrix
 from lsqverify.exact.numbers import Floats, Indices, Mask
 
@@ -33,7 +33,7 @@ class Strip:
 class Layout:
     """The digits of a whole matrix: one cutter for each kind of block, one strip per power."""
 
-    def __init__(self, matrix: ExactMatrix) -> None:
+    def __init__(self, matrix: ExactMatrix, skips_zeros: bool = False) -> None:
         kinds: dict[tuple[str, int], list[tuple[Block, Indices]]] = {}
         start = 0
         for block in matrix.blocks:
@@ -44,8 +44,8 @@ class Layout:
         self.units = np.empty(matrix.columns, dtype=object)
         self.strips: list[Strip] = []
         self.cutters: list[tuple[Cutter, list[Strip]]] = []
-        for (kind, degree), members in kinds.items():
-            cutter = CUTTERS[kind]([b for b, _ in members])
+        for (_, degree), members in kinds.items():
+            cutter = cutter_for([block for block, _ in members], skips_zeros)
             firsts = np.concatenate([columns for _, columns in members])
             for power in range(1, degree + 1):
                 append_strip(self.strips, firsts + power - 1, cutter.bits * power)

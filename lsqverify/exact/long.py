@@ -1,7 +1,8 @@
-"""Arrays of long binary numbers, dense or sparse, with no Python object for each entry.
+"""Vectors and sparse matrices of long binary numbers, with no Python object for each entry.
 
 A number is Σ digit·2^(20·place), and each place holds one int64 array of digits. Digits lie in
-[−2^19, 2^19), which makes them unique: a number is zero just when all its digits are.
+[−2^19, 2^19), which makes them unique: a number is zero just when all its digits are. They are
+shorter than those of a `DigitMatrix`, so that sums of millions of products fit in an int64.
 """
 
 import math
@@ -16,7 +17,6 @@ import scipy
 from numpy.typing import NDArray
 
 from lsqverify import limits
-from lsqverify.exact.blas import require_classical_products
 from lsqverify.exact.matrix import PAIR
 from lsqverify.exact.numbers import (
     ZERO,
@@ -31,8 +31,6 @@ from lsqverify.exact.places import NO_EXPONENT, PLACE_BITS, cut_floats, cut_inte
 
 MOST_TERMS = 1 << 24
 """So many products of two digits sum to at most 2^62."""
-_BLAS_TERMS = 1 << 14
-"""So many sum to at most 2^52, which floats add exactly in any order."""
 FLOAT_ERROR = 2.0**-51
 """Of `floats`, relative: the top digit outweighs the rest, so two roundings nearly cover it."""
 _HALF = 1 << (PLACE_BITS - 1)
@@ -44,7 +42,7 @@ Exponents = NDArray[np.int64]
 
 @dataclass(frozen=True, eq=False)
 class Long:
-    """A vector, or a matrix. Arithmetic rounds nothing."""
+    """Arithmetic rounds nothing."""
 
     digits: dict[int, Any]
     """By ascending place, and never empty: NumPy arrays, or SciPy's CSR arrays."""
@@ -160,16 +158,7 @@ class Long:
         return _carried(sums)
 
     def __matmul__(self, other: "Long") -> "Long":
-        terms, both = self.shape[1], (*self.digits.values(), *other.digits.values())
-        if terms > _BLAS_TERMS or any(map(scipy.sparse.issparse, both)):
-            return self._product(other, operator.matmul, terms)
-        require_classical_products()
-        left, right = (side.arranged(lambda d: d.astype(np.float64)) for side in (self, other))
-        return left._product(right, lambda a, b: (a @ b).astype(np.int64), terms)
-
-    def column_dots(self, other: "Long") -> "Long":
-        """Of each column of a dense matrix with the same column of the other."""
-        return self._product(other, lambda a, b: np.einsum("ij,ij->j", a, b), self.shape[0])
+        return self._product(other, operator.matmul, self.shape[1])
 
     def __mul__(self, other: "Long") -> "Long":
         """Entry by entry."""

@@ -161,6 +161,11 @@ class ExactMatrix:
     def shape(self) -> tuple[int, int]:
         return self.rows, self.columns
 
+    @property
+    def holds_floats(self) -> bool:
+        """With no powers."""
+        return all(block.holds_floats and block.degree == 1 for block in self.blocks)
+
     def powers(self, degree: int) -> "ExactMatrix":
         return ExactMatrix([replace(block, degree=degree) for block in self.blocks])
 
@@ -196,7 +201,7 @@ class ExactMatrix:
     def integers(self) -> tuple[Integers, Rationals]:
         """Integers, and each column's unit."""
         blocks = self.blocks
-        if len(blocks) > 1 and all(block.holds_floats and block.degree == 1 for block in blocks):
+        if len(blocks) > 1 and self.holds_floats:
             units = np.concatenate([block.units for block in blocks])
             return Block(_join([block.values for block in blocks]), units).integers()
         integers, all_units = zip(*(block.integers() for block in blocks), strict=True)

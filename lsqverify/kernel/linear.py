@@ -19,6 +19,7 @@ from lsqverify.exact.products import matmul, product
 from lsqverify.exact.rank import solve_exactly
 from lsqverify.exact.scaled import ScaledMatrix
 from lsqverify.kernel.contraction import Contraction
+from lsqverify.kernel.inverse_diagonal import inverse_diagonal
 
 Enclosure = Callable[[Bits], Balls]
 """Encloses the same true values, as tightly as it is asked to."""
@@ -28,9 +29,7 @@ EXACT_ORDER = 12
 _PRECONDITIONING_ROUNDS = 200
 _PRECONDITIONING_BYTES = 600
 """For each entry of the matrix."""
-_LONG_ORDER = 64
-"""From here the diagonal of the inverse is quicker by itself, in digits."""
-_LONG_SPREAD = 100
+_DIAGONAL_SPREAD = 100
 """In bits: columns that differ more in size would need too many digits."""
 
 
@@ -100,11 +99,9 @@ class LinearSystem:
 
     def inverse_diagonal(self, bits: Bits) -> Balls:
         """Likewise, for a definite one."""
-        proof = self._contraction if self.order >= _LONG_ORDER else None
-        if not (bits and proof and proof.is_proved and np.ptp(proof.exponents) <= _LONG_SPREAD):
+        proof = self._contraction if self.order > EXACT_ORDER else None
+        if not (bits and proof and proof.is_proved and np.ptp(proof.exponents) <= _DIAGONAL_SPREAD):
             return self.inverse(bits)[np.diag_indices(self.order)]
-        from lsqverify.kernel.inverse_diagonal import inverse_diagonal  # loads SciPy
-
         if bits not in self._diagonals:
-            self._diagonals[bits] = inverse_diagonal(self.matrix.integers, proof, bits)
+            self._diagonals[bits] = inverse_diagonal(proof, bits)
         return self._diagonals[bits]

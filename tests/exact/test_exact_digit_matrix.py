@@ -13,24 +13,27 @@ from oracle import Oracle, exact, fractions, identity, solutions
 import lsqverify as lv
 from lsqverify import limits
 from lsqverify.exact import blas, products
-from lsqverify.exact.digit_matrix import SPARE_PLACES, DigitMatrix, add_products
+from lsqverify.exact.by_place import add_squares
+from lsqverify.exact.digit_matrix import SPARE_PLACES, DigitMatrix
+from lsqverify.exact.lines import mirror
 from lsqverify.kernel import linear
 from lsqverify.problem import inputs, observations
 
 
 @pytest.fixture
 def always_in_digits(monkeypatch):
-    monkeypatch.setattr(products, "_DIGIT_MATRIX_ORDER", 1)
+    monkeypatch.setattr(products, "_BY_PLACE_ORDER", 1)
     monkeypatch.setattr(products, "_INTEGER_WORK", 0)
-    monkeypatch.setattr(products, "_CHUNK_DIGITS", 0)
-    monkeypatch.setattr(linear, "_LONG_ORDER", 1)
 
 
+@pytest.mark.parametrize("lowest_rows", [blas.BLOCK_ROWS, 7])
 @pytest.mark.parametrize("spread", [1, 2**22])
-def test_karatsuba_is_exact_on_the_largest_digits(spread):
+def test_karatsuba_is_exact_on_the_largest_digits(spread, lowest_rows, either_kernel):
     digits = 2**21 - np.random.default_rng(0).integers(0, spread + 1, (3, 4, blas.BLOCK_ROWS))
+    digits[0, :, lowest_rows:] = 0
     sums = np.zeros((5 + SPARE_PLACES, 4, 4), dtype=np.int64)
-    add_products(sums, digits.astype(float), None)
+    add_squares(sums, digits.astype(float), np.empty(digits.size))
+    mirror(sums)
     whole = sum(part.astype(object) << (22 * place) for place, part in enumerate(digits))
     matrix, truth = DigitMatrix.from_sums(sums), whole.dot(whole.T)
     assert (matrix.integers() == truth).all() and abs(matrix.digits).max() <= 2**21

@@ -12,11 +12,12 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from flint import fmpq, fmpq_mat
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import lsqverify as lv
-from lsqverify.exact import blas, products
+from lsqverify.exact import blas, by_line, products
 from lsqverify.exact.digits import join_places
 from lsqverify.exact.matrix import PAIR, ExactMatrix
 from lsqverify.exact.numbers import multiply
@@ -81,9 +82,9 @@ def fractions_of(scaled):
 def always_blas(monkeypatch):
     """Small blocks and passes, so that a few rows take every route that millions do."""
     monkeypatch.setattr(products, "_INTEGER_WORK", 0)
-    monkeypatch.setattr(products, "BLOCK_ROWS", 4)
-    monkeypatch.setattr(products, "_CHUNK_DIGITS", 0)
-    monkeypatch.setattr(products, "_PASS_ROWS", 50)
+    monkeypatch.setattr(by_line, "BLOCK_ROWS", 4)
+    monkeypatch.setattr(by_line, "_CHUNK_DIGITS", 0)
+    monkeypatch.setattr(by_line, "PASS_ROWS", 50)
 
 
 @settings(max_examples=120)
@@ -114,6 +115,38 @@ def test_rows_outside_the_sample_are_not_lost(kind):
     values = KINDS[kind](np.random.default_rng(1), (9000, 2))
     exact = np.array([[Fraction(v) for v in row] for row in values.tolist()])
     assert fractions_of(product(ExactMatrix.scaled(values))) == (exact.T @ exact).tolist()
+
+
+@pytest.mark.parametrize(
+    ("rows", "columns", "kind", "weighted"),
+    [
+        (4477, 14, "gaussian", False),
+        (4080, 34, "heavy tails", False),
+        (4080, 17, "gaussian", True),
+        (4100, 66, "gaussian", False),
+        (2200, 58, "one tiny", False),
+        (400, 100, "heavy tails", False),
+        (400, 58, "gaussian", True),
+    ],
+)
+def test_many_columns_multiply_exactly(rows, columns, kind, weighted, either_kernel):
+    rng = np.random.default_rng(rows)
+    values = KINDS[kind](rng, (rows, columns))
+    weights = rng.integers(1, 2**30, (rows, 1)) if weighted else np.ones((rows, 1), dtype=int)
+    given = ExactMatrix.scaled(weights.astype(float)) if weighted else None
+    found = product(ExactMatrix.scaled(values), None, given).rationals()
+    entries = [fmpq(*value.as_integer_ratio()) for value in values.flat]
+    matrix, probe = fmpq_mat(rows, columns, entries), rng.integers(1, 2**62, (columns, 1)).tolist()
+    mixed = zip((matrix * fmpq_mat(probe)).entries(), weights[:, 0].tolist(), strict=True)
+    expected = matrix.transpose() * fmpq_mat([[value * weight] for value, weight in mixed])
+    assert fmpq_mat(found.tolist()) * fmpq_mat(probe) == expected
+
+
+def test_sums_by_place_do_not_overflow_a_pass(monkeypatch):
+    monkeypatch.setattr(products, "_BY_PLACE_ORDER", 1)
+    rows, value = 1_500_000, (2**21 - 1) * (2**22 + 1)  # two digits, both as large as digits get
+    x = ExactMatrix.scaled(np.full((rows, 1), float(value)))
+    assert fractions_of(product(x)) == [[rows * value**2]]
 
 
 @pytest.mark.parametrize("degree", [1, 3])
@@ -179,7 +212,7 @@ def test_a_child_forked_while_another_thread_holds_blas_can_hold_it_too():
 def test_no_threads_are_added_to_a_blas_that_ignores_the_hold(monkeypatch):
     libraries = [SimpleNamespace(num_threads=4, set_num_threads=lambda count: None)]
     monkeypatch.setattr(blas, "_controller", lambda: SimpleNamespace(lib_controllers=libraries))
-    assert blas.on_every_core(threading.get_ident, 4, lambda: None) == [threading.get_ident()]
+    assert blas.on_every_core(list, range(4)) == [[0, 1, 2, 3]]
 
 
 def test_an_inner_hold_that_an_interrupt_abandoned_restores_nothing(monkeypatch):

@@ -57,27 +57,18 @@ def _defect_sums(target: Any, lower: Any) -> Floats:
     size, step = target.shape[0], max(_LEAST_BLOCK, lower.nnz // _MOST_BLOCKS)
     cuts = np.searchsorted(lower.indptr, np.arange(0, lower.nnz, step))
     edges = np.unique([0, *cuts, size]).tolist()
-    blocks = list(pairwise(edges))
 
-    def work() -> Floats:
+    def work(blocks: Iterator[tuple[int, int]]) -> Floats:
         sums = np.zeros(size)
-        for start, stop in _taken_in_turn(blocks):
+        for start, stop in blocks:
             below = _rows_from(lower, start) @ lower[start:stop].T
             defect = abs(target[start:, start:stop] - below)
             sums[start:] += defect.sum(axis=1)
             sums[start:stop] += defect[stop - start :].sum(axis=0)
         return sums
 
-    total: Floats = np.sum(on_every_core(work, len(blocks), blocks.clear), axis=0)
+    total: Floats = np.sum(on_every_core(work, list(pairwise(edges))), axis=0)
     return total
-
-
-def _taken_in_turn(blocks: list[tuple[int, int]]) -> Iterator[tuple[int, int]]:
-    while True:
-        try:
-            yield blocks.pop()
-        except IndexError:
-            return
 
 
 def _rows_from(matrix: Any, start: int) -> Any:

@@ -4,6 +4,7 @@ Let D hold the indicators, G = DᵀWD, and V = [X y]. For any Z, the Gram matrix
 one wanted by EᵀGE, where E is the error of Z. So it errs only in the second order.
 """
 
+import math
 from collections.abc import Sequence
 from typing import Any, Protocol
 
@@ -84,7 +85,7 @@ class Within:
     def near(self, bits: Bits) -> NearGram:
         if bits is None:
             return self._exactly
-        level = -(-(bits - SPARE_BITS) // USUAL_BITS) * USUAL_BITS + SPARE_BITS
+        level = math.ceil((bits - SPARE_BITS) / USUAL_BITS) * USUAL_BITS + SPARE_BITS
         if level not in self._found:
             self._found[level] = self._refined(level)
         return self._found[level]

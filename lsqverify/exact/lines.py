@@ -1,0 +1,91 @@
+"""The inner products of lines of digits, in the calls that BLAS runs fastest.
+
+Nothing rounds, in any order of summation: floats add at most BLOCK_ROWS products, and the callers
+see to it that their magnitudes sum to less than 2^53. Blocks of rows then add up in int64.
+"""
+
+import math
+from itertools import accumulate, pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lsqverify.exact import blas
+from lsqverify.exact.blas import BLOCK_ROWS
+from lsqverify.exact.numbers import Floats
+
+Sums = NDArray[np.int64]
+
+_TILE = (12, 96)
+_PIECES = 5
+"""Of a block. A tile's factors are then small enough for OpenBLAS's direct kernel."""
+_MOST_TILED_LINES = 170
+"""Past this BLAS's usual kernel, which first copies its factors, is as quick."""
+_CACHE_LINE = 8
+"""In floats."""
+_LEAST_WORKSPACE = 1 << 20
+"""Unused pages cost nothing. Once glibc has freed so large a block, it stops handing smaller ones
+back to the system, and fetching those again would cost a small problem a third of its time."""
+
+
+def workspace(*sizes: int) -> list[Floats]:
+    """Arrays that start on a cache line if their sizes allow, so no vector load reads two."""
+    store = np.empty(max(sum(sizes) + _CACHE_LINE, _LEAST_WORKSPACE))
+    start = -store.ctypes.data // store.itemsize % _CACHE_LINE
+    return [store[low:high] for low, high in pairwise(accumulate(sizes, initial=start))]
+
+
+def convenient_length(rows: int) -> int:
+    """The next length that splits evenly into blocks, and those into aligned pieces."""
+    step = _blocks_in(rows) * _PIECES * _CACHE_LINE
+    return math.ceil(rows / step) * step
+
+
+def _blocks_in(rows: int) -> int:
+    return math.ceil(rows / BLOCK_ROWS)
+
+
+def inner_products(left: Floats, right: Floats | None = None) -> Sums:
+    """left·rightᵀ, for each matrix in a stack `right`. None stands for `left`: see `mirror`."""
+    other = left if right is None else right
+    height, rows = left.shape[-2:]
+    blocks = _blocks_in(rows)
+    count = blocks * _PIECES
+    if _is_tiled(height) and rows % count == 0:
+        pieces = _tiled(_split(left, count), _split(other, count), right is None)
+        by_block = pieces.reshape(*pieces.shape[:-3], blocks, _PIECES, height, -1).sum(axis=-3)
+    elif rows % blocks == 0:
+        by_block = _split(left, blocks) @ _split(other, blocks).mT
+    else:
+        parts = np.s_[..., : rows - rows % BLOCK_ROWS], np.s_[..., rows - rows % BLOCK_ROWS :]
+        whole, rest = (inner_products(left[p], None if right is None else right[p]) for p in parts)
+        return whole + rest
+    sums: Sums = by_block.astype(np.int64)
+    return sums[..., 0, :, :] if blocks == 1 else sums.sum(axis=-3)
+
+
+def mirror(sums: Sums) -> None:
+    """Fill in what the products of lines with themselves may have left out below the diagonal."""
+    if _is_tiled(sums.shape[-1]):
+        np.copyto(sums, sums.mT, where=np.tri(sums.shape[-1], dtype=bool))
+
+
+def _is_tiled(height: int) -> bool:
+    return height <= _MOST_TILED_LINES and blas.has_direct_kernel()
+
+
+def _split(lines: Floats, count: int) -> Floats:
+    """Equal runs of rows, along a new axis before the lines."""
+    return lines.reshape(*lines.shape[:-1], count, -1).swapaxes(-2, -3)
+
+
+def _tiled(left: Floats, right: Floats, upper_only: bool) -> Floats:
+    (height, width), columns_of_right = _TILE, right.mT
+    products = np.zeros((*right.shape[:-2], left.shape[-2], right.shape[-2]))
+    for top in range(0, left.shape[-2], height):
+        rows = slice(top, top + height)
+        for start in range(top if upper_only else 0, right.shape[-2], width):
+            columns = slice(start, start + width)
+            tile = products[..., rows, columns]
+            np.matmul(left[..., rows, :], columns_of_right[..., columns], out=tile)
+    return products
