@@ -106,7 +106,7 @@ def _arranged(grid: _Grid, problem: Problem) -> NDArray[Any]:
     values, row_names, column_names = grid
     outputs = problem.outputs or ()
     has_spare_column = values.shape == (problem.columns, (len(outputs) or 1) + 1)
-    if has_spare_column and is_count(values[:, 0]):  # of row numbers
+    if has_spare_column and is_count(values[:, 0].tolist()):  # of row numbers
         values = values[:, 1:]
     if outputs and sorted(row_names) == sorted(outputs) and values.ndim == 2:
         values, row_names, column_names = values.T, column_names[-values.shape[1] :], row_names
