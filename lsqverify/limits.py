@@ -81,6 +81,8 @@ FORMULA_TERMS = 1_000
 FORMULA_DEGREE = 64
 """Factors in one term of a formula that has been multiplied out."""
 FORMULA_BITS = 4_000
+DERIVED_COLUMNS, DERIVED_ENTRIES = 200, 2_000_000
+"""Of the data on which a derived formula is tried, in exact fractions on every row."""
 DERIVED_DEGREE = 8
 """The degree of a polynomial whose normal equations are written out."""
 _ALWAYS_AFFORDABLE = 200_000_000

@@ -142,7 +142,7 @@ def add_data_options(parser: argparse.ArgumentParser, name: str = "data") -> Non
 def request_of(args: argparse.Namespace) -> Request:
     given = {field.name: getattr(args, field.name, None) for field in fields(Request)}
     given["first_row"], given["last_row"] = args.rows or (None, None)
-    given["keep_rows"] = args.covariance is not None
+    given["keep_rows"] = args.covariance is not None or args.command_name == "derive"
     options: dict[str, Any] = {
         name: tuple(value) if isinstance(value, list) else value
         for name, value in given.items()

@@ -106,8 +106,9 @@ def _settled(proof: Proof, claims: list[Statement], example: Values | None = Non
         sides = [t for t in (last.left, last.right) if t.op not in ("zero", "number")]
         sides = [t for t in sides if showable(t)]
         value = last.right if last.relation == "=" and last.right in sides else last.left
+        holds = "Under the hypotheses the claim holds." if proof.used else "The claim holds."
         return proof.finish(
-            "The claim holds." + narrowness(hypotheses, gaps),
+            holds + narrowness(hypotheses, gaps),
             proved,
             min(examples, key=lambda world: dullness(world, sides)),
             sides,

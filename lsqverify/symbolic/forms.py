@@ -163,6 +163,18 @@ def factors_of(term: Expr) -> list[Expr]:
     return [term]
 
 
+def inverses_last(term: Expr) -> Expr:
+    """(A⁻¹Xᵀ)y as A⁻¹(Xᵀy), so that the long fractions of an inverse meet a short vector."""
+    if not term.args:
+        return term
+    term = Expr(term.op, *map(inverses_last, term.args), label=term.label)
+    if term.op == "mul" and term.args[0].op == "mul":
+        (inverse, middle), last = term.args[0].args, term.args[1]
+        if inverse.op == "inv" and not any(part.scalar for part in (inverse, middle, last)):
+            return inverse * (middle * last)
+    return term
+
+
 def transpose_of(term: Expr) -> Expr:
     if term.scalar or term.op == "identity" or term.kind == "symmetric":
         return term

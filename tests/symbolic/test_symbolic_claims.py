@@ -104,6 +104,10 @@ def test_claims_that_need_a_careful_sampler_or_search(claim, assume, status):
         ("⟨A, B⟩ = tr(AB)", "refuted"),
         (r"\sum_{i=1}^{k} (x_i - xbar)^2 = x'x - k xbar^2", "proved"),
         ("1'Sigma^-1 1 > 0", "proved"),
+        ("W is positive semidefinite", "refuted"),  # Custom does not grant what is claimed.
+        ("lambda > 0", "refuted"),
+        ("X'WX ⪰ 0 where W is diagonal", "refuted"),
+        ("X'WX ⪰ 0 where W is diagonal, W ⪰ 0", "proved"),
         ("|t| >= -t for all t", "proved"),
     ],
 )

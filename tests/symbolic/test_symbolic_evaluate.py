@@ -269,6 +269,13 @@ def test_a_derivation_on_data_ends_with_its_table(arguments, tmp_path, capsys):
     assert "The certified reference" in page and "|<b>" not in page
 
 
+def test_the_table_needs_the_rows_of_a_long_file_and_has_a_limit(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr("lsqverify.files.models.assembly.KEPT_CELLS", 10)
+    assert "QR of the rows" in table_of(tmp_path, capsys, "ridge")[0]
+    with pytest.raises(lv.LimitError, match="columns is 201"):
+        lv.derive("ridge").tried_on(lv.Problem(np.ones((2, 201)), [1, 2], ridge=1))
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

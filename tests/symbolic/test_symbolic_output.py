@@ -118,6 +118,8 @@ def test_an_objective_shows_its_closed_form_and_only_the_hypotheses_it_used(caps
         ("sq(y - X*b)/(2*n) + lam/2*sq(b)", {}, "b̂ = (XᵀX + nλI)⁻¹Xᵀy"),
         ("sq(y - K*a) + lam*a'*K*a", {"assume": "K positive definite"}, "â = (K + λI)⁻¹y"),
         ("sum((y_i - a - b x_i)^2)", {}, "â = (∑ yᵢ − b̂ ∑ xᵢ)/n"),
+        ("x'Qx - 2c'x, Q positive definite", {}, "x̂ = Q⁻¹c"),
+        ("||x||^2 subject to y = Ax", {}, "x̂ = Aᵀ(AAᵀ)⁻¹y"),
         ("RSS(w) = ||y - Xw||^2", {}, "ŵ = (XᵀX)⁻¹Xᵀy"),
         ("||x|| subject to Ax = b", {}, "x̂ = Aᵀ(AAᵀ)⁻¹b"),
         ("||Y - BX||_F^2", {"unknown": "B"}, "B̂ = YXᵀ(XXᵀ)⁻¹"),

@@ -14,7 +14,7 @@ from lsqverify.problem.problem import Problem, as_problem
 from lsqverify.problem.values import exact_value
 from lsqverify.symbolic.derivation import ClosedForm
 from lsqverify.symbolic.evaluating.problems import Value, refuse_missing, values_from
-from lsqverify.symbolic.forms import symbols_in
+from lsqverify.symbolic.forms import inverses_last, symbols_in
 from lsqverify.symbolic.ingredients import Ingredients
 from lsqverify.symbolic.kernel.terms import Expr, Statement
 from lsqverify.symbolic.kernel.values import Diagonal, World
@@ -29,7 +29,7 @@ def evaluate(
     bits = bits_for(whole_number(digits, "digits", 1, DIGITS))
 
     def rounded(part: Problem | None) -> Any:
-        result = world_of(form, part, given).value(form.term)
+        result = world_of(form, part, given).value(inverses_last(form.term))
         rows = tuple(tuple(to_mpf(entry, bits) for entry in row) for row in result.tolist())
         if form.term.cols != "1":
             return rows

@@ -1,24 +1,24 @@
 """Evaluate a formula in float64, as a user's NumPy program would."""
 
 from collections.abc import Callable
-from functools import reduce
+from functools import cache, reduce
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from lsqverify.errors import InputError
-from lsqverify.exact.numbers import fraction
 from lsqverify.symbolic.kernel.terms import Expr
 from lsqverify.symbolic.kernel.values import Diagonal, Matrix, World
 
 Array = Any
 """A float for a scalar, a sparse array for a diagonal matrix, and otherwise a 2-D array."""
+Letters = Callable[[Expr], Array]
 Solver = Callable[[Array, Array], Array]
 
 
 def nearest(entry: Any) -> float:
-    return float(fraction(entry))
+    return int(entry.numerator) / int(entry.denominator)  # Rounded once.
 
 
 def rounded(value: Matrix | Diagonal) -> Array:
@@ -31,20 +31,30 @@ def full(value: Array) -> Array:
     return value.toarray() if sparse.issparse(value) else np.atleast_2d(value)
 
 
-def in_floats(term: Expr, world: World, solver: Solver = np.linalg.solve) -> Array:
+def rounded_letters(world: World) -> Letters:
+    """Gives the value of a letter or a constant, each of which is rounded only once."""
+
+    @cache
+    def value(term: Expr) -> Array:
+        if term.op == "identity" and not term.scalar:
+            return sparse.eye_array(world.size(term.rows))
+        found = rounded(world.values[term] if term.op == "symbol" else world.value(term))
+        return found.item() if term.scalar else found
+
+    return value
+
+
+def in_floats(term: Expr, letters: Letters, solver: Solver = np.linalg.solve) -> Array:
     """Inside a sum over the rows, a scalar is a column that holds its value for every row."""
-    if term.op == "identity" and not term.scalar:
-        return sparse.eye_array(world.size(term.rows))
     if not term.args:
-        value = rounded(world.values[term] if term.op == "symbol" else world.value(term))
-        return value.item() if term.scalar else value
+        return letters(term)
     if term.op == "mul" and not term.args[1].scalar:
         left, right = term.args
-        product = _applied(left, in_floats(right, world, solver), world, solver)
+        product = _applied(left, in_floats(right, letters, solver), letters, solver)
         return product.item() if term.scalar and not term.indices else product
-    parts = [
-        in_floats(arg, world, solver) for arg in term.args[: 1 if term.op == "named" else None]
-    ]
+    if term.op == "named":
+        return in_floats(term.args[0], letters, solver)
+    parts = [in_floats(arg, letters, solver) for arg in term.args]
     match term.op:
         case "mul":
             return parts[0] * parts[1]
@@ -57,23 +67,23 @@ def in_floats(term: Expr, world: World, solver: Solver = np.linalg.solve) -> Arr
     return _function(term, parts[0], solver)
 
 
-def _applied(left: Expr, right: Array, world: World, solver: Solver) -> Array:
+def _applied(left: Expr, right: Array, letters: Letters, solver: Solver) -> Array:
     """Products go from the right, so that an inverse meets a vector and can be a solve."""
     if left.op == "mul" and not any(arg.scalar for arg in left.args):
         first, second = left.args
-        return _applied(first, _applied(second, right, world, solver), world, solver)
+        return _applied(first, _applied(second, right, letters, solver), letters, solver)
     if left.op == "inv" and not left.scalar:
-        matrix = in_floats(left.args[0], world, solver)
+        matrix = in_floats(left.args[0], letters, solver)
         if not sparse.issparse(matrix):
             return solver(matrix, full(right))
-    value = in_floats(left, world, solver)
+    value = in_floats(left, letters, solver)
     return value * right if left.scalar else value @ right
 
 
 def _function(term: Expr, a: Array, solver: Solver) -> Array:
     scalar = term.args[0].scalar
     match term.op:
-        case "named" | "row":
+        case "row":
             return a
         case "neg":
             return -a

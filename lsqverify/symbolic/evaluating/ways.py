@@ -13,14 +13,22 @@ from lsqverify.arguments import whole_number
 from lsqverify.display import spelled_out
 from lsqverify.errors import InputError
 from lsqverify.exact.numbers import decimal_string, fraction
-from lsqverify.limits import DIGITS
+from lsqverify.limits import DERIVED_COLUMNS, DERIVED_ENTRIES, DIGITS, require_at_most
 from lsqverify.problem.problem import Problem, as_problem
 from lsqverify.references.reference import reference
 from lsqverify.symbolic.derivation import ClosedForm, OnData, Way
 from lsqverify.symbolic.evaluating.binding import world_of
-from lsqverify.symbolic.evaluating.floats import Array, Solver, full, in_floats, nearest, rounded
+from lsqverify.symbolic.evaluating.floats import (
+    Array,
+    Solver,
+    full,
+    in_floats,
+    nearest,
+    rounded,
+    rounded_letters,
+)
 from lsqverify.symbolic.evaluating.problems import own_values
-from lsqverify.symbolic.forms import inverted_in
+from lsqverify.symbolic.forms import inverses_last, inverted_in
 from lsqverify.symbolic.ingredients import Ingredients
 from lsqverify.symbolic.kernel.rules import Rejected
 from lsqverify.symbolic.kernel.values import World
@@ -51,8 +59,11 @@ def ways_on(form: ClosedForm, problem: Problem, digits: int) -> OnData:
         raise InputError("This result is not a formula for the coefficients, so it takes no data.")
     if Ingredients.of(problem).several_outputs:
         raise InputError("The table is for one output. Choose one target.")
+    remedy = "Try the formula on part of the data, or use lv.reference or `lsqverify solve`."
+    require_at_most(problem.columns, DERIVED_COLUMNS, "The number of columns", remedy)
+    require_at_most(problem.rows * problem.columns, DERIVED_ENTRIES, "Rows times columns", remedy)
     world, certified = world_of(form, problem, {}), reference(problem, digits)
-    exact = world.value(form.term).entries()
+    exact = world.value(inverses_last(form.term)).entries()
     piecewise = form.model if form.model and form.model.piecewise else None
     name = "The conditions, solved exactly" if piecewise else "The closed form, exactly"
     if not certified.contains(list(map(fraction, exact))):
@@ -106,16 +117,16 @@ def _condition(matrix: Array) -> float:
 def _as_written(
     form: ClosedForm, world: World, problem: Problem, kappa: float
 ) -> Iterator[FloatWay]:
-    inverted = inverted_in(form.term)
+    inverted, letters = inverted_in(form.term), rounded_letters(world)
     matrices = [each for each in inverted if not each.scalar]
     if not matrices:  # Sums of squares, or a pseudoinverse.
         condition = kappa**2 if inverted else kappa
-        yield FloatWay("The formula as written", partial(in_floats, form.term, world), condition)
+        yield FloatWay("The formula as written", partial(in_floats, form.term, letters), condition)
         return
     normal = problem.is_quadratic and world.size(matrices[-1].rows) == problem.columns
-    condition = kappa**2 if normal else _condition(full(in_floats(matrices[-1], world)))
+    condition = kappa**2 if normal else _condition(full(in_floats(matrices[-1], letters)))
     for name, solver in (_SOLVERS | _IF_DEFINITE if problem.is_quadratic else _SOLVERS).items():
-        compute = partial(in_floats, form.term, world, solver)
+        compute = partial(in_floats, form.term, letters, solver)
         yield FloatWay(f"The formula, with {name}", compute, condition)
 
 
@@ -123,7 +134,7 @@ def _on_active_set(model: Minimisation, world: World) -> Iterator[FloatWay]:
     """The exact solution tells which coefficients are zero and which constraints bind."""
     task = programme(model, world)
     pulls, _ = solve(task)
-    hessian, right = (full(in_floats(term, world)) for term in equations_of(model))
+    hessian, right = (full(in_floats(term, rounded_letters(world))) for term in equations_of(model))
     slopes = np.array([list(map(nearest, row.slope)) for row in task.rows])
     levels = np.array([nearest(row.level) for row in task.rows])
     held = np.array([pull is None for pull in pulls])

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from lsqverify.symbolic.derivation import Derivation
-from lsqverify.symbolic.forms import expanded, symbols_in
+from lsqverify.symbolic.forms import expanded
 from lsqverify.symbolic.ingredients import Ingredients
 from lsqverify.symbolic.kernel import rules
 from lsqverify.symbolic.kernel.rules import Fact, Use
@@ -114,11 +114,7 @@ def _on_the_support(minimum: MinimumProof, world: World) -> tuple[Fact, World]:
 
 def derive_model(model: Ingredients) -> Derivation:
     proof = Proof(_title(model), _summary(model), model.scope())
-    scope = proof.scope
-    assert scope.objective
-    letters = {
-        each.label for each in symbols_in(scope.objective, *(c.gap for c in scope.constraints))
-    }
+    letters = proof.scope.symbols
     example = {name: value for name, value in _example(model).items() if name in letters}
     if not (model.lasso or model.nonnegative) or model.lower or model.upper or model.equalities:
         return minimise(proof, example)

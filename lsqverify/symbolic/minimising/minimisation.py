@@ -83,7 +83,7 @@ def minimisation(scope: Scope) -> Minimisation:
     """Of the scope's objective. Its hypotheses on an unknown become constraints."""
     objective = scope.objective
     assert objective
-    stated = scope.constraints + [each for each in scope.hypotheses if each not in scope.usual]
+    stated = [each for each in scope.hypotheses if each not in scope.usual]
     unknowns = unknowns_of(objective, stated, scope.unknowns)
     constraints = [_for_all_rows(each) for each in stated if involves(each.gap, unknowns)]
     _settle_hypotheses(scope, objective, unknowns)
@@ -105,11 +105,9 @@ def minimisation(scope: Scope) -> Minimisation:
 
 
 def _settle_hypotheses(scope: Scope, objective: Expr, unknowns: Sequence[Expr]) -> None:
-    """Leave in the scope what is assumed of the data, wherever it was said."""
-    said = [each for each in scope.constraints if not involves(each.gap, unknowns)]
-    replaced = [each for each in scope.usual if each.gap in (other.gap for other in said)]
-    kept = (h for h in scope.hypotheses if not involves(h.gap, unknowns) and h not in replaced)
-    scope.hypotheses[:] = dict.fromkeys(map(_for_all_rows, [*kept, *said]))
+    """Leave in the scope only what is assumed of the data."""
+    kept = [each for each in scope.hypotheses if not involves(each.gap, unknowns)]
+    scope.hypotheses[:] = dict.fromkeys(map(_for_all_rows, kept))
     spoken_of = [*unknowns, *symbols_in(*(each.gap for each in scope.hypotheses))]
     for summand in objective.args if objective.op == "add" else [objective]:
         factors = [each.args[0] if each.op == "div" else each for each in factors_of(summand)]

@@ -24,7 +24,7 @@ class Roles(NamedTuple):
     random: Collection[str] = ()
     symmetric: Collection[str] = ()
     spoken_of: Collection[str] = ()
-    """Declared, unknown, or the subject of a hypothesis: these do not get their usual one."""
+    """Declared, unknown, or spoken of alone: these do not get their usual hypothesis."""
 
 
 def roles_of(
@@ -33,13 +33,14 @@ def roles_of(
     declared: Sequence[Declaration],
     defined: Mapping[str, Clause],
     unknowns: Sequence[str],
+    claims: Sequence[Clause],
 ) -> Roles:
     bodies = {name: clause.right for name, clause in defined.items()}
     return Roles(
         defined,
         _random_letters(nodes, {each.name for each in declared if each.random}, bodies),
         {symmetric_by(clause) for clause in stated},
-        {*_subjects(stated), *(each.name for each in declared), *unknowns},
+        {*_subjects([*stated, *claims]), *(each.name for each in declared), *unknowns},
     )
 
 
@@ -107,7 +108,7 @@ def symmetric_by(clause: Clause) -> str:
 
 
 def _subjects(clauses: Iterable[Clause]) -> set[str]:
-    """The letters of which something is assumed alone."""
+    """The letters of which something is said alone."""
     found = set()
     for clause in clauses:
         for name, other in ((clause.left, clause.right), (clause.right, clause.left)):

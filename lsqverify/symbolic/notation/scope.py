@@ -4,15 +4,7 @@ import re
 from collections.abc import Sequence
 
 from lsqverify.errors import InputError
-from lsqverify.symbolic.kernel.algebra import normal
-from lsqverify.symbolic.kernel.terms import (
-    SCALAR,
-    Expr,
-    Statement,
-    summands,
-    symbol,
-    that,
-)
+from lsqverify.symbolic.kernel.terms import SCALAR, Expr, Statement, summands, symbol, that
 from lsqverify.symbolic.notation import conventions
 from lsqverify.symbolic.notation.building import Builder
 from lsqverify.symbolic.notation.conventions import Roles
@@ -56,7 +48,7 @@ class Scope:
         self.two_readings: list[Statement] = []
         """The claims with ≥ or > between square matrices."""
         self.objective: Expr | None = None
-        self.constraints: list[Statement] = []
+        """Its constraints are among the hypotheses, as the unknown may not be settled yet."""
         self.unknowns = tuple(unknowns)
         declared = declarations(declare)
         assumptions = items(assume, "assume")
@@ -128,6 +120,8 @@ class Scope:
         nodes = [node for sentence in (main, *premises) for node in nodes_of(sentence)]
         implied = conventions.means(nodes, self._words | {clause.left.label for clause in stated})
         defining = conventions.defining([*stated, *implied], self.unknowns)
+        if main.value:  # Constraints come after this, since "subject to y = Ax" does not define y.
+            stated += main.clauses
         shapes = {each.name: each.shape for each in declared if each.shape}
         sizes = {size for shape in shapes.values() for size in shape}
         sentences = [main, *premises, Sentence("a mean", tuple(implied))]
@@ -135,7 +129,7 @@ class Scope:
         _refuse_clashes(found, sizes)
         self.surprises = found.surprises
         name_sizes(found, sizes, shared=False)
-        roles = conventions.roles_of(nodes, stated, declared, defining, self.unknowns)
+        roles = conventions.roles_of(nodes, stated, declared, defining, self.unknowns, main.clauses)
         self._add_letters(found, roles)
         self.inferred = [each for name, each in self.symbols.items() if name not in shapes]
         for clause in stated:
@@ -147,14 +141,13 @@ class Scope:
             if clause not in defining.values() and clause.relation not in ("square", "diagonal"):
                 self._state(clause, builder.hypothesis(clause))
         builder.refuse_higher_moments([*stated, *main.clauses])
-        self._take(main, builder)
-
-    def _take(self, main: Sentence, builder: Builder) -> None:
         if main.value:
             self.objective = builder.objective(main.value)
-            self.constraints = [builder.hypothesis(clause) for clause in main.clauses]
-            return
-        for clause in main.clauses:
+        else:
+            self._take_claims(main.clauses, builder)
+
+    def _take_claims(self, clauses: Sequence[Clause], builder: Builder) -> None:
+        for clause in clauses:
             if clause.relation == "diagonal":
                 raise InputError("Being diagonal can be assumed of a letter, but not claimed.")
             if clause.relation != "square":
@@ -171,7 +164,6 @@ class Scope:
             if earlier and earlier.relation == "=":
                 self.hypotheses.remove(earlier)
             self.symmetry[letter] = statement
-        normal(statement.gap)  # Refuses at once what is too large.
         self.assume(statement)
 
     def _add_letters(self, found: Interpretation, roles: Roles) -> None:
