@@ -12,6 +12,7 @@ import random
 import sys
 import tempfile
 from collections import Counter
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -46,6 +47,21 @@ def reviewer_of(data):
     return Reviewer(Request(), header_of([data], Request()), loader, solve_once, standard, True)
 
 
+def review_of(reviewer, answer, errors, source, counts):
+    """With the target and the weights, if the reviewer asks for them.
+
+    Where neither is printed and the only coefficient is wrong, no digits are left to find them by.
+    """
+    try:
+        return reviewer.review(answer, errors)
+    except LsqverifyError as error:
+        if "--target" not in str(error) or len(answer.tables()[0].listing.values) > 1:
+            raise
+    counts["changes to a lone coefficient, checked after giving --target and --weights"] += 1
+    options = Request(target=source["target"], weights=source["weights"])
+    return replace(reviewer, options=options).review(answer, errors)
+
+
 def faults_of(printed, most_changes, counts, seed=0):
     """What went wrong with one printout, in words."""
     options = ["--cluster", ",".join(printed.clusters)] if printed.clusters else []
@@ -78,7 +94,9 @@ def faults_of(printed, most_changes, counts, seed=0):
         edited, new = changed(text, cell["line"], cell["column"], cell["given"], sign)
         counts["numbers changed"] += 1
         try:
-            review = reviewer.review(open_answer(edited, "utf-8"), errors)
+            review = review_of(
+                reviewer, open_answer(edited, "utf-8"), errors, body["source"], counts
+            )
         except LsqverifyError as error:
             yield f"{cell['name']} as {new} is refused: {error}"
             continue

@@ -150,11 +150,17 @@ class _Checker:
     def _cell(
         self, stated: Stated, expected: Callable[[Stated], Expected], legend: _Legend = ()
     ) -> CellCheck:
+        are_stars = stated.kind in (Kind.STARS, Kind.F_STARS)
+        is_gap = stated.at is not None and stated.value is None and not are_stars  # as NaN is
         try:
             true = expected(stated)
         except UndefinedError as reason:
+            if is_gap:
+                return CellCheck(stated, "right", name_of(stated))
             return unchecked(stated, str(reason))
-        if stated.kind in (Kind.STARS, Kind.F_STARS):
+        if is_gap:
+            return unchecked(stated, "no number is printed, though the data give one")
+        if are_stars:
             return compare_stars(stated, true, legend)
         return compare(stated, true, self._measurement.limit, self._promised)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from lsqverify.phrases import joined
-from lsqverify.verdicts.claims import CellCheck, Declared, FigureCheck
+from lsqverify.verdicts.claims import CellCheck, Declared, FigureCheck, Stated
 from lsqverify.verdicts.kinds import OTHER_COLUMNS, STANDARD_ERRORS, TESTS_OF_TERMS, Kind
 
 _OTHER_ERRORS = (
@@ -18,15 +18,17 @@ def _group(cell: CellCheck) -> str:
     return stated.label if stated.kind is Kind.OTHER and stated.label else stated.kind.group
 
 
+def _is_aside(stated: Stated) -> bool:
+    """A whole number without a label may count pages, but a fraction is some figure of the fit."""
+    is_unread_figure = "." in stated.text.strip(".") and not stated.label
+    return stated.kind is Kind.OTHER and stated.term is None and not is_unread_figure
+
+
 def figures_of(cells: Sequence[CellCheck], others: Iterable[str]) -> tuple[FigureCheck, ...]:
     outcomes: dict[str, set[str]] = {}
     for cell in cells:
         outcomes.setdefault(_group(cell), set()).add(cell.outcome)
-    of_the_fit = {
-        _group(cell)
-        for cell in cells
-        if cell.stated.kind is not Kind.OTHER or cell.stated.term is not None
-    }
+    of_the_fit = {_group(cell) for cell in cells if not _is_aside(cell.stated)}
     figures = []
     for name, found in outcomes.items():
         is_measured = name == Kind.COEFFICIENT.group

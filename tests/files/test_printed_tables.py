@@ -13,7 +13,7 @@ import openpyxl
 import pytest
 import statsmodels.formula.api as smf
 from files_support import checked, refusal, run, saved, solved
-from printed_fits import draw_frame, print_fits
+from printed_fits import Printed, draw_frame, print_fits
 from statsmodels.iolib.summary2 import summary_col
 
 from lsqverify.errors import LsqverifyError
@@ -142,6 +142,24 @@ def test_stata_clustered_without_a_constant(data):
     # Stata prints no normal intervals with these errors, and no other kind under that note.
     assert "lower limit of dose" in wrong(data, text(model.fit(**options)))
     assert "standard error of dose" in wrong(data, text(model.fit(cov_type="HC1", use_t=True)))
+
+
+def test_stata_takes_a_missing_value_for_a_large_one(tmp_path):
+    frame = FRAME.assign(age=FRAME.age.mask(FRAME.firm < 4))
+    fit = smf.ols("score ~ dose", frame[~(frame.age <= 40)]).fit()
+    rows = [stata_row("dose", fit, "dose"), stata_row("_cons", fit, "Intercept")]
+    data = saved(tmp_path, frame.to_csv(index=False))
+    assert_all_right(data, stata("regress score dose if age > 40", "", rows))
+
+
+@pytest.mark.parametrize("figure", [f"{FIT.bse['dose']:.3f}", f"{FIT.rsquared:.3f}"])
+def test_a_figure_printed_as_nan_is_not_passed_over(data, figure):
+    body = checked(data, "--coef", str(FIT.summary()).replace(f" {figure}", " nan", 1))
+    assert body["weak"] and "nan" in [cell["given"] for cell in cells(body, "not checked")]
+
+
+def test_unread_figures_under_a_summary_make_it_weak(data):
+    assert checked(data, "--coef", f"{FIT.summary()}\n\n{FIT.conf_int().to_numpy()}")["weak"]
 
 
 def test_stata_omits_a_dependent_column(tmp_path):
@@ -429,6 +447,14 @@ def test_numbered_columns_are_no_targets_and_an_unknown_target_is_asked_for(data
     assert "--target" in refusal(
         "check", data, "--coef", "dose 71.234*** (1.0)\nconst 5555.1 (2.0)"
     )
+
+
+def test_a_spoilt_printout_gets_a_verdict_or_a_refusal(data, tmp_path):
+    fault_of = runpy.run_path(str(BENCHMARKS / "fuzz_printouts.py"))["fault_of"]
+    printed, counts = Printed(data, saved(tmp_path, str(FIT.summary()), "fit.txt")), Counter()
+    for seed in range(10):
+        assert not fault_of(printed, random.Random(seed), tmp_path / "spoilt.txt", counts), seed
+    assert counts["a number changed, exit 1"]
 
 
 def test_spoilt_tables_are_read_or_refused():

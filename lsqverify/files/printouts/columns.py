@@ -15,7 +15,7 @@ from lsqverify.files.printouts.headings import (
     spaced_headings,
 )
 from lsqverify.files.printouts.listing import ALIASED, MARK_REMEDY, NAME_HEADING, Listing, is_count
-from lsqverify.files.printouts.page import BOUNDED, Page
+from lsqverify.files.printouts.page import BOUNDED, GAP, Page
 from lsqverify.files.printouts.stata import StataNames
 from lsqverify.files.values.numerals import decimal_mark
 from lsqverify.verdicts.claims import Stated
@@ -23,7 +23,7 @@ from lsqverify.verdicts.kinds import Kind
 
 _TOKEN = re.compile(rf"{BOUNDED}(?=\*|\s|$)|\S+")
 _NUMBER = re.compile(BOUNDED)
-_GAP = re.compile(r"NA|NaN|nan|-?[Ii]nf|\.|#N/A|#NUM!|#DIV/0!|")
+_GAP = re.compile(rf"{GAP}|\.|")
 _STARS = re.compile(r"\*{1,3}|\.")
 _RULE = re.compile(r"[-=_+|:\s]*|\s*<chr>.*")
 _LEFT_OUT = re.compile(r"\s*0?\s*\((omitted|base|empty|dropped)\)\s*")
@@ -230,7 +230,7 @@ def read_rows(rows: Sequence[Row], page: Page, starred: bool) -> tuple[Listing, 
             continue
         values.append(page.numeral(estimate.text) if _NUMBER.fullmatch(estimate.text) else "nan")
         for (kind, label, level), (text, line, column) in row.cells:
-            if _NUMBER.fullmatch(text):
+            if _NUMBER.fullmatch(text) or (text and kind is not Kind.OTHER):
                 where = line - page.first, column
                 stated.append(page.stated(kind, text, *where, label=label, detail=level, **about))
         if starred:

@@ -14,7 +14,9 @@ from lsqverify.verdicts.kinds import Kind
 
 NUMBER = r"[-+]?(?:\d+(?:[.,]\d+)+|\d+\.?|\.\d+)(?:[eE][-+]?\d+)?"
 BOUNDED = rf"(?:[<>] ?)?{NUMBER}"
-_LEFT_OVER = re.compile(rf"(?<![\w.^]){BOUNDED}(?![\w%])")
+GAP = r"NA|NaN|nan|-?[Ii]nf|#N/A|#NUM!|#DIV/0!"
+"""What programs print in place of a number that they could not compute."""
+_LEFT_OVER = re.compile(rf"(?<![\w.^])(?:{BOUNDED}|NaN|nan|-?Inf|-?inf)(?!\w)")
 _LABEL = re.compile(r"([^\W\d](?:[^\s:=]| (?! ))*?)(?:\s*[:=]\s*|\s{2,}|\t)$")
 _LONGEST_LABEL = 60
 _SHARES = (Kind.P, Kind.F_P, Kind.WALD_P, Kind.R_SQUARED, Kind.ADJUSTED, Kind.MULTIPLE_R)
@@ -63,7 +65,7 @@ class Page:
 
     def stated(self, kind: Kind, typed: str, line: int, column: int, **more: Any) -> Stated:
         found = Stated(kind, typed, at=(self.first + line, column), **more)
-        if kind in (Kind.OTHER, Kind.STARS, Kind.F_STARS):
+        if kind in (Kind.OTHER, Kind.STARS, Kind.F_STARS) or not re.fullmatch(BOUNDED, typed):
             return found
         value = typed_decimal(self.numeral(typed), f"{self.place}, row {self.first + line + 1}")
         unit = fmpq(10) ** int(value.as_tuple().exponent)

@@ -20,6 +20,11 @@ _CONDITION_SPELLINGS = [
     (r"\b(?:missing|mi)\(", "is.na("),
     (r"\bln\(", "log("),
     (r"(\w+) *(?:!=|<) *\.(?![\d])", r"!is.na(\1)"),
+    # To Stata, a missing value is greater than any number.
+    (
+        r"""(^|[&|(] *)(\w+)( *(?:>=?|!=) *(?:-?[\d.]+|"[^"]*"))(?= *(?:[&|)]|$))""",
+        r"\1(is.na(\2) | \2\3)",
+    ),
     (r"\binlist\((\w+), *([^()]*)\)", r"(\1 %in% c(\2))"),
     (r"\binrange\((\w+), *([^(),]*), *([^(),]*)\)", r"(\1 >= \2 & \1 <= \3)"),
 ]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from fractions import Fraction
 
-from lsqverify.files.printouts.page import BOUNDED, NUMBER, Page
+from lsqverify.files.printouts.page import BOUNDED, GAP, NUMBER, Page
 from lsqverify.verdicts.claims import Stated
 from lsqverify.verdicts.kinds import Kind
 
@@ -56,7 +56,7 @@ _LINEARMODELS = [
 _NOISE = [
     r"\b(?:Date|Time): +\S+(?:[ ,]\S+)*|\b(?:Date|Time):\s*\t[^\t]*",
     r"Signif\. codes:\s*0 .*(?:\n.*0\.\d+ .*)?",
-    r"^ *Notes?: *\n\[1\](?s:.*)",
+    r"^ *Notes?: *\n\[1\].*(?:\n.*\S.*)*",
     r"^(?:>>?|\.|In \[\d+\]:|Out\[\d+\]:) .*",
     r"^# A tibble.*",
     r"(?i:maximum lag) *[=:] *\d+",
@@ -65,7 +65,7 @@ _NOISE = [
 
 def _group(slot: re.Match[str]) -> str:
     # A comma may follow the model's degrees of freedom at once, as in F(2,207).
-    pattern = r"\d+" if slot[1] == "MODEL_DOF" else BOUNDED
+    pattern = r"\d+" if slot[1] == "MODEL_DOF" else f"{BOUNDED}|{GAP}"
     return f"(?P<{slot[1]}>{pattern})"
 
 
@@ -87,9 +87,9 @@ def _residuals(page: Page) -> Iterator[Stated]:
     line, count = page.locate(heading.start())[0] + 1, 0
     are_quantiles = page.lines[line : line + 1] and page.lines[line].split()[:2] == ["Min", "1Q"]
     while line + 1 < len(page.lines) and page.lines[line].strip():
-        if not re.fullmatch(rf"(?:\s+{NUMBER})+\s*", " " + page.lines[line + 1]):
+        if not re.fullmatch(rf"(?:\s+(?:{NUMBER}|{GAP}))+\s*", " " + page.lines[line + 1]):
             return
-        for found in re.finditer(NUMBER, page.lines[line + 1]):
+        for found in re.finditer(f"{NUMBER}|{GAP}", page.lines[line + 1]):
             kind, detail = (
                 (Kind.QUANTILE, Fraction(min(count, 4), 4))
                 if are_quantiles
