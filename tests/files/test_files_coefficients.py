@@ -90,6 +90,7 @@ FORMS = [
     "| name | value |\n|---|---|\n| age | 3e-05 |\n| const | -1204.50 |\n| dose 2 | 0.25 |\n",
 ]
 WITH_ERRORS = [
+    "term,estimate,se\nage,3e-05,3\n,,\nconst,-1204.50,1\n \ndose 2,0.25,2\n\nN,8\n",
     "term,estimate,std.error,p\nage,3e-05,3,0\n(Intercept),-1204.50,1,0\ndose 2,0.25,2,0\n",
     "  Estimate Std. Error t Pr\nconst -1204.50 1 9 < 2e-16 ***\ndose 2 0.25 2 1 <2e-16 ***\n"
     "age 3e-05 3 1 0.06 .\n",
@@ -170,8 +171,9 @@ def test_an_r_summary_matches_as_printed(tmp_path, data):
 
 
 def test_r_polynomials_from_standard_input(data, monkeypatch):
-    monkeypatch.setattr("sys.stdin", io.StringIO(R_POLYNOMIAL))
-    assert checked(data, "--features", "dose", "--degree", "2", "--coef", "-")["passed"]
+    for piped in (R_POLYNOMIAL.encode("utf-8-sig"), f"Zürich\n{R_POLYNOMIAL}".encode("cp1252")):
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(piped), "utf-8"))
+        assert checked(data, "--features", "dose", "--degree", "2", "--coef", "-")["passed"]
 
 
 def test_na_passes_only_for_a_dependent_column(tmp_path):

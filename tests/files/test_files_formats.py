@@ -244,6 +244,13 @@ def test_matrix_market_numbers_are_decimals(tmp_path):
     assert "has 2." in refusal("solve", matrix, "--rhs", saved(tmp_path, "1\n2\n", "short.txt"))
 
 
+def test_a_saved_series_loses_its_index(tmp_path):
+    np.save(tmp_path / "X.npy", FLOATS[:, :2])
+    pd.Series(FLOATS[:, 2], name="response").to_csv(tmp_path / "y.csv")
+    result = solved(tmp_path / "X.npy", "--rhs", tmp_path / "y.csv")
+    assert agree(values(result), exact_fit(FLOATS[:, :2].tolist(), [row[2] for row in ROWS]))
+
+
 def test_a_dumped_matrix_is_doubles_in_every_column(tmp_path):
     X = FLOATS[:, :2] * [1, 1 / 3]
     scipy.io.mmwrite(tmp_path / "A.mtx", X)

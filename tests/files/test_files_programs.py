@@ -6,6 +6,7 @@ import zipfile
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -14,6 +15,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pyreadstat
 import pytest
+import scipy.io
 from files_support import agree, exact_fit, refusal, saved, solved, values
 
 from lsqverify.files.dataset import load
@@ -111,18 +113,30 @@ def test_where_finds_a_boolean(tmp_path, written):
     assert values(solved(tmp_path / "d.parquet", "--where", f"ok={written}")) == [0, 2]
 
 
-@pytest.mark.parametrize("ending", ["dta", "sav", "zsav", "por", "xpt"])
+@pytest.mark.parametrize("ending", ["dta", "sav", "zsav", "por", "xpt", "sas7bdat"])
 def test_stata_spss_and_sas(tmp_path, ending):
     days = [date(1970, 1, k) for k in (2, 3, 9, 5, 7, 20)]
     x, y = [0.5, 1.25, None, 4, 8, 3], [1.0, 3, 4, 9, 2, 6]
     frame, path = pd.DataFrame({"X": x, "DAY": days, "Y": y}), tmp_path / f"d.{ending}"
     if ending == "zsav":
         pyreadstat.write_sav(frame, path, compress=True)
+    elif ending == "sas7bdat":  # written by ReadStat's command, with the days as numbers
+        path.write_bytes(
+            gzip.decompress(Path(__file__).with_name("trial.sas7bdat.gz").read_bytes())
+        )
     else:
         getattr(pyreadstat, f"write_{ending.replace('xpt', 'xport')}")(frame, path)
     assert "row 3, column 'X'" in refusal("solve", path)
     design = [[1, a, day.day - 1] for a, day in zip(x, days, strict=True) if a]
     assert agree(values(solved(path, "--drop-missing")), exact_fit(design, y[:2] + y[3:]))
+
+
+def test_a_file_that_crashes_its_reader_is_refused(tmp_path):
+    scipy.io.savemat(path := tmp_path / "d.mat", {"A": np.eye(6, 2), "b": np.arange(6.0)})
+    content = bytearray(path.read_bytes())
+    content[176] = 200  # the type of A's numbers, which SciPy looks up in a table unchecked
+    path.write_bytes(content)
+    assert "Cannot read" in refusal("solve", path)
 
 
 def test_labelled_codes_are_numbers_and_the_output_says_so(tmp_path):

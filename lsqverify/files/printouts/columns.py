@@ -101,6 +101,8 @@ def _delimited(
     table, kinds = HeadedTable(start, start + 1, headings), [h.kind for h in headings]
     named = [k for k, heading in enumerate(headings) if NAME_HEADING.fullmatch(heading.label)]
     for line, text in _below(lines, start):
+        if not text.strip():
+            continue
         parts = list(re.finditer(r"(?:^|(?<=\t)) *([^\t]*?) *(?=\t|$)", text))
         cells = [Cell(part[1], line, part.start(1)) for part in parts]
         if len(cells) > len(headings) and kinds[0] is not Kind.OTHER:  # no heading over the names
@@ -109,6 +111,8 @@ def _delimited(
         found = [cell for heading, cell in pairs if heading.kind is not Kind.OTHER and cell.text]
         if not any(_is_value(cell.text) for cell in found) or cells[0].text.endswith(":"):
             break
+        if table.rows and line > table.end and len(found) < len(kinds) - kinds.count(Kind.OTHER):
+            break  # under an empty row, only a full one belongs to the table
         if (
             not all(_is_value(cell.text) for cell in found)
             or Kind.COEFFICIENT not in kinds[: len(cells)]
