@@ -4,9 +4,12 @@ import math
 
 from lsqverify.grading import grades
 from lsqverify.names import listed
+from lsqverify.verdicts.headline import breach_of
 from lsqverify.verdicts.tally import mistakes
 from lsqverify.verdicts.verdict import Verdict
 
+_FEW_DIGITS = 6
+"""A pass with fewer attainable digits would surprise, and so is explained."""
 _MEANINGS = {
     grades.EXACT: "Every coefficient is right to its last place in {precision}.",
     grades.MATCHES_AS_PRINTED: "Every coefficient is right to the last place that it shows.",
@@ -59,8 +62,8 @@ def _meaning(verdict: Verdict) -> str:
             "grade is that of the best such answer, and the digits are those of the typed values."
         )
     failed = not verdict.coefficients_passed
-    if failed and verdict.breach and verdict.grade != grades.WRONG:
-        return f"A sound solver keeps the constraints to rounding, and here {verdict.breach}."
+    if failed and (breach := breach_of(verdict)) and verdict.grade != grades.WRONG:
+        return f"A sound solver keeps the constraints to rounding, and here {breach}."
     if failed and verdict.measurement.inexcusable:
         names = listed(verdict.names[j] for j in verdict.measurement.inexcusable)
         if verdict.grade != grades.WRONG:
@@ -97,7 +100,7 @@ def _caveats(verdict: Verdict) -> list[str]:
         return ["Print more digits, 17 if you can, for a sharper check."]
     if not grades.at_least(verdict.grade, grades.FORWARD_STABLE):
         return ["It passes because that is all that was expected of it."]
-    if verdict.grade != grades.EXACT and verdict.attainable_digits < 6:
+    if verdict.grade != grades.EXACT and verdict.attainable_digits < _FEW_DIGITS:
         return ["The problem itself is sensitive: the lost digits are not the solver's fault."]
     return []
 

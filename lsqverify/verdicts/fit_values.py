@@ -13,7 +13,7 @@ from lsqverify.exact.enclosures import Interval
 from lsqverify.exact.numbers import ONE, ZERO, Floats, Rational, rational, to_float
 from lsqverify.references.constant import total_squares, with_intercept
 from lsqverify.references.inference.anova import Anova
-from lsqverify.references.inference.transcendental import f_tail_of
+from lsqverify.references.inference.transcendental import certified_tail
 from lsqverify.references.statistics import Statistics
 from lsqverify.verdicts.cells import Expected, bounded, value_of
 from lsqverify.verdicts.claims import Declared, Stated
@@ -21,9 +21,8 @@ from lsqverify.verdicts.kinds import Kind
 from lsqverify.verdicts.term_values import Rounding, TermValues, tail
 
 _UNKNOWN_ERRORS = "it depends on the standard errors, which are not checked"
-
-
 _BITS = 120
+"""Twice as many as any program prints."""
 
 
 def square_root(value: Rational) -> Rational:
@@ -189,7 +188,8 @@ class FitValues:
         if kind is Kind.F:
             return f
         dofs = anova.model_dof, self._counted(Kind.RESIDUAL_DOF, anova, habits) or 0
-        return tail(f_tail_of(max(f.value, ZERO), *dofs, _BITS), f, *dofs)
+        statistic = Interval.of(max(f.value, ZERO))
+        return tail(certified_tail(lambda bits: statistic, *dofs, _BITS), f, *dofs)
 
     @cached_property
     def _mean(self) -> Expected:

@@ -1,6 +1,5 @@
 """`check`: is this answer right, and if not, why not?"""
 
-import math
 from collections.abc import Sequence
 from dataclasses import fields, replace
 from typing import Any
@@ -14,16 +13,15 @@ from lsqverify.grading import grades
 from lsqverify.grading.joining import by_output
 from lsqverify.grading.measure import measure
 from lsqverify.grading.measurement import Accuracy, Measurement
-from lsqverify.names import listed
-from lsqverify.phrases import joined
-from lsqverify.problem.formats import FLOAT64
 from lsqverify.problem.problem import as_problem
 from lsqverify.verdicts.claims import CellCheck, Claims, FigureCheck, StandardErrors, TableCheck
 from lsqverify.verdicts.conventions import with_errors
 from lsqverify.verdicts.figures import check_figures
 from lsqverify.verdicts.fitted import unpack
+from lsqverify.verdicts.headline import headline
 from lsqverify.verdicts.kinds import COEFFICIENTS, STANDARD_ERRORS, Kind
 from lsqverify.verdicts.ordering import in_model_order
+from lsqverify.verdicts.record import record_of
 from lsqverify.verdicts.results import own_problem
 from lsqverify.verdicts.tally import with_unchecked
 
@@ -31,36 +29,6 @@ _ITS_OWN: Any = object()
 """None is an answer too: that of a solver which returned nothing."""
 _USELESS_FIT = 1.0
 """Off by the whole spread of y, a fit predicts no better than the mean does."""
-_LOOKS_RIGHT = 2
-"""With so many correct digits, a failure needs another reason than the digits."""
-_REPORTED = [
-    "passed",
-    "grade",
-    "weak",
-    "precision",
-    "correct_digits",
-    "attainable_digits",
-    "printed_digits",
-    "backward_error",
-    "forward_error",
-    "fit_error",
-    "excess_objective",
-    "kkt_residual",
-    "duality_gap",
-    "score",
-    "limit",
-    "condition_raw",
-    "condition_scaled",
-    "condition_problem",
-    "condition_equalities",
-    "condition_covariance",
-    "unique",
-    "minimum_norm",
-    "defect",
-    "expect",
-    "promised_digits",
-]
-_REPORTED_BY_OUTPUT = "passed", "weak", "grade", "correct_digits", "attainable_digits"
 
 
 class Verdict(Accuracy, Displayed):
@@ -181,139 +149,10 @@ class Verdict(Accuracy, Displayed):
 
     def summary(self) -> str:
         """The conclusion, in a sentence or two."""
-        return with_unchecked(self._headline(), self.not_checked)
-
-    def _headline(self) -> str:
-        opening = f"{'Passed' if self.passed else 'Failed'} ({self.grade})"
-        failing = [name for name, verdict in self.outputs.items() if not verdict.passed]
-        if 0 < len(failing) < len(self.outputs):
-            opening += f" for {listed(failing)}"
-        if self.defect:
-            return f"{opening}: the answer cannot be graded, because {self.defect}."
-        if self.coefficients_passed and not self.passed:
-            wrong = joined(self._names("wrong"))
-            if self.is_table:
-                return f"Failed: {self._tally()}. The coefficients pass, but look at the {wrong}."
-            return f"Failed: the coefficients pass ({self.grade}), but not the {wrong}."
-        if self.weak and not self.unreliable:
-            return f"Weak pass, as the check is incomplete: the coefficients pass ({self.grade})."
-        if self.is_table and not self.weak and (tally := self._tally()):
-            return f"{opening}: {tally}."
-        if self.weak:
-            names = listed(self.unreliable)
-            return f"Weak pass ({self.grade}): {names} cannot be relied on. {self._help()}"
-        if self.grade == grades.MATCHES_AS_PRINTED and self.passed:
-            return (
-                f"{opening}: every coefficient is right to the last place that it shows, which "
-                f"checks only {self.printed_digits:.1f} digits of the shortest."
-            )
-        promise = f" of {self.promised_digits:g} promised" if self.promised_digits else ""
-        looks_right = self.correct_digits >= _LOOKS_RIGHT
-        if not self.passed and self.breach and looks_right:
-            return (
-                f"{opening}: {self.breach} by more than rounding can excuse, though the worst "
-                f"coefficient has {self.correct_digits:.1f} correct digits{promise}."
-            )
-        if not self.passed and self.measurement.inexcusable and looks_right:
-            return (
-                f"{opening}: the fit is off by {self.fit_error:.2g} times the spread of y, though "
-                f"the worst coefficient has {self.correct_digits:.1f} correct digits{promise}."
-            )
-        return (
-            f"{opening}: the worst coefficient has {self.correct_digits:.1f} correct digits"
-            f"{promise}; a stable {self.precision} solver can count on "
-            f"{self.attainable_digits:.1f} here."
-        )
-
-    @property
-    def breach(self) -> str | None:
-        """In words, the constraints that are broken beyond the strict limit."""
-        if rows := self.broken_equalities:
-            others = f" and {len(rows) - 1:,} more are" if len(rows) > 1 else " is"
-            return f"equality {rows[0] + 1}{others} missed"
-        if self.measurement.broken_bounds:
-            names = listed(self.names[j] for j in self.measurement.broken_bounds)
-            return f"the bound on {names} is broken"
-        return None
-
-    def _tally(self) -> str | None:
-        checked = [cell for cell in self.cells if cell.outcome != "not checked"]
-        wrong = sum(cell.outcome == "wrong" for cell in checked)
-        if not self.passed:
-            verb = "is" if wrong == 1 else "are"
-            return (
-                f"{wrong:,} of the {len(checked):,} figures checked {verb} wrong" if wrong else None
-            )
-        is_to_the_last = self.grade in (grades.EXACT, grades.MATCHES_AS_PRINTED)
-        if is_to_the_last and not any(cell.note for cell in checked):
-            return (
-                f"the {len(checked):,} figures checked are right to the last place that each shows"
-            )
-        if grades.at_least(self.grade, grades.FORWARD_STABLE):
-            return f"the {len(checked):,} figures checked are as right as a sound program's"
-        return None
-
-    def _help(self) -> str:
-        """What would make a weak pass a sound one."""
-        unreliable, typed = self.measurement.unreliable, self.printed_digits is not None
-        if typed and (self.grade == grades.MATCHES_AS_PRINTED or not unreliable):
-            return "Too few digits are shown. Print more, 17 if you can."
-        if self.measurement.inexcusable or not grades.at_least(self.grade, grades.FORWARD_STABLE):
-            return "Little was expected of the solver. Use a stable one, or a tighter tolerance."
-        wider = "" if self.format.bits >= FLOAT64.bits else "compute in float64, "
-        remedy = (
-            "centre and scale y and the columns, or drop a column that nearly depends on others"
-        )
-        half_the_digits = self.unit_roundoff**-0.5
-        if half_the_digits < (self.condition_equalities or 0) < math.inf:
-            remedy = "drop an equality that nearly follows from the others"
-        elif half_the_digits < (self.condition_covariance or 0):
-            remedy = f"add a small variance to the covariance's diagonal, {remedy}"
-        return (
-            f"Rounding in {self.precision} allows that much error here. To do better, "
-            f"{wider}{remedy}."
-        )
+        return with_unchecked(headline(self), self.not_checked)
 
     def to_dict(self) -> dict[str, Any]:
-        measured, names = self.measurement, self.names
-        answer = [None] * len(names) if measured.coef is None else measured.coef.ravel().tolist()
-        rows = zip(
-            names,
-            answer,
-            measured.exact.ravel().tolist(),
-            measured.digits,
-            measured.attainable,
-            strict=True,
-        )
-        keys = ("name", "given", "reference", "correct_digits", "attainable_digits")
-        errors = self.std_errors
-        return {
-            **{name: _finite(getattr(self, name)) for name in _REPORTED},
-            "rank": self.reported_rank,
-            "summary": self.summary(),
-            "checked": list(self.checked),
-            "not_checked": list(self.not_checked),
-            "unreliable": list(self.unreliable),
-            "model": measured.problem.describe(),
-            "coefficients": [dict(zip(keys, map(_finite, row), strict=True)) for row in rows],
-            "outputs": [
-                {"name": name, **{key: getattr(each, key) for key in _REPORTED_BY_OUTPUT}}
-                for name, each in self.outputs.items()
-            ],
-            "out_of_bounds": [names[j] for j in measured.out_of_bounds],
-            "broken_equalities": list(measured.broken_equalities),
-            "wrongly_zero": [names[j] for j in measured.wrongly_zero],
-            "wrongly_nonzero": [names[j] for j in measured.wrongly_nonzero],
-            "convention": self.convention,
-            "cells": [cell.to_dict() for cell in self.cells],
-            "std_errors": errors
-            and {"passed": errors.passed, "correct_digits": list(errors.digits)},
-            "diagnosis": list(self.diagnosis),
-            "causes": [
-                {"name": c.name, "detail": c.detail, "fix": c.fix, "reproduced": c.reproduced}
-                for c in self.causes
-            ],
-        }
+        return record_of(self)
 
     def __str__(self) -> str:
         text = Displayed.render(self, "text")
@@ -321,13 +160,6 @@ class Verdict(Accuracy, Displayed):
 
     def __repr__(self) -> str:
         return f"<Verdict: {self.outcome}, {self.grade}, {self.correct_digits:.1f} correct digits>"
-
-
-def _finite(value: Any) -> Any:
-    """JSON has no infinity, and no complex numbers."""
-    if isinstance(value, complex):
-        return f"{value.real}{value.imag:+}j"
-    return str(value) if isinstance(value, float) and not math.isfinite(value) else value
 
 
 def check(

@@ -16,7 +16,7 @@ from lsqverify.references.inference.entries import NO_SCATTER
 from lsqverify.references.inference.transcendental import (
     Ball,
     ball,
-    f_tail,
+    certified_tail,
     precision_for,
     rounded,
     working_precision,
@@ -156,9 +156,8 @@ class Anova:
 
     @cached_property
     def f_p_value(self) -> Certified:
-        return self._certify_ball(
-            lambda bits: f_tail(ball(self.f_interval(bits)), self.model_dof, self.residual_dof)
-        )
+        require_plain(self.problem, "The F statistic is")
+        return certified_tail(self.f_interval, self.model_dof, self.residual_dof, self._bits)
 
     def _deviance(self, bits: Bits) -> Ball:
         """−2 log L for normal noise of variance σ²/w, with σ² at its most likely value."""

@@ -19,11 +19,10 @@ from lsqverify.references.inference.anova import Anova
 from lsqverify.references.inference.entries import ALIASED, NO_SCATTER, Entry, Undefined
 from lsqverify.references.inference.estimators import Classical, Estimator, Robust
 from lsqverify.references.inference.transcendental import (
+    certified_tail,
     critical_value,
-    f_tail_over,
     precision_for,
-    rounded,
-    working_precision,
+    rounded_tail,
 )
 from lsqverify.references.inference.wald import SINGULAR, wald
 from lsqverify.references.solution import solution_of
@@ -57,9 +56,8 @@ class Inference:
 
     def under(self, correction: str | None = None, dof: float | None = None) -> "Inference":
         """The same errors under another package's convention, with no new pass over the rows."""
-        return Inference(
-            self._estimator, correction or self.correction, self.dof if dof is None else dof
-        )
+        dof = self.dof if dof is None else dof
+        return Inference(self._estimator, correction or self.correction, dof)
 
     def _each(self, entry: Callable[[Interval, Interval, Bits], Entry]) -> tuple[Entry, ...]:
         """A function of each estimable coefficient and its variance, which is not negative."""
@@ -100,15 +98,12 @@ class Inference:
     def t_statistics(self) -> tuple[Entry, ...]:
         return self._each_test(lambda c, square, bits: self._rounded(self._root(square) * c.sign()))
 
-    def _tail(self, statistic: Interval, tested: int, bits: Bits) -> Certified:
-        tail = f_tail_over(statistic, tested, self.dof, precision_for(bits, self._bits))
-        with working_precision(precision_for(bits, self._bits)):
-            return rounded(tail, self._bits)
-
     @cached_property
     def p_values(self) -> tuple[Entry, ...]:
         """Two-sided, against zero."""
-        return self._each_test(lambda coef, square, bits: self._tail(square, 1, bits))
+        return self._each_test(
+            lambda coef, square, bits: rounded_tail(square, 1, self.dof, bits, self._bits)
+        )
 
     def intervals(self, level: Any = 0.95) -> tuple[tuple[Entry, Entry], ...]:
         """Each coefficient's lower and upper confidence limit. A float level means its decimals."""
@@ -148,12 +143,8 @@ class Inference:
     def _f(self, bits: Bits) -> Interval:
         estimator, classical = self._estimator, self._anova.f_interval(bits)
         if isinstance(estimator, Classical):
-            return (
-                classical
-                * self._solution.rss(bits)
-                / estimator.residual_dof
-                / estimator.noise(bits, self.correction)
-            )
+            usual_noise = self._solution.rss(bits) / estimator.residual_dof
+            return classical * usual_noise / estimator.noise(bits, self.correction)
         assert isinstance(estimator, Robust)
         tested = np.setdiff1d(estimator.columns, constant_columns(self.problem))
         if self._solution.rank < self.problem.columns:
@@ -172,9 +163,7 @@ class Inference:
     def f_p_value(self) -> Certified:
         if self.f_statistic.mantissa < 0:
             raise UndefinedError(f"The joint test is undefined: {_NEGATIVE.reason}.")
-        return settle(
-            lambda bits: self._tail(self._f(bits), self._anova.model_dof, bits), self._bits
-        )
+        return certified_tail(self._f, self._anova.model_dof, self.dof, self._bits)
 
     def describe(self) -> str:
         """The convention in words."""

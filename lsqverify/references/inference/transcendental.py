@@ -11,7 +11,7 @@ from typing import Any
 
 from flint import arb, ctx, fmpq
 
-from lsqverify.exact.enclosures import GUARD_BITS, Interval, Undecided, settle
+from lsqverify.exact.enclosures import GUARD_BITS, Bits, Interval, Undecided, settle
 from lsqverify.exact.numbers import Rational, power_of_two, to_float
 from lsqverify.exact.rounding import Certified, round_certified
 
@@ -40,7 +40,7 @@ def working_precision(bits: int) -> Iterator[None]:
             ctx.prec = before
 
 
-def precision_for(effort: int | None, bits: int) -> int:
+def precision_for(effort: Bits, bits: int) -> int:
     """There is no exact value to fall back on, so the last effort is a long one."""
     return effort or bits + 2 * GUARD_BITS[-1]
 
@@ -83,24 +83,25 @@ def f_tail(statistic: Ball, model_dof: int, residual_dof: float) -> Ball:
     return (residual_dof / total).beta_lower(other, half, regularized=True)
 
 
-def f_tail_over(statistic: Interval, model_dof: int, residual_dof: float, bits: int) -> Ball:
+def rounded_tail(
+    statistic: Interval, model_dof: int, residual_dof: float, effort: Bits, bits: int
+) -> Certified:
     """The tail is monotone, so those at the two ends enclose it.
 
     Arb's series cancels about 0.7·t² bits. It would widen a ball by as much, where an exact end
     needs only that many more bits.
     """
     cancelled = int(min(statistic.high * model_dof, fmpq(_MOST_CANCELLED)).floor())
-    with working_precision(bits + max(cancelled, 0)):
-        low, high = (arb(end) for end in (statistic.low, statistic.high))
-        return f_tail(low, model_dof, residual_dof).union(f_tail(high, model_dof, residual_dof))
+    with working_precision(precision_for(effort, bits) + max(cancelled, 0)):
+        ends = (statistic.low, statistic.high)
+        low, high = (f_tail(arb(end), model_dof, residual_dof) for end in ends)
+        return rounded(low.union(high), bits)
 
 
-def f_tail_of(statistic: Rational, model_dof: int, residual_dof: float, bits: int) -> Certified:
-    def attempt(effort: int | None) -> Certified:
-        with working_precision(precision_for(effort, bits)):
-            return rounded(f_tail(arb(statistic), model_dof, residual_dof), bits)
-
-    return settle(attempt, bits)
+def certified_tail(
+    statistic: Callable[[Bits], Interval], model_dof: int, residual_dof: float, bits: int
+) -> Certified:
+    return settle(lambda at: rounded_tail(statistic(at), model_dof, residual_dof, at, bits), bits)
 
 
 def critical_value(level: Rational, dof: float, bits: int) -> Interval:
