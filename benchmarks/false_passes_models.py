@@ -191,6 +191,12 @@ MODELS = {
         draw.problem().replace(standardize=True), draw.rng.choice(["ridge", "lasso"])
     ),
     "gls": generalised,
+    "gls-ridge": lambda draw: generalised(draw).replace(ridge=draw.decades(-3, 3)),
+    "gls-bounded": lambda draw: bounded(draw, generalised(draw)),
+    "gls-prior": lambda draw: with_prior(draw, generalised(draw)),
+    "weights-bounded": lambda draw: bounded(draw, draw.problem(weighted=True)),
+    "bounded-lasso": lambda draw: bounded(draw, draw.penalised(draw.problem(), "lasso")),
+    "prior-equality": lambda draw: constrained(draw, with_prior(draw, four_columns(draw))),
     "sparse": lambda draw: kept_sparse(draw.problem()),
     "sparse-dependent": lambda draw: kept_sparse(dependent(draw)),
     "sparse-ridge": lambda draw: kept_sparse(draw.penalised(draw.problem(), "ridge")),

@@ -111,6 +111,6 @@ def require_memory(needed: int, what: str) -> None:
         free = min(free, cap - process.memory_info().vms)
     if needed > free:
         raise LimitError(
-            f"{what} needs about {needed / 1e9:.1f} GB of memory, and {free / 1e9:.1f} GB are "
+            f"{what} may need {needed / 1e9:.1f} GB of memory, and {free / 1e9:.1f} GB are "
             "free. Use a smaller problem, or a larger machine."
         )

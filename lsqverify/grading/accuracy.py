@@ -1,6 +1,6 @@
 """An answer's errors, from exact residuals.
 
-All is in scaled terms: columns and y of unit norm. See docs/verdicts.md for the formulas.
+All is in scaled terms: columns and y of unit norm. See docs/rule.md for the formulas.
 """
 
 import math

@@ -1,4 +1,4 @@
-"""The rule of docs/verdicts.md: which errors matter, which rounding excuses, and the grade."""
+"""The rule of docs/rule.md: which errors matter, which rounding excuses, and the grade."""
 
 import math
 

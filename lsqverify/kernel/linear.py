@@ -13,6 +13,7 @@ from lsqverify.exact.numbers import (
     ONE,
     Integers,
     Rationals,
+    bit_lengths,
     over_common_denominator,
 )
 from lsqverify.exact.products import matmul, product
@@ -29,6 +30,8 @@ EXACT_ORDER = 12
 _PRECONDITIONING_ROUNDS = 200
 _PRECONDITIONING_BYTES = 600
 """For each entry of the matrix."""
+_SOLUTION_BYTES = 1700
+"""For each entry of a solution, at the peak of using it. Each bit adds a byte more."""
 _DIAGONAL_SPREAD = 100
 """In bits: columns that differ more in size would need too many digits."""
 
@@ -69,7 +72,14 @@ class LinearSystem:
             contraction = Contraction(matrix, self._definite)
         return factors, contraction
 
+    def _require_room(self, entries: int, bits: Bits) -> None:
+        """An exact solution is about as long as the product of the diagonal."""
+        length = bits or int(bit_lengths(self.matrix.stored.diagonal()).sum())
+        what = f"A system of order {self.order:,}, solved to {length:,} bits,"
+        limits.require_memory(entries * (_SOLUTION_BYTES + length), what)
+
     def _enclose(self, rhs: Integers, bits: Bits) -> Balls:
+        self._require_room(rhs.size, bits)
         if bits is None or not self._preconditioned[1].is_proved:
             return solve_exactly(self.matrix.integers, rhs)
         factors, contraction = self._preconditioned

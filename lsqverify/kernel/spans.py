@@ -9,6 +9,7 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
+from lsqverify import limits
 from lsqverify.caching import cached_property
 from lsqverify.exact.enclosures import Balls
 from lsqverify.exact.matrix import ExactMatrix
@@ -28,6 +29,9 @@ from lsqverify.kernel.linear import Enclosure
 from lsqverify.kernel.quadratic import NormalEquations
 from lsqverify.problem.data import Data, RowData
 from lsqverify.problem.model import Model
+
+_KERNEL_BYTES = 900
+"""For each entry of XXᵀ, at the peak of a solve."""
 
 
 class Subspace(ABC):
@@ -71,6 +75,8 @@ class RowSpace(Subspace):
     """For a design whose intercept, if it has one, is a first column of ones."""
 
     def __init__(self, data: RowData, model: Model) -> None:
+        rows = data.design.rows
+        limits.require_memory(_KERNEL_BYTES * rows**2, f"A wide problem with {rows:,} rows")
         self._data, self._leading = data, int(np.count_nonzero(~model.is_slope))
         self._features = ExactMatrix(data.design.blocks[self._leading :])
         self._ridge = model.ridge[model.is_slope]

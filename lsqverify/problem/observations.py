@@ -36,7 +36,7 @@ from lsqverify.problem.terms import Schema
 
 _BORROW_ENTRIES = 1 << 22
 """From this size a tall array is summed at once instead of being copied."""
-_MOMENT_BYTES = 350
+_MOMENT_BYTES = 420
 """For each entry of the moments, at the peak of a solve that needs them as Python integers."""
 _WIDE_COLUMNS = 24
 """Up to here the moments are the quickest way, whatever the number of rows."""

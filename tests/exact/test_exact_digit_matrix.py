@@ -84,5 +84,5 @@ def test_long_columns_of_integers_are_read_without_a_copy(monkeypatch, form, bor
 
 
 def test_work_that_would_not_fit_in_memory_is_refused():
-    with pytest.raises(lv.LimitError, match=r"This needs about 1000000\.0 GB"):
+    with pytest.raises(lv.LimitError, match=r"This may need 1000000\.0 GB"):
         limits.require_memory(10**15, "This")

@@ -1,6 +1,7 @@
 """Every statistic against its definition in Fractions."""
 
 from fractions import Fraction
+from types import SimpleNamespace
 
 import hostile
 import numpy as np
@@ -140,6 +141,23 @@ def test_a_hat_matrix_at_the_limit_is_solved_a_row_at_a_time():
     small = lv.reference(lv.Problem([1, 2], [0, 1]))
     assert small.hat_matrix.to_numpy().tolist() == [[0.2, 0.4], [0.4, 0.8]]
     assert small.pseudoinverse.to_numpy().tolist() == [[0.2, 0.4]]
+
+
+def test_work_that_would_not_fit_in_memory_is_refused(monkeypatch):
+    X, y = hostile.gaussian(np.random.default_rng(0), 40, 30)
+    ref = lv.reference(lv.Problem(X, y))
+    hat = ref.hat_matrix
+    monkeypatch.setattr(limits, "_ALWAYS_AFFORDABLE", 0)
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=200_000))
+    for work in (
+        lambda: lv.reference(lv.Problem(X, y)),
+        lambda: lv.reference(lv.Problem(X.T, y[:30])),
+        lambda: ref.leverages,
+        lambda: np.array(hat),
+    ):
+        with pytest.raises(lv.LimitError, match="GB of memory"):
+            work()
+    assert hat.to_numpy().shape == (40, 40)
 
 
 def test_an_aliased_entry_is_no_number():
