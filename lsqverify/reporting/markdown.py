@@ -24,49 +24,45 @@ from lsqverify.reporting.model import (
 )
 
 # Inline markup, what starts a list or a rule, and the marks by which GitHub finds links.
-_SPECIAL = re.compile(
-    r"[\\`*_<>\[\]|$&~#@]|^[-+=](?!\d)|(?<=\d)[.)](?= |$)|:(?=//|\w+:)|(?<=www)\."
-)
+_SPECIAL = re.compile(r"[\\`*_<>\[\]|$&~#@]|^[-+=](?!\d)|:(?=//|\w+:)|(?<=www)\.")
 
 
-def _text(words: str, inside: bool = False) -> str:
-    """`inside` a table or a heading, where a number and a stop cannot start a list."""
-
-    def escaped(match: re.Match[str]) -> str:
-        numbered = match[0] in ".)" and not words[: match.start()].endswith("www")
-        harmless = numbered and (inside or not words[: match.start()].isdigit())
-        return match[0] if harmless else "\\" + match[0]
-
-    words = re.sub(r"\s+", lambda gap: gap[0] if gap[0] == "\u00a0" else " ", printable(words))
-    return _SPECIAL.sub(escaped, words)
+def _text(words: str) -> str:
+    words = re.sub(r"[^\S\u00a0]+", " ", printable(words))  # A space that does not break stays.
+    return _SPECIAL.sub(r"\\\g<0>", words)
 
 
-def _inline(part: Inline, inside: bool) -> str:
+def _paragraph(line: Line) -> str:
+    """A number and a stop at its start would make it a list."""
+    return re.sub(r"^(\d+)([.)])(?= |$)", r"\1\\\2", _line(line))
+
+
+def _inline(part: Inline) -> str:
     if isinstance(part, str):
-        return _text(part, inside)
+        return _text(part)
     if isinstance(part, Math):
         return f"$`{part.formula.latex}`$"
     frame = {"strong": "**{}**", "wrong": "<ins>{}</ins>"}.get(part.style, "{}")
-    return frame.format(_text(part.text, inside))
+    return frame.format(_text(part.text))
 
 
-def _line(line: Line, inside: bool = False) -> str:
-    return "".join(_inline(part, inside) for part in line).strip()
+def _line(line: Line) -> str:
+    return "".join(_inline(part) for part in line).strip()
 
 
 def _table(table: Table) -> str:
     rule = ["---" if k < table.left else "--:" for k in range(len(table.header))]
-    rows = [[_text(name, True) for name in table.header], rule]
-    rows += [[_line(cell, True) for cell in row] for row in table.rows]
+    rows = [[_text(name) for name in table.header], rule]
+    rows += [[_line(cell) for cell in row] for row in table.rows]
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
 def _block(block: Block) -> str:
     match block:
         case Subheading():
-            return f"### {_text(block.text, True)}"
+            return f"### {_text(block.text)}"
         case Paragraph():
-            return _line(block.line)
+            return _paragraph(block.line)
         case Items():
             return "\n".join(f"- {_line(line)}" for line in block.lines)
         case Display():
@@ -75,7 +71,7 @@ def _block(block: Block) -> str:
             fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", block.text))])
             return f"{fence}{block.language}\n{printable(block.text)}\n{fence}"
         case Facts():
-            return "\n".join(f"- **{_text(k)}:** {_line([value], True)}" for k, value in block.rows)
+            return "\n".join(f"- **{_text(k)}:** {_line([value])}" for k, value in block.rows)
         case Table():
             return _table(block)
         case Figure():
@@ -92,9 +88,9 @@ def blocks(parts: Iterable[Block]) -> str:
 
 
 def render(report: Report) -> str:
-    parts = [f"# {_text(report.title, True)}"]
+    parts = [f"# {_text(report.title)}"]
     badge, conclusion = report.opening
-    parts.append(f"> **{badge.text}**\n>\n> {_line([conclusion])}")
+    parts.append(f"> **{badge.text}**\n>\n> {_paragraph([conclusion])}")
     for section in report.sections():
         parts += [f"## {_text(section.title)}", blocks(section.blocks)]
     return "\n\n".join(parts) + "\n"

@@ -1,31 +1,23 @@
 """The report of a fit: the command line's Fit, a Verdict or a Reference."""
 
-from collections.abc import Iterator, Sequence
-from decimal import Decimal
+from collections.abc import Iterator
 from itertools import zip_longest
 from math import ceil, floor
 
 import numpy as np
 from mpmath import mp
 
-from lsqverify import limits
-from lsqverify.exact.numbers import decimal_string, rational
 from lsqverify.files.source import Source
-from lsqverify.fits.fit import STATISTICS, Fit
+from lsqverify.fits.fit import Fit
 from lsqverify.problem.problem import Problem
 from lsqverify.references.certified import Reference
 from lsqverify.references.conditioning import conditioning_of
-from lsqverify.references.inference.entries import Entry, Undefined
 from lsqverify.references.path import LassoPath
 from lsqverify.reporting import terminal
 from lsqverify.reporting.coefficients import (
-    LISTED,
     SHOWN,
-    Row,
-    abridged,
     answer_blocks,
     digits_figure,
-    lazy_rows,
 )
 from lsqverify.reporting.model import (
     Axis,
@@ -33,7 +25,6 @@ from lsqverify.reporting.model import (
     Facts,
     Figure,
     Fold,
-    Inline,
     Paragraph,
     Plot,
     Report,
@@ -43,11 +34,10 @@ from lsqverify.reporting.model import (
     Table,
 )
 from lsqverify.reporting.provenance import Provenance, call, digest
+from lsqverify.reporting.solution import solution_sections, solution_text
 from lsqverify.verdicts.explanation import advice, evidence_rows, is_printed
 from lsqverify.verdicts.verdict import Verdict
 
-_DIGITS = 17
-_WITH_ERRORS = ("Coefficient", "Value", "Standard error", "t", "p")
 _NOT_UNIQUE = (
     "These data have many minimisers, so no step that proves a minimiser unique applies to them."
 )
@@ -81,7 +71,7 @@ def build(
         elif ref is not None:
             solved = fit or Fit(Source((), "", "arrays", problem.rows), ref, None, "")
             for output, part in solved.parts.items():
-                yield from _solution(part, "" if output is None else f" for {output}")
+                yield from solution_sections(part, "" if output is None else f" for {output}")
         solved_by = result.reference if isinstance(result, Fit) else result
         yield Section("Model and data", [_model(problem, solved_by.reported_rank, fit)])
         spectrum = [] if printed else _spectrum(problem)
@@ -127,24 +117,12 @@ def _hashed(problem: Problem) -> tuple[str, str]:
 
 def fit_text(fit: Fit, digits: int) -> str:
     """For the terminal, with this many digits of each coefficient and statistic."""
-    ref = fit.reference
-    shown = f" {digits} digits are shown." if digits < ref.digits else ""
     groups: list[list[Block]] = []
     for output, part in fit.parts.items():
         heading = [] if output is None else [Paragraph([f"Target {output!r}"])]
-        rows = _rows_with_errors(part, digits)
-        table: list[Block] = [Table.of(_WITH_ERRORS, rows[:LISTED], left=3)]
-        if len(rows) > LISTED:
-            table = [*abridged(_WITH_ERRORS, rows, range(SHOWN), "first")]
-        summary = Paragraph([part.reference.summary() + shown])
-        groups += [
-            [*heading, *table, *_undefined_errors(part), summary],
-            _statistics(part, digits),
-        ]
-    groups += [
-        [*_condition_notes(fit.problem)],
-        [] if fit.path is None else [_path(fit.path)],
-    ]
+        coefficients, statistics = solution_text(part, digits)
+        groups += [[*heading, *coefficients], statistics]
+    groups += [[*_condition_notes(fit.problem)], [] if fit.path is None else [_path(fit.path)]]
     return f"{model_text(fit)}\n\n{terminal.render(*groups)}"
 
 
@@ -172,71 +150,6 @@ def _call(verdict: Verdict | None, ref: Reference | None) -> str:
         return call("lv.reference", "problem", digits=ref.digits, method=ref.method)
     keywords = {key: getattr(verdict, key) for key in ("precision", "expect", "promised_digits")}
     return call("lv.check", "problem", "coef", **keywords)
-
-
-def _short(entry: Entry | str, digits: int) -> str:
-    if isinstance(entry, Undefined):
-        return "-"
-    value = Decimal(str(entry))
-    if value.adjusted() < -limits.DECIMAL_EXPONENT:  # a p-value, whose zeros would take seconds
-        return f"{value:.{digits - 1}e}"
-    return decimal_string(rational(value), digits, trimmed=True)
-
-
-def _solution(fit: Fit, subject: str) -> Iterator[Section]:
-    ref, header = fit.reference, _WITH_ERRORS[:2]
-    digits, order = min(_DIGITS, ref.digits), range(len(ref.names))
-    values = ref.decimals()
-    rows = lazy_rows(len(values), lambda j: [ref.names[j], Span(values[j], "code")])
-
-    def with_errors() -> list[Block]:
-        table = abridged(_WITH_ERRORS, _rows_with_errors(fit, digits), order, "first")
-        return [*table, *_undefined_errors(fit)]
-
-    if len(rows) > SHOWN:
-        # Many standard errors take seconds, and a notebook shows the first section at every turn.
-        yield Section(f"Coefficients{subject}", list(abridged(header, rows, order, "first")))
-        yield Section(f"Statistics{subject}", [*_statistics(fit, digits), *with_errors()])
-    else:
-        whole = Fold(f"All {ref.digits} digits", [Table.of(header, rows, left=2, stacks=True)])
-        yield Section(
-            f"Coefficients{subject}", with_errors() + ([whole] if ref.digits > digits else [])
-        )
-        yield Section(f"Statistics{subject}", _statistics(fit, digits))
-
-
-def _rows_with_errors(fit: Fit, digits: int) -> Sequence[Row]:
-    names, values = fit.reference.names, fit.reference.decimals()
-
-    def row(j: int) -> Row:
-        numbers = (Span(_short(v, digits), "code") for v in (values[j], fit.std_errors[j]))
-        tests = (_short(each[j], min(5, digits)) for each in (fit.t_statistics, fit.p_values))
-        return [names[j], *numbers, *tests]
-
-    return lazy_rows(len(names), row)
-
-
-def _undefined_errors(fit: Fit) -> Iterator[Block]:
-    if not isinstance(fit.inference, Undefined) and fit.inference.errors != "classical":
-        yield Paragraph([f"With {fit.inference.describe()}."], note=True)
-    for reason in dict.fromkeys(e.reason for e in fit.std_errors if isinstance(e, Undefined)):
-        yield Paragraph([f"-: {reason}"], note=True)
-
-
-def _statistics(fit: Fit, digits: int) -> list[Block]:
-    """Those that are undefined come last, with each reason given once."""
-    about = "centred" if fit.reference.centred else "uncentred"
-    rows: list[tuple[str, Inline]] = []
-    undefined: dict[str, list[str]] = {}
-    for key, entry in fit.statistics.items():
-        if isinstance(entry, Undefined):
-            undefined.setdefault(entry.reason, []).append(STATISTICS[key].format(about))
-        else:
-            rows.append((STATISTICS[key].format(about), Span(_short(entry, digits), "code")))
-    if fit.lambda_max is not None:
-        rows.append(("Lambda max", decimal_string(rational(fit.lambda_max), digits, trimmed=True)))
-    notes = (f"{'; '.join(labels)}: {reason}" for reason, labels in undefined.items())
-    return [Facts(rows), *(Paragraph([note], note=True) for note in notes)]
 
 
 def _condition_notes(problem: Problem) -> Iterator[Block]:
@@ -280,19 +193,14 @@ def _spectrum(problem: Problem) -> Iterator[Block]:
 
 def _path(path: LassoPath) -> Table:
     rows = [
-        [
-            ", ".join(point["entering"]),
-            ", ".join(point["leaving"]),
-            point["lasso"],
-            point["l1_norm"],
-        ]
-        for point in path.to_dict(10)["breakpoints"]
+        [", ".join(at["entering"]), ", ".join(at["leaving"]), at["lasso"], at["l1_norm"]]
+        for at in path.to_dict(10)["breakpoints"]
     ]
     return Table.of(("Enters", "Leaves", "Penalty", "L1 norm"), rows, left=2)
 
 
 def _derivation(problem: Problem, unique: bool) -> Section:
-    from lsqverify.reporting.of_derivation import results, steps  # SymPy loads slowly.
+    from lsqverify.reporting.of_derivation import results, steps  # Slow to load, and not for text.
     from lsqverify.symbolic import derive
 
     derivation = derive(problem)

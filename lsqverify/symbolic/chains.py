@@ -23,7 +23,7 @@ from lsqverify.symbolic.proof import Proof
 from lsqverify.symbolic.proving.axioms import axioms_for
 from lsqverify.symbolic.proving.derived import MINUS
 from lsqverify.symbolic.proving.rewriting import Completion, Lemma, Move
-from lsqverify.symbolic.proving.search import Certificate
+from lsqverify.symbolic.proving.search import multiplied
 
 _LONGEST, _LINKS = 10, 12
 """Terms in a line, and lines for one side, beyond which a chain is no help to a reader."""
@@ -203,12 +203,6 @@ def _covariance_rule(term: Expr) -> Expr:
     return factors[0] * covariance(z) * flipped
 
 
-def _multiplied(term: Expr, found: Certificate) -> Expr:
-    for factor, on_left in found.factors:
-        term = factor * term if on_left else term * factor
-    return term
-
-
 def without_moments(proof: Proof, term: Expr) -> Fact:
     """term = its value once the means and covariances are worked out, with the steps for that."""
     chain = _Chain(proof, term)
@@ -231,10 +225,10 @@ def prove_equation(proof: Proof, claim: Statement, opening: str) -> Fact | None:
         return None
     uses = [Use(left.fact), Use(right.fact, MINUS), Use(found.fact)]
     fact, reason = rules.algebra(claim, uses), "The two sides have come to the same thing."
-    if found.factors:
-        opening = "Multiply the left side by an invertible factor."
-        left = _Chain(proof, _multiplied(left.end, found), opening)
-        right = _Chain(proof, _multiplied(right.end, found), "Do the same to the right side.")
+    if found.regular:
+        first, second = (multiplied(c.end, found.regular, found.on_left) for c in (left, right))
+        left = _Chain(proof, first, "Multiply the left side by an invertible factor.")
+        right = _Chain(proof, second, "Do the same to the right side.")
         reason = "The two products are equal, and the factor is invertible, so it cancels."
     routes = _until_they_meet(found.completion, normal(left.end), normal(right.end))
     if routes is None:
@@ -243,7 +237,7 @@ def prove_equation(proof: Proof, claim: Statement, opening: str) -> Fact | None:
         lemmas = {rule: _lemma(proof, rule) for route in routes for rule, _, _ in route}
         left.follow(routes[0], lemmas)
         right.follow(routes[1], lemmas)
-        if not found.factors and same(left.end, claim.right):
+        if not found.regular and same(left.end, claim.right):
             left.finish(claim.right)
     if formula(claim) not in (formula(entry.fact.statement) for entry in proof.entries):
         proof.step(fact, reason)

@@ -11,8 +11,8 @@ _INTRODUCTION = """\
 # Checked derivations
 
 These pages derive the standard results of least squares for any number of rows and columns.
-A program checked every numbered formula; [the manual](../docs/derive.md) lists the rules that it
-trusts. The sentences between the formulas are explanation, and are not checked.
+A program checked every numbered formula; [the manual](../docs/proof-rules.md) lists the rules that
+it trusts. The sentences between the formulas are explanation, and are not checked.
 
 ## How to read a page
 

@@ -203,6 +203,6 @@ def test_the_kernel_stands_alone_and_its_rules_are_all_documented():
             assert not re.search(r"lsqverify\.symbolic(?!\.kernel)|sympy", source), path
         else:
             assert not re.search(r"_SEAL|_issue|\bFact\(", source), path
-    manual = (PACKAGE.parents[1] / "docs" / "derive.md").read_text(encoding="utf-8")
-    table = manual.split("### Rules")[1].split("\n#")[0]
+    manual = (PACKAGE.parents[1] / "docs" / "proof-rules.md").read_text(encoding="utf-8")
+    table = manual.split("## Rules")[1].split("\n#")[0]
     assert set(re.findall(r"^\| `(\w+)` \|", table, re.MULTILINE)) == set(RULES)

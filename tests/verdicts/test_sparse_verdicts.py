@@ -66,7 +66,7 @@ def test_iterations_pass_when_they_converge_or_keep_their_promise(grid, solver):
 
 def test_reports_stay_short(grid, tmp_path, monkeypatch):
     problem = grid[2]
-    for module in ("coefficients", "of_fit"):
+    for module in ("coefficients", "solution"):
         monkeypatch.setattr(f"lsqverify.reporting.{module}.LISTED", 100)
     verdict = lv.check(problem, np.zeros(problem.columns))
     assert not verdict and not verdict.diagnosis and len(str(verdict).splitlines()) < 60

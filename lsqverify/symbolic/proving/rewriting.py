@@ -1,4 +1,9 @@
-"""Equations as rewriting rules. A bounded Buchberger completion adds the rules that they imply."""
+"""Equations as rewriting rules. A bounded Buchberger completion adds the rules that they imply.
+
+A rule replaces its heaviest monomial, its head, by the rest. Where two heads overlap, the two ways
+of rewriting the overlap give a new equation. Each use of a rule is kept as a `Move`, so that the
+kernel can check the whole computation afterwards.
+"""
 
 import heapq
 from collections import Counter

@@ -3,7 +3,7 @@
 The goal is rewritten as it is, and multiplied by what is known to be invertible.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import count
@@ -17,8 +17,8 @@ from lsqverify.symbolic.kernel.terms import Expr, that
 from lsqverify.symbolic.proving.derived import cancel
 from lsqverify.symbolic.proving.rewriting import Completion, Move
 
-_RULES_A_STAGE, _TWO_FACTORS_FROM, _PAIRS = 8, 6, 24
-"""The goals are tried again after so many new rules; late on, some with two factors join them."""
+_RULES_A_STAGE = 8
+"""The goals are tried again after at most so many new rules."""
 
 
 class Certificate(NamedTuple):
@@ -26,39 +26,41 @@ class Certificate(NamedTuple):
 
     fact: Fact
     completion: Completion
-    factors: list[tuple[Expr, bool]]
-    """What the term was multiplied by, in order, and whether on the left."""
+    regular: Fact | None
+    """That the factor by which the term was multiplied is invertible, if there was one."""
+    on_left: bool
 
 
 @dataclass
 class _Goal:
-    """The goal times invertible factors, part-way through its reduction."""
+    """The term, perhaps times an invertible factor, part-way through its reduction."""
 
     term: Expr
-    parent: "tuple[_Goal, Fact, bool] | None" = None
+    regular: Fact | None = None
+    on_left: bool = True
     moves: list[Move] = field(default_factory=list)
     rest: Polynomial | None = None
 
-    def multiples(self, regular: Sequence[Fact]) -> Iterator["_Goal"]:
-        for fact in regular:
-            if fact.gap.scalar or fact.gap.cols == self.term.rows:
-                yield _Goal(fact.gap * self.term, (self, fact, True))
-            if not fact.gap.scalar and fact.gap.rows == self.term.cols:
-                yield _Goal(self.term * fact.gap, (self, fact, False))
-
     def reached(self, completion: Completion) -> bool:
-        self.rest, moves = completion.reduce(normal(self.term) if self.rest is None else self.rest)
+        if self.rest is None:
+            self.rest = normal(multiplied(self.term, self.regular, self.on_left))
+        self.rest, moves = completion.reduce(self.rest)
         self.moves += moves
         return not self.rest
 
     def replay(self, completion: Completion) -> Certificate:
-        uses = [move.scaled(Fraction(-1)).use(self.term.shape) for move in self.moves]
-        fact, goal, factors = rules.algebra(that(self.term, "="), uses), self, []
-        while goal.parent:
-            goal, regular, on_left = goal.parent
-            fact = cancel(regular, fact, goal.term, on_left)
-            factors.append((regular.gap, on_left))
-        return Certificate(fact, completion, factors[::-1])
+        whole = multiplied(self.term, self.regular, self.on_left)
+        uses = [move.scaled(Fraction(-1)).use(whole.shape) for move in self.moves]
+        fact = rules.algebra(that(whole, "="), uses)
+        if self.regular:
+            fact = cancel(self.regular, fact, self.term, self.on_left)
+        return Certificate(fact, completion, self.regular, self.on_left)
+
+
+def multiplied(term: Expr, regular: Fact | None, on_left: bool) -> Expr:
+    if not regular:
+        return term
+    return regular.gap * term if on_left else term * regular.gap
 
 
 def prove_zero(
@@ -68,19 +70,17 @@ def prove_zero(
 
     The budget counts monomials handled, not time, so that the outcome is repeatable.
     """
-    completion = Completion(
-        [*equations, *(law for f in regular for law in rules.inverse(f))], budget
-    )
-    plain = _Goal(term)
-    once = list(plain.multiples(regular))
-    twice = [goal for first in once for goal in first.multiples(regular)]
+    laws = [law for fact in regular for law in rules.inverse(fact)]
+    completion, goals = Completion([*equations, *laws], budget), [_Goal(term)]
+    for fact in regular:
+        if fact.gap.scalar or fact.gap.cols == term.rows:
+            goals.append(_Goal(term, fact))
+        if not fact.gap.scalar and fact.gap.rows == term.cols:
+            goals.append(_Goal(term, fact, on_left=False))
     try:
         for stage in count():
-            goals = [plain, *once] if stage else [plain]
             advanced = all(completion.advance() for _ in range(min(stage, _RULES_A_STAGE)))
-            if stage == _TWO_FACTORS_FROM or (stage and not advanced):
-                goals += twice[:_PAIRS]
-            for goal in goals:
+            for goal in goals if stage else goals[:1]:
                 if goal.reached(completion):
                     return goal.replay(completion)
             if not advanced:
