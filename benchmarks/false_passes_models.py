@@ -106,7 +106,8 @@ def free_slopes(problem):
 def bounded(draw, problem):
     """Bounds that bind, that nearly bind, that are degenerate, or that are far off."""
     slopes = free_slopes(problem)
-    gaps = draw.rng.choice([-0.5, -1e-3, 0, 1e-3, 1, np.inf], (2, len(slopes))) * abs(slopes)
+    gaps = draw.rng.choice([-0.5, -1e-3, 0, 1e-3, 1, np.inf], (2, len(slopes)))
+    gaps *= np.where(slopes, abs(slopes), 1)
     lower, upper = np.sort(draw.format.round(slopes + gaps * [[-1], [1]]).astype(float), axis=0)
     return problem.replace(bounds=(lower, upper))
 

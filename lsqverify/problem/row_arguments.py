@@ -1,6 +1,6 @@
 """The arguments that go with the rows of X: y, the weights and the names."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from typing import Any
 
 import numpy as np
@@ -70,7 +70,7 @@ def column_names(names: Sequence[str] | None, width: int, degree: int | None) ->
     if names is None:
         single = width == 1 and degree is not None
         return ("x",) if single else tuple(f"x{j + 1}" for j in range(width))
-    if isinstance(names, str) or len(names) != width:
+    if isinstance(names, str) or not isinstance(names, Sized) or len(names) != width:
         raise InputError(f"names must list one name for each of the {width} columns: {names!r:.80}")
     return tuple(map(str, names))
 

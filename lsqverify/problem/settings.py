@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from itertools import chain
 from typing import Any, TypedDict
 
 import numpy as np
@@ -23,9 +24,10 @@ from lsqverify.exact.numbers import (
     objects,
     rational,
 )
+from lsqverify.names import listed
 from lsqverify.problem.complex import embedded_matrix, embedded_vector, read_real_or_complex
 from lsqverify.problem.data import RowData
-from lsqverify.problem.inputs import Argument, as_array
+from lsqverify.problem.inputs import Argument, as_array, is_frame
 from lsqverify.problem.model import Box, Model
 from lsqverify.problem.terms import Schema
 from lsqverify.problem.values import exact_value
@@ -86,6 +88,9 @@ class Settings:
     ) -> "Settings":
         if unknown:
             raise InputError(f"A Problem has no argument {min(unknown)!r}.")
+        pairs = (pair for pair in (bounds, equalities) if isinstance(pair, tuple | list))
+        for given in (ridge, lasso, tikhonov, prior, *chain.from_iterable(pairs)):
+            _require_model_order(given, schema.features)
         count = len(schema.features)
         settings = cls(
             _read_penalty(ridge, "ridge", count),
@@ -176,6 +181,18 @@ class Settings:
         return Box(ends[0], ends[1], present[0], present[1])
 
 
+def _require_model_order(given: Any, slopes: Sequence[str]) -> None:
+    """Slopes are matched by position, which is a silent mistake if their labels say otherwise."""
+    if not (is_frame(given) or hasattr(given, "iloc")):
+        return
+    labels = list(map(str, given.columns if is_frame(given) else given.index))
+    if labels != list(slopes) and sorted(labels) == sorted(slopes):
+        raise InputError(
+            f"A penalty or a constraint is labelled {listed(labels)}, and the slopes are in the "
+            f"order {listed(slopes)}. Put it in their order."
+        )
+
+
 def _spread(penalty: Penalty, is_slope: Mask) -> Rationals:
     values = filled(len(is_slope))
     values[is_slope] = (
@@ -256,7 +273,7 @@ def _read_rows(given: Any, name: str, count: int) -> Argument:
 
 
 def _read_vector(given: Any, name: str, count: int, what: str) -> Argument:
-    is_number = not isinstance(given, Argument | ExactMatrix) and not np.ndim(given)
+    is_number = not isinstance(given, Argument | ExactMatrix) and not as_array(given, name).ndim
     argument = read_real_or_complex([given] * count if is_number else given, name)
     if argument.matrix.shape != (count, 1):
         shape = argument.matrix.shape

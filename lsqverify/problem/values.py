@@ -52,7 +52,7 @@ def typed_decimal(value: str | Decimal, place: str) -> Decimal:
         decimal = Decimal(value)
     except InvalidOperation:
         raise InputError(
-            f"{place} is the text {value!r:.60}, which is not a decimal number. Write numbers "
+            f"{place} is the text {str(value)!r:.60}, which is not a decimal number. Write numbers "
             "like -1.5e3, and turn categories into indicator columns."
         ) from None
     if not decimal.is_finite():

@@ -3,9 +3,8 @@
 from mpmath import mp
 
 from lsqverify import limits
-from lsqverify.arguments import whole_number
+from lsqverify.arguments import choice, whole_number
 from lsqverify.caching import cached_property
-from lsqverify.errors import InputError
 from lsqverify.exact.rounding import Mpf
 from lsqverify.problem.moments import Moments
 from lsqverify.problem.problem import Problem, as_problem
@@ -58,9 +57,8 @@ class SecondOpinion(Reference):
 def reference(problem: Problem | Moments, digits: int = 50, method: str = "exact") -> Reference:
     """The minimiser to this many digits in every coefficient, however small; zeros are exact."""
     kinds = {kind.method: kind for kind in (Reference, SecondOpinion)}
-    if method not in kinds:
-        raise InputError(f'method must be "exact" or "mpmath", not {method!r}.')
+    kind = kinds[choice(method, "method", kinds)]
     problem, digits = as_problem(problem), whole_number(digits, "digits", 1, limits.DIGITS)
     if problem.is_simple:
-        return kinds[method](problem, digits)
-    return JointReference(problem, digits, kinds[method])
+        return kind(problem, digits)
+    return JointReference(problem, digits, kind)

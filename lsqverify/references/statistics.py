@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from lsqverify.arguments import switch
 from lsqverify.caching import cached_property
 from lsqverify.exact.enclosures import Bits, Interval, total
 from lsqverify.exact.numbers import rational
@@ -28,7 +29,8 @@ class Statistics(RowResults):
 
     def anova(self, centred: bool | None = None) -> Anova:
         """The sums of squares, F and the likelihood. `centred` overrides the model's own choice."""
-        return Anova(self.problem, self.centred if centred is None else centred, self._bits)
+        centred = self.centred if centred is None else switch(centred, "centred")
+        return Anova(self.problem, centred, self._bits)
 
     def inference(
         self,

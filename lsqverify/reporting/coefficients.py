@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
-from math import ceil
+from math import ceil, isinf
 
 import numpy as np
 
@@ -67,7 +67,7 @@ def _numerals(part: Measurement, j: int) -> tuple[str, str]:
     """The given value and the reference, with the digits that their format needs."""
     assert part.coef is not None and part.values is not None
     value, true = part.coef[j], scaled_solution_of(part.problem).coef[j]
-    if part.format.bits > FLOAT64.bits:
+    if part.format.bits > FLOAT64.bits or isinf(value):
         digits = ceil(part.format.digits) + 1
         given, exact = (decimal_string(v, digits, trimmed=True) for v in (part.values[j], true))
         return given, exact

@@ -56,7 +56,7 @@ def conventions(statistics: Statistics, declared: Declared) -> Iterator[list[Inf
     """
     problem, failure, found = statistics.problem, None, False
     able = {"cluster": bool(declared.groups), "HAC": declared.lags is not None}
-    able["known-sigma"] = problem.weighted or len(declared.errors) == 1
+    able["known-sigma"] = bool(problem.schema.weighting) or len(declared.errors) == 1
     for errors in (kind for kind in declared.errors if able.get(kind, True)):
         try:
             inference = statistics.inference(

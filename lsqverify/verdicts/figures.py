@@ -64,7 +64,7 @@ def check_figures(
     problem, others = claims.problem, claims.others
     if not problem.is_simple:
         given = () if claims.std_errors is None else (STANDARD_ERRORS,)
-        return TableCheck(figures_of([], (*given, *others)))
+        return TableCheck(figures_of(list(map(unchecked, claims.stated)), (*given, *others)))
     stated = [*claims.stated, *_stated_errors(claims)]
     if not stated:
         return TableCheck(figures_of([], others))

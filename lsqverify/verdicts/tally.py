@@ -7,7 +7,8 @@ from lsqverify.verdicts.claims import CellCheck, Declared, FigureCheck, Stated
 from lsqverify.verdicts.kinds import OTHER_COLUMNS, STANDARD_ERRORS, TESTS_OF_TERMS, Kind
 
 _OTHER_ERRORS = (
-    " For clustered or Newey-West errors, give --cluster or --lags, or in Python groups= or lags=."
+    " If they are of another kind, such as clustered, state it with --errors, --cluster or --lags,"
+    " or in Python with errors=, groups= or lags=."
 )
 _NAMED = 40
 """Wrong numbers that the text names one by one."""

@@ -35,7 +35,10 @@ class Rounding:
         self.residual = (
             bounded(self.u * (self.bounds.data_term + self.bounds.added_data)) * self.y_norm
         )
-        self.squared_condition = self.u * self.bounds.condition * self.bounds.condition
+        condition = self.bounds.condition
+        if measurement.problem.absorbed:  # a program may work on the columns as they are given
+            condition = self.bounds.frobenius * self.bounds.inverse_norm
+        self.squared_condition = self.u * condition * condition
 
     def coefficient(self, j: int) -> Expected:
         scale = self.truth.scales[j]

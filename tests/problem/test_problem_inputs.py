@@ -254,3 +254,16 @@ def test_a_replacing_frame_brings_its_names():
     problem = lv.Problem(frame, [1, 2])
     assert lv.check(problem.replace(X=frame[["b", "a"]]), {"a": 1, "b": 2})
     assert problem.replace(X=np.eye(2)).names == ("a", "b")
+
+
+def test_penalties_and_constraints_labelled_in_another_order_are_refused():
+    frame, swapped = pd.DataFrame({"a": [1, 2, 4], "b": [1, 0, 1]}), pd.Series({"b": 1, "a": 0})
+    for model in (
+        {"ridge": swapped},
+        {"bounds": (swapped, 2)},
+        {"tikhonov": np.eye(2), "prior": swapped},
+        {"equalities": (swapped.to_frame().T, [1])},
+    ):
+        with pytest.raises(lv.InputError, match="labelled 'b', 'a'"):
+            lv.Problem(frame, [1, 2, 3], **model)
+    assert lv.Problem(frame, [1, 2, 3], ridge=swapped[["a", "b"]]).ridge == (0, 1)

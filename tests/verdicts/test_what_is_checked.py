@@ -57,6 +57,34 @@ def test_clustered_and_newey_west_errors_can_be_stated():
         lv.check(PROBLEM, FIT.params, std_errors=clustered, errors="cluster")
 
 
+def test_clustered_errors_from_indicator_columns_pass_with_the_effects_absorbed():
+    rng, rows = np.random.default_rng(0), np.arange(120)
+    frame = pd.DataFrame(rng.normal(size=(120, 3)) + np.array([0, 2020, 0]), columns=list("xzy"))
+    frame["firm"], groups = rows % 12, np.column_stack([rows % 12, rows % 8])
+    design = np.column_stack([frame.x, frame.z, np.eye(12)[frame.firm]])
+    fit = sm.OLS(frame.y.to_numpy(), design).fit(cov_type="cluster", cov_kwds={"groups": groups})
+    problem, slopes = lv.Problem.from_formula("y ~ x + z | firm", frame), fit.params[:2]
+    assert lv.check(problem, slopes, std_errors=fit.bse[:2], groups=groups).checked == BOTH
+    assert lv.check(problem, slopes, std_errors=fit.bse[:2], groups=groups)
+    assert not lv.check(problem, slopes, std_errors=fit.bse[:2] * 1.00001, groups=groups)
+
+
+def test_a_covariance_may_be_known_outright():
+    V = 0.7 ** abs(np.subtract.outer(np.arange(25), np.arange(25)))
+    fit = sm.GLS(y, MODEL.exog, V).fit(cov_type="fixed scale")
+    verdict = lv.check(PROBLEM.replace(covariance=V), fit.params, std_errors=fit.bse)
+    assert verdict and "known-sigma" in verdict.convention
+
+
+def test_a_results_figures_are_listed_where_none_can_be_checked():
+    verdict = lv.check(PROBLEM.replace(y=y + 0j), FIT)
+    assert verdict.weak and {"standard errors", "p-values", "AIC"} < set(verdict.not_checked)
+
+
+def test_an_answer_beyond_float64_is_shown():
+    assert "1e+400" in str(lv.check(PROBLEM, [10**400, 1, 1]))
+
+
 def test_moments_cannot_show_that_robust_errors_are_wrong():
     moments, robust = PROBLEM.moments, MODEL.fit(cov_type="HC1").bse
     assert lv.check(moments, FIT.params, std_errors=FIT.bse).checked == BOTH
