@@ -72,10 +72,7 @@ def run_solve(args: argparse.Namespace) -> Outcome:
     from lsqverify.reporting.of_fit import fit_text
 
     errors = _error_options(args)
-    request = replace(request_of(args), groups=errors.clusters)
-    if errors.errors not in (None, "classical", "known-sigma"):
-        request = replace(request, keep_rows=True)
-    data = _load(args, request)
+    data = _load(args, errors.needed_of(request_of(args)))
     fit = replace(_solve(args, data), errors=errors.keywords(data))
     digits = args.digits or DIGITS_SHOWN
     shown = replace(fit, error_digits=digits) if args.method == "exact" else fit

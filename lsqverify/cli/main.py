@@ -46,6 +46,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except LsqverifyError as error:
         print(f"lsqverify: {error}", file=sys.stderr)
         return BAD_INPUT
+    except MemoryError:
+        print("lsqverify: There is not enough memory for this input.", file=sys.stderr)
+        return BAD_INPUT
     except KeyboardInterrupt:
         return INTERRUPTED
     if not outcome.passed:

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from lsqverify.errors import InputError
 from lsqverify.files.models.assembly import Assembly, Dataset
-from lsqverify.files.models.scan import Progress, Scan, Tally
+from lsqverify.files.models.scan import Progress, Scan, Tally, unwatched
 from lsqverify.files.models.sparse_design import SparseDesign, matrix_to_keep
 from lsqverify.files.request import Request
 from lsqverify.files.source import Source, file_hash, joint_hash
 from lsqverify.files.tables.foreign import refuse_known_format
-from lsqverify.files.tables.formats import as_requested, ending, open_file, open_table
+from lsqverify.files.tables.formats import as_requested, ending, open_file
 from lsqverify.files.tables.header import Header
 from lsqverify.files.tables.table import DataTable
 from lsqverify.files.tables.text import open_unpacked
@@ -25,7 +25,7 @@ __all__ = ["Dataset", "header_of", "load"]
 def load(
     paths: Sequence[Path],
     request: Request,
-    progress: Progress = lambda share: None,
+    progress: Progress = unwatched,
     scheduler: str | None = None,
     beside: Sequence[Path] = (),
 ) -> Dataset:
@@ -53,9 +53,6 @@ def _tables(
     if request.needs_rows and scheduler is not None:
         raise InputError("This needs the rows, and a cluster returns sums. Leave out --scheduler.")
 
-    def others() -> Iterator[DataTable]:
-        return (open_table(path, request) for path in paths[1:])
-
     def run(scan: Scan, tables: Iterator[DataTable]) -> Tally:
         if scheduler is None:
             return scan.here(tables, len(paths), progress)
@@ -65,7 +62,7 @@ def _tables(
     if name := matrix_to_keep(first, request, alone=len(paths) == 1 and scheduler is None):
         first, sparse = first.without_matrices(), SparseDesign.of(first, name, request.reading)
         request = replace(request, features=(), degree=0, keep_rows=True)  # no further terms
-    assembly = Assembly(as_requested(first, request), others, request, run, sparse)
+    assembly = Assembly(as_requested(first, request), request, paths[1:], run, sparse)
     return assembly.dataset(may_keep_rows=scheduler is None)
 
 

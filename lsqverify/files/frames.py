@@ -51,12 +51,7 @@ def read_frame(frame: Any, request: Request, weights: Any = None, sigma: Any = N
     if vectors and is_dask(frame):
         raise InputError("With a Dask frame, give weights or sigma as the name of a column.")
     table = _table_of(frame, vectors)
-    assembly = Assembly(table, lambda: iter(()), request, lambda scan, t: scan.here(t, 1, _ignore))
-    return assembly.dataset()
-
-
-def _ignore(share: float) -> None:
-    pass
+    return Assembly(table, request).dataset()
 
 
 def _table_of(frame: Any, vectors: Mapping[str, Any]) -> DataTable:

@@ -8,8 +8,9 @@ from lsqverify.arguments import choice
 from lsqverify.errors import InputError
 from lsqverify.files.dataset import Dataset
 from lsqverify.files.printouts.printout import Printout
+from lsqverify.files.request import Request
 from lsqverify.names import listed
-from lsqverify.references.inference.estimators import ERRORS
+from lsqverify.references.inference.estimators import ERRORS, FROM_MOMENTS
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,11 @@ class ErrorOptions:
         if len(clusters) > 2:
             raise InputError("Errors are clustered in one or two ways. Give --cluster no more.")
         return cls(min(kinds, default=None), tuple(clusters), lags)
+
+    def needed_of(self, request: Request) -> Request:
+        """With the rows and the groups that these errors are computed from."""
+        is_robust = self.errors not in (None, *FROM_MOMENTS)
+        return replace(request, groups=self.clusters, keep_rows=request.keep_rows or is_robust)
 
     def keywords(self, data: Dataset) -> dict[str, Any]:
         """For `Reference.inference`."""
@@ -59,12 +65,10 @@ class ErrorOptions:
         return [self._on(each, alone) if self._suits(each) else each for each in printouts]
 
     def _suits(self, printout: Printout) -> bool:
-        stated, given = (
-            set(map(str.casefold, n)) for n in (printout.model.clusters, self.clusters)
-        )
-        same_lags = (
-            None in (self.lags, printout.declared.lags) or self.lags == printout.declared.lags
-        )
+        stated = {name.casefold() for name in printout.model.clusters}
+        given = {name.casefold() for name in self.clusters}
+        lags = printout.declared.lags
+        same_lags = self.lags is None or lags is None or self.lags == lags
         same_clusters = not (stated and given) or stated == given
         return self.errors in printout.declared.errors and same_lags and same_clusters
 

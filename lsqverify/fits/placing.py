@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
 
 import numpy as np
 
 from lsqverify.errors import InputError
 from lsqverify.files.dataset import Dataset
-from lsqverify.files.printouts.listing import ALIASED
+from lsqverify.files.printouts.listing import ALIASED, is_left_out
 from lsqverify.files.printouts.printout import Printout
 from lsqverify.files.printouts.programs import STATA, R
 from lsqverify.files.printouts.terms import factors_of
@@ -21,10 +20,6 @@ from lsqverify.verdicts.claims import Claims
 
 _ROUNDING = 1e-14
 """The singular value that columns kept to 15 digits may leave of an exact dependence."""
-
-
-def is_left_out(value: Any) -> bool:
-    return isinstance(value, str) and value == ALIASED
 
 
 def rows_for(printout: Printout, problem: Problem) -> list[int | None]:
@@ -59,10 +54,7 @@ def rows_for(printout: Printout, problem: Problem) -> list[int | None]:
 def baselines_shown(printout: Printout, data: Dataset) -> tuple[tuple[str, str], ...]:
     """The level without a coefficient, for each factor where that is not the model's."""
     listing = printout.listing
-    rows = list(zip(listing.names or (), listing.values, strict=False))
-    named = sorted({part for name, _ in rows for part in factors_of(name)})
-    fitted = sorted({p for name, value in rows if not is_left_out(value) for p in factors_of(name)})
-    among_named, among_fitted = Names(named, "", ""), Names(fitted, "", "")
+    among_named, among_fitted = map(_factors_among, (listing.names or (), listing.fitted_names))
     parts = dict.fromkeys(part for name in data.problem.names for part in factors_of(name))
     found = []
     for factor, baseline in data.source.baselines.items():
@@ -72,6 +64,10 @@ def baselines_shown(printout: Printout, data: Dataset) -> tuple[tuple[str, str],
             absent = absent or [level for level in levels if not among_fitted.matches(level)]
             found += [(factor, level[len(factor) + 1 : -1]) for level in absent[:1]]
     return tuple(found)
+
+
+def _factors_among(names: Sequence[str]) -> Names:
+    return Names(sorted({part for name in names for part in factors_of(name)}), "term", "The table")
 
 
 def on_columns(problem: Problem, kept: Sequence[int]) -> Problem:
@@ -99,15 +95,11 @@ def without_bases(printout: Printout, data: Dataset) -> Dataset:
     return replace(data, problem=problem, rounded=rounded)
 
 
-class Placed(NamedTuple):
-    claims: Claims
-    notes: list[str]
-
-
-def claims_of(printout: Printout, problem: Problem) -> Placed:
+def claims_of(printout: Printout, problem: Problem) -> tuple[Claims, list[str]]:
+    """With a note on each coefficient that the printout has no value for."""
     rows, typed, notes = rows_for(printout, problem), printout.listing.values, []
     if isinstance(typed, np.ndarray):
-        return Placed(Claims(problem, typed), [])
+        return Claims(problem, typed), []
     values = [ALIASED if row is None else typed[row] for row in rows]
     absent = [j for j, row in enumerate(rows) if row is None]
     if absent and printout.is_excerpt:
@@ -137,7 +129,7 @@ def claims_of(printout: Printout, problem: Problem) -> Placed:
         for each in printout.stated
     )
     declared = replace(printout.declared, aliased=len(aliased))
-    return Placed(Claims(problem, values, None, stated, declared, printout.listing.others), notes)
+    return Claims(problem, values, None, stated, declared, printout.listing.others), notes
 
 
 def _without_redundant_columns(problem: Problem, kept: list[int]) -> Problem | None:

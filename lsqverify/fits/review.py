@@ -1,7 +1,6 @@
 """`lsqverify check`: each table of an answer, against the model that it states."""
 
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -16,7 +15,7 @@ from lsqverify.files.models.assembly import KEPT_CELLS
 from lsqverify.files.printouts.coefficients import AnswerFile
 from lsqverify.files.printouts.printout import Printout
 from lsqverify.files.printouts.stated_model import ModelOfAnswer
-from lsqverify.files.printouts.terms import with_whole_names
+from lsqverify.files.printouts.terms import offsets_in, with_whole_names
 from lsqverify.files.request import Request
 from lsqverify.files.tables.header import Header
 from lsqverify.fits.error_options import ErrorOptions, groups_of
@@ -26,6 +25,7 @@ from lsqverify.fits.unstated import Load, completed, load_as_shown
 from lsqverify.phrases import joined
 from lsqverify.problem.formats import FLOAT32
 from lsqverify.problem.problem import Problem
+from lsqverify.references.inference.estimators import FROM_MOMENTS
 from lsqverify.references.solution import solution_of
 from lsqverify.verdicts.claims import Claims
 from lsqverify.verdicts.kinds import TESTS_OF_TERMS, Kind
@@ -36,7 +36,6 @@ _FLOAT32 = (
     "Every figure checked is right for the data rounded to float32, as Stata stores them by "
     "default. The program is not at fault. To accept that rounding, give --precision float32."
 )
-_FROM_MOMENTS = {"classical", "known-sigma"}
 
 
 class Standard(NamedTuple):
@@ -85,20 +84,21 @@ class Review:
             said = f"Weak pass: some coefficients of {joined(weak)} cannot be relied on."
         elif weak := [fit.title for fit, verdict in pairs if verdict.unconfirmed]:
             said = f"Weak pass, as the check of {joined(weak)} is incomplete."
-        return with_unchecked(said, self._all("not_checked"))
-
-    def _all(self, attribute: str) -> list[str]:
-        return list(
-            dict.fromkeys(n for verdict in self.verdicts for n in getattr(verdict, attribute))
-        )
+        return with_unchecked(said, _distinct(verdict.not_checked for verdict in self.verdicts))
 
     def to_dict(self) -> dict[str, Any]:
         """That of the worst table, with every table's under "tables" if there are several."""
         tables = [{**fit.to_dict(), "title": fit.title} for fit in self.fits]
         body = {**tables[self.worst], "answer_sha256": self.answer.sha256}
         if len(tables) > 1:
-            body |= {key: self._all(key) for key in ("checked", "not_checked")} | {"tables": tables}
+            for key in ("checked", "not_checked"):
+                body[key] = _distinct(table[key] for table in tables)
+            body["tables"] = tables
         return body
+
+
+def _distinct(lists: Iterable[Iterable[str]]) -> list[str]:
+    return list(dict.fromkeys(name for names in lists for name in names))
 
 
 @dataclass(frozen=True)
@@ -148,25 +148,16 @@ class Reviewer:
             request, notes = completed(printout, model, self.load)
             if request != self.options:
                 notes.insert(0, f"The model is taken from {printout.listing.place}.")
-        kinds, errors = {each.kind for each in printout.stated}, set(printout.declared.errors)
-        has_tests = bool(kinds & {*TESTS_OF_TERMS, Kind.BRACKETED})
-        needs_rows = kinds & {Kind.QUANTILE, Kind.RESIDUAL} or (
-            has_tests and not errors & _FROM_MOMENTS
-        )
         request = replace(request, groups=printout.model.clusters)
         with_rows = replace(request, keep_rows=request.keep_rows or self.can_keep_rows)
-        data = load_as_shown(printout, with_rows if needs_rows else request, self.load)
+        data = load_as_shown(printout, with_rows if _needs_rows(printout) else request, self.load)
         if not data.problem.is_simple:
             return self._joint(answer, data)
         fit = self._judged(printout, data, request, notes)
-        assert fit.verdict is not None
-        cells = [cell for cell in fit.verdict.cells if cell.stated.kind in TESTS_OF_TERMS]
-        unsettled = errors - _FROM_MOMENTS and any(cell.outcome != "right" for cell in cells)
         is_summed = not (data.problem.has_rows or data.problem.absorbed)
-        if unsettled and is_summed and self.can_keep_rows and not needs_rows:
-            return self._judged(
-                printout, load_as_shown(printout, with_rows, self.load), request, notes
-            )
+        if is_summed and self.can_keep_rows and _may_be_robust(printout, fit):
+            data = load_as_shown(printout, with_rows, self.load)
+            return self._judged(printout, data, request, notes)
         return fit
 
     def _judged(
@@ -198,20 +189,36 @@ class Reviewer:
         return replace(fit, source=source, verdict=verdict, errors=errors, title=printout.title)
 
     def _offset(self, printout: Printout, request: Request, fit: Fit) -> Floats | None:
-        """What the formula takes from its target."""
+        """What the formula takes from its target. Some versions of R count it in R²."""
         formula = request.formula or ""
+        offsets = offsets_in(formula)
         has_sums = any(each.kind is Kind.R_SQUARED for each in printout.stated)
-        if "offset(" not in formula or not has_sums or not fit.problem.has_rows:
+        if not (offsets and has_sums and fit.problem.has_rows):
             return None
-        # A term that is added and taken out again still drops the rows that lack it.
-        whole = re.sub(
-            r"\boffset\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)", _added_and_removed, formula
-        )
+        for offset in offsets:
+            # A term that is added and taken out again still drops the rows that lack it.
+            formula = formula.replace(f"offset({offset})", f"I(1 * ({offset})) - I(1 * ({offset}))")
         with suppress(LsqverifyError):
-            problem = self.load(replace(request, formula=whole, keep_rows=True)).problem
+            problem = self.load(replace(request, formula=formula, keep_rows=True)).problem
             if problem.rows == fit.problem.rows:
                 return np.asarray(problem.y - fit.problem.y)
         return None
+
+
+def _needs_rows(printout: Printout) -> bool:
+    """Residuals and robust errors do not follow from the moments of a large table."""
+    kinds = {each.kind for each in printout.stated}
+    has_tests = bool(kinds & {*TESTS_OF_TERMS, Kind.BRACKETED})
+    is_robust = has_tests and set(printout.declared.errors).isdisjoint(FROM_MOMENTS)
+    return is_robust or bool(kinds & {Kind.QUANTILE, Kind.RESIDUAL})
+
+
+def _may_be_robust(printout: Printout, fit: Fit) -> bool:
+    """Whether the moments leave some test unexplained, and the printout allows other errors."""
+    assert fit.verdict is not None
+    tests = (cell for cell in fit.verdict.cells if cell.stated.kind in TESTS_OF_TERMS)
+    has_others = not set(printout.declared.errors).issubset(FROM_MOMENTS)
+    return has_others and any(cell.outcome != "right" for cell in tests)
 
 
 def _refuse_rounded_dependence(problem: Problem) -> None:
@@ -234,8 +241,3 @@ def _is_right_in_float32(claims: Claims, standard: Standard) -> bool:
         X, y = (FLOAT32.round(part).astype(float) for part in (problem.X, problem.y))
         return judge(replace(claims, problem=problem.replace(X=X, y=y)), *standard).passed
     return False
-
-
-def _added_and_removed(offset: re.Match[str]) -> str:
-    term = f"I(1 * {offset[0].removeprefix('offset')})"
-    return f"{term} - {term}"

@@ -15,12 +15,15 @@ from typing import NamedTuple
 import numpy as np
 
 from lsqverify.errors import InputError, LsqverifyError
+from lsqverify.exact.numbers import Floats
 from lsqverify.files.dataset import Dataset
+from lsqverify.files.printouts.listing import is_left_out
 from lsqverify.files.printouts.printout import Printout
 from lsqverify.files.printouts.stated_model import ModelOfAnswer
 from lsqverify.files.printouts.terms import quoted
 from lsqverify.files.request import Request
-from lsqverify.fits.placing import baselines_shown, is_left_out, rows_for
+from lsqverify.fits.placing import baselines_shown, rows_for
+from lsqverify.problem.problem import Problem
 
 Load = Callable[[Request], Dataset]
 _SAMPLE = 3_000
@@ -37,6 +40,7 @@ _CLOSE, _NEAR = 0.15, 0.6
 _TELLING, _CONVINCING = 4, 8
 """Printed digits. Fewer could match some weights by chance: in full, or all but a few."""
 _FLOAT_ERROR = 1e-7
+"""Digits below this are not compared, as the search's own fit may lack them."""
 _WEIGHTED_TARGETS, _NEAR_TARGETS = 16, 3
 """Targets to try weights on: before giving up, and where one is near without them."""
 _WEIGHTINGS = ("{}", "1/{}", "1/{}^2")
@@ -66,29 +70,41 @@ def load_as_shown(printout: Printout, request: Request, load: Load) -> Dataset:
 
 
 def _trial(printout: Printout, request: Request, load: Load) -> _Trial:
+    """The worst of trials, if the request gives no model that has the printout's terms."""
     with suppress(LsqverifyError, ArithmeticError, ValueError), np.errstate(all="ignore"):
         data = load_as_shown(printout, replace(request, keep_rows=True), load)
-        problem = data.problem
-        rows, typed = rows_for(printout, problem), printout.listing.values
+        rows, typed = rows_for(printout, data.problem), printout.listing.values
         shown = [j for j, row in enumerate(rows) if row is not None and not is_left_out(typed[row])]
-        given = [Decimal(typed[rows[j]]) for j in shown]
-        values = np.array(given, dtype=float)
-        units = np.array([10.0 ** int(value.as_tuple().exponent) for value in given])
-        roots = np.ones(problem.rows) if problem.weights is None else np.sqrt(problem.weights)
-        design, y = problem.design() * roots[:, None], problem.y * roots
         hidden = [j for j, row in enumerate(rows) if row is None and printout.is_excerpt]
-        design = design[:, shown + hidden]
-        norms = np.linalg.norm(design, axis=0) + sys.float_info.min
-        best = np.linalg.lstsq(design / norms, y, rcond=None)[0] / norms
-        own = np.append(values, best[len(shown) :])
-        blur = np.maximum(units, _FLOAT_ERROR * abs(values))
-        errors = np.maximum(abs(own - best)[: len(shown)], blur)
-        digits, agreeing = (np.log10(np.maximum(abs(values) / e, 1)).sum() for e in (blur, errors))
-        left, least = (float(np.linalg.norm(y - design @ coef)) for coef in (own, best))
-        excess = left / max(least, sys.float_info.min)
+        given = [Decimal(typed[rows[j]]) for j in shown]
+        best, excess = _against_best(data.problem, shown + hidden, np.array(given, dtype=float))
+        digits, agreeing = _digits(given, best[: len(shown)])
         if digits > 0 and excess < math.inf:
             return _Trial(request, 1 - agreeing / digits, excess, digits, data.source.rows_read)
     return _Trial(request)
+
+
+def _against_best(problem: Problem, columns: list[int], values: Floats) -> tuple[Floats, float]:
+    """The best fit on these columns, and how its residual grows if it starts with the `values`."""
+    roots = np.ones(problem.rows) if problem.weights is None else np.sqrt(problem.weights)
+    design, y = problem.design()[:, columns] * roots[:, None], problem.y * roots
+    norms = np.linalg.norm(design, axis=0) + sys.float_info.min
+    best = np.linalg.lstsq(design / norms, y, rcond=None)[0] / norms
+    own = np.append(values, best[len(values) :])
+    left, least = (float(np.linalg.norm(y - design @ coef)) for coef in (own, best))
+    return best, left / max(least, sys.float_info.min)
+
+
+def _digits(given: Sequence[Decimal], best: Floats) -> tuple[float, float]:
+    """How many digits are printed in all, and how many of them are those of the best fit."""
+    values = np.array(given, dtype=float)
+    last_places = np.array([10.0 ** int(value.as_tuple().exponent) for value in given])
+    finest = np.maximum(last_places, _FLOAT_ERROR * abs(values))
+
+    def down_to(errors: Floats) -> float:
+        return float(np.log10(np.maximum(abs(values) / errors, 1)).sum())
+
+    return down_to(finest), down_to(np.maximum(abs(values - best), finest))
 
 
 def _ranked(

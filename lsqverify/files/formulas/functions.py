@@ -40,9 +40,11 @@ def _logarithm(x: Floats, base: Floats) -> Floats:
     )
 
 
-_PLAIN = ("abs", "sign", "floor", "ceil", "trunc", "round", "sqrt", "exp", "expm1", "log")
-_PLAIN_TOO = ("log2", "log10", "log1p", "sin", "cos", "tan", "sinh", "cosh", "tanh", "square")
-_INVERSES = ("arcsin", "arccos", "arctan", "arcsinh", "negative")
+_OF_NUMPY = (
+    *("abs", "sign", "negative", "floor", "ceil", "trunc", "round", "sqrt", "square"),
+    *("exp", "expm1", "log", "log2", "log10", "log1p"),
+    *("sin", "cos", "tan", "sinh", "cosh", "tanh", "arcsin", "arccos", "arctan", "arcsinh"),
+)
 
 LOGICAL_FUNCTIONS: dict[str, tuple[int, Function]] = {
     "==": (2, _comparison(np.equal)),
@@ -58,7 +60,7 @@ LOGICAL_FUNCTIONS: dict[str, tuple[int, Function]] = {
     "as.logical": (1, lambda a: _not(_not(a))),
 }
 FUNCTIONS: dict[str, tuple[int, Function]] = {
-    **{name: (1, getattr(np, name)) for name in (*_PLAIN, *_PLAIN_TOO, *_INVERSES)},
+    **{name: (1, getattr(np, name)) for name in _OF_NUMPY},
     **LOGICAL_FUNCTIONS,
     "+": (2, np.add),
     "-": (2, np.subtract),
@@ -74,7 +76,7 @@ FUNCTIONS: dict[str, tuple[int, Function]] = {
 }
 """How many arguments each takes, and what it does."""
 OTHER_SPELLINGS = {
-    **{f"np.{name}": name for name in (*_PLAIN, *_PLAIN_TOO, *_INVERSES, "mean")},
+    **{f"np.{name}": name for name in (*_OF_NUMPY, "mean")},
     **{
         prefix + name: f"arc{name}"
         for name in ("sin", "cos", "tan", "sinh")

@@ -17,7 +17,9 @@ from lsqverify.files.formulas.expressions import Applied, whole_value
 
 
 def degree_needed(summary: Applied) -> int:
-    return whole_value(summary.arguments[1]) or 1 if summary.function == "orthogonal" else 1
+    if summary.function != "orthogonal":
+        return 1
+    return whole_value(summary.arguments[1]) or 1
 
 
 @dataclass(frozen=True)

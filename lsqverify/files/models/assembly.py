@@ -1,9 +1,10 @@
 """Tables in, a Problem out: with its rows if they are few or wanted, and else as moments."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial, reduce
 from operator import or_
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,6 +27,7 @@ from lsqverify.files.models.sparse_design import SparseDesign
 from lsqverify.files.models.totals import refuse_unlabelled_total
 from lsqverify.files.request import Request
 from lsqverify.files.source import Source
+from lsqverify.files.tables.formats import open_table
 from lsqverify.files.tables.header import Header
 from lsqverify.files.tables.table import DataTable
 from lsqverify.files.values.labels import numbers_first
@@ -60,9 +62,9 @@ class Assembly:
     def __init__(
         self,
         first: DataTable,
-        others: Callable[[], Iterator[DataTable]],
         request: Request,
-        run: Callable[[Scan, Iterator[DataTable]], Tally],
+        others: Sequence[Path] = (),
+        run: Callable[[Scan, Iterator[DataTable]], Tally] = Scan.here,
         sparse: SparseDesign | None = None,
     ) -> None:
         """With a `sparse` design, the table holds only the columns beside it."""
@@ -72,7 +74,7 @@ class Assembly:
 
     def _tables(self) -> Iterator[DataTable]:
         yield replace(self._header.table, chunks=self._header.chunks)
-        yield from self._others()
+        yield from (open_table(path, self._request) for path in self._others)
 
     def dataset(self, may_keep_rows: bool = True) -> Dataset:
         request, table = self._request, self._header.table

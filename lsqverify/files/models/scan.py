@@ -35,6 +35,10 @@ _LARGE_BLOCK = 30_000_000
 """Bytes. glibc takes no notice of a block over 32 MiB."""
 
 
+def unwatched(share: float) -> None:
+    """The Progress that shows nothing."""
+
+
 @dataclass(frozen=True)
 class Tally:
     """Some rows, summed. The moments are complete only if the survey bears out the plan."""
@@ -103,7 +107,10 @@ class Scan:
         tallies = self._of_table(open_table(path, self.request), threads=1)
         return sum((tally for tally, _ in tallies), Tally(hashes=(file_hash(path),)))
 
-    def here(self, tables: Iterable[DataTable], count: int, progress: Progress) -> Tally:
+    def here(
+        self, tables: Iterable[DataTable], count: int = 1, progress: Progress = unwatched
+    ) -> Tally:
+        """`count` is the number of tables."""
         _keep_freed_memory()
         total = Tally()
         for done, table in enumerate(tables):

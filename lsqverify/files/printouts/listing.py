@@ -38,6 +38,16 @@ class Listing(NamedTuple):
     others: tuple[str, ...] = ()
     """The names of the further figures that the text holds."""
 
+    @property
+    def fitted_names(self) -> list[str]:
+        """Of the terms that the program did not leave out."""
+        pairs = zip(self.names or (), self.values, strict=False)
+        return [name for name, value in pairs if not is_left_out(value)]
+
+
+def is_left_out(value: Any) -> bool:
+    return isinstance(value, str) and value == ALIASED
+
 
 def is_value(cell: str) -> bool:
     return is_number(cell) or bool(_SPECIAL.fullmatch(cell))

@@ -12,7 +12,6 @@ from lsqverify.files.printouts.chart import read_chart_label
 from lsqverify.files.printouts.columns import HeadedTable, find_tables, read_rows
 from lsqverify.files.printouts.headings import MAY_BE_HEADING, cell_headings, opens_table
 from lsqverify.files.printouts.journal import read_journal
-from lsqverify.files.printouts.listing import ALIASED
 from lsqverify.files.printouts.page import Page
 from lsqverify.files.printouts.printout import Printout
 from lsqverify.files.printouts.programs import STATA, R, read_program, refuse_other_models
@@ -92,10 +91,8 @@ def _cut(lines: Sequence[str], before: HeadedTable, after: HeadedTable) -> int:
 
 def _retests(printout: Printout, before: Printout) -> bool:
     """R's coeftest under the summary of the same fit."""
-    kept = zip(before.listing.names or (), before.listing.values, strict=False)
-    names = [name for name, value in kept if value != ALIASED]
     is_bare = printout.model.formula is None and printout.model.target is None
-    if not is_bare or printout.listing.names != names:
+    if not is_bare or printout.listing.names != before.listing.fitted_names:
         return False
     pairs = zip(_estimates(printout), _estimates(before), strict=False)
     return all(abs(own - other) <= unit + wider for (own, unit), (other, wider) in pairs)
@@ -117,8 +114,7 @@ def _read(table: HeadedTable, page: Page, heading: str) -> Printout:
     stated += [*read_statistics(page), *page.left_over(listing.names or ())]
     if program == R or "Pr(>|" in heading:
         stated = list(with_r_rounding(stated))
-    fitted = zip(listing.names or (), listing.values, strict=False)
-    has_intercept = any(is_intercept(name) and value != ALIASED for name, value in fitted)
+    has_intercept = any(map(is_intercept, listing.fitted_names))
     if program in (R, STATA) and not model.has_effects:  # whatever the columns span
         declared = replace(declared, centred=has_intercept)
     if not has_intercept:

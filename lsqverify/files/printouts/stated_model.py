@@ -11,28 +11,36 @@ from lsqverify.files.formulas.expressions import columns_in
 from lsqverify.files.formulas.outline import STATSMODELS, R
 from lsqverify.files.models.listed import default_targets
 from lsqverify.files.models.selection import Selection, select
-from lsqverify.files.printouts.listing import ALIASED
 from lsqverify.files.printouts.printout import Printout
-from lsqverify.files.printouts.terms import Terms, column_called, quoted, recoded, terms_of
+from lsqverify.files.printouts.terms import (
+    CALL,
+    Terms,
+    column_called,
+    offsets_in,
+    quoted,
+    recoded,
+    terms_of,
+)
 from lsqverify.files.request import Request
 from lsqverify.files.tables.header import NUMBERS, Header
 from lsqverify.names import is_intercept, listed
 
 _PLACEHOLDERS = ("y", "dependent")
 """What statsmodels, MATLAB and linearmodels call a target that has no name."""
+_DOT = re.compile(r"(?<![\w.`])\.(?![\w.`])")
+"""For the other columns of the program's data, which only the names of the terms show."""
 
 
 class ModelOfAnswer:
     def __init__(self, printout: Printout, options: Request, header: Header) -> None:
         self._printout, self._model = printout, printout.model
         self._options, self._header = options, header
-        listing = printout.listing
-        pairs = list(zip(listing.names or (), listing.values, strict=False))
-        left_out = {name for name, value in pairs if isinstance(value, str) and value == ALIASED}
+        # A term that was left out is still in the model, unless effects or a baseline replace it.
+        fitted = set(printout.listing.fitted_names)
         self._names = [
             name
-            for name, _ in pairs
-            if name not in left_out or not (is_intercept(name) or self._model.has_effects)
+            for name in printout.listing.names or ()
+            if name in fitted or not (is_intercept(name) or self._model.has_effects)
         ]
         by_names = STATSMODELS if any("[T." in name for name in self._names) else R
         self._dialect = self._model.dialect or options.dialect or by_names
@@ -77,8 +85,7 @@ class ModelOfAnswer:
         for text in filter(None, [target, *model.captions]):
             if column := column_called(text, self._header):
                 return quoted(column)
-            is_call = re.match(r"[A-Za-z][\w.]*\(", text)
-            if (text == target or is_call) and self._selection(f"{text} ~ 1"):
+            if (text == target or CALL.match(text)) and self._selection(f"{text} ~ 1"):
                 return text
         is_renamed = self._options.target or self._options.formula
         if not target or target in _PLACEHOLDERS or is_renamed:
@@ -142,9 +149,9 @@ class ModelOfAnswer:
     def _right_side(self, terms: Terms | None) -> str:
         model, intercept = self._model, self._intercept()
         written = model.formula and model.formula.partition("~")[2].strip()
-        if not written or (terms and re.search(r"(?<![\w.`])\.(?![\w.`])", written)):
+        if not written or (terms and _DOT.search(written)):
             assert terms
-            offsets = re.findall(r"offset\((?:[^()]|\([^()]*\))*\)", written or "")
+            offsets = [f"offset({offset})" for offset in offsets_in(written or "")]
             written = " + ".join([*terms.labels, *offsets]) or "1"
             written += " - 1" if intercept is False and not model.absorbed else ""
         written = recoded(written, terms.recodings, self._header) if terms else written
@@ -212,7 +219,7 @@ class ModelOfAnswer:
         given = select(self._header, self._options).formula.targets
         if stated and stated.formula.targets != given:
             is_whole = self._model.formula is not None
-            if is_whole or not re.search(r"\boffset\(", formula):
+            if is_whole or not offsets_in(formula):
                 words = f"{target} ~ {right_side}" if is_whole else f"the target {target}"
                 raise self._contradiction("--formula", words)
 

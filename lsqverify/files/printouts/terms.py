@@ -11,10 +11,12 @@ from lsqverify.files.tables.header import NUMBERS, Header
 from lsqverify.names import in_brackets, is_intercept, split_outside_brackets
 
 _PRODUCT = r":| × | X |(?<!\*)\*(?!\*)"
-_CALL = re.compile(r"[A-Za-z_][\w.]*\(")
+CALL = re.compile(r"[A-Za-z_][\w.]*\(")
 _ABBREVIATED = re.compile(r"\w+~\w+")
 _RESERVED = ("and", "or", "not", "in", "TRUE", "FALSE", "True", "False")
 _TREND = re.compile(r"\.[LQC]|\^\d+")
+_DISTINCT = 2 / 3
+"""A column with a larger share of distinct values holds measurements, and no levels."""
 _CONTRASTS = {"contr.sum": "C(factor({}), contr.sum)", "contr.poly": "ordered({})"}
 
 
@@ -35,6 +37,11 @@ def quoted(column: str) -> str:
 
 def factors_of(name: str) -> list[str]:
     return [part.strip() for part in split_outside_brackets(name, _PRODUCT)]
+
+
+def offsets_in(formula: str) -> list[str]:
+    """What stands in each offset()."""
+    return [in_brackets(formula[call.start() :]) for call in re.finditer(r"\boffset\(", formula)]
 
 
 def with_whole_names(printout: Printout, header: Header) -> Printout:
@@ -62,7 +69,7 @@ def _variable(part: str, header: Header) -> tuple[str, str | None] | None:
     """A variable as a formula has it, and the level or the number after it."""
     if part in header.table.names:
         return quoted(part), None
-    if _CALL.match(part):
+    if CALL.match(part):
         opening, _, rest = part.partition("(")
         inside = in_brackets(part)
         if rest[len(inside) :].startswith(")") and not opening.endswith("["):
@@ -89,13 +96,13 @@ def _may_be_level(level: str, column: str, header: Header) -> bool:
     if header.contents(column).kind != NUMBERS:
         return True
     levels, rows = header.top_levels(column)
-    return bool(re.fullmatch(r"-?[\d.]+|\.[LQC]", level)) and 3 * len(levels) <= 2 * rows
+    return bool(re.fullmatch(r"-?[\d.]+|\.[LQC]", level)) and len(levels) <= _DISTINCT * rows
 
 
 def _recoding(variable: str, suffixes: list[str], header: Header) -> str | None:
     factor = re.fullmatch(r"(?:as\.)?factor\(([^(),]*)\)", variable)
     inner = factor[1] if factor else variable
-    column = None if _CALL.match(inner) else column_called(inner, header)
+    column = None if CALL.match(inner) else column_called(inner, header)
     if column is None:
         return None
     if ".L" in suffixes:
@@ -147,7 +154,7 @@ def recoded(right_side: str, recodings: dict[str, str], header: Header) -> str:
             continue
         reader.atom()
         written = reader.text[start : reader.next.start].rstrip()
-        column = None if _CALL.match(written) else column_called(written, header)
+        column = None if CALL.match(written) else column_called(written, header)
         if new := recodings.get(quoted(column) if column else written):
             pieces += [reader.text[done:start], new]
             done = start + len(written)

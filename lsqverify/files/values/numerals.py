@@ -16,7 +16,7 @@ PADDING = ' \t\n"\u00a0\u202f'
 NO_NUMBER = "nan"
 _THIN = "\u00a0\u202f\u2009'’"  # between thousands under either mark
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "?", ".", "-", "inf", "-inf"}
-_MISSING |= {"nat", "<na>"}
+_MISSING |= {"nat", "<na>"}  # as pandas writes them
 BRACKETS, PERCENT = "brackets", "%"
 _UNIT = re.compile(
     r"%|[A-Z]{0,2}\$|[€£¥₹₩₽₺₪₫฿]|\b(?:USD|EUR|GBP|JPY|CHF|CAD|AUD|CNY|INR|SEK|NOK|DKK|kr|zł)\b"
