@@ -1,6 +1,5 @@
 """`report`: choose the renderer by the file's ending. Each loads only when it is used."""
 
-import json
 import os
 from importlib import import_module
 from importlib.util import find_spec
@@ -10,7 +9,7 @@ from typing import Any
 
 from lsqverify.errors import InputError
 from lsqverify.reporting.model import Report
-from lsqverify.saving import PathLike, stamped, write_whole
+from lsqverify.saving import PathLike, save_json, write_whole
 
 FORMAT_VERSION = 1
 _RENDERERS = {".html": "html", ".md": "markdown", ".pdf": "pdf", ".tex": "latex"}
@@ -76,8 +75,7 @@ def report(result: object, path: PathLike, *, command: str | None = None) -> Pat
     ending = require_format(path)
     require_writable(path)
     if ending == ".json":
-        text = json.dumps(stamped("report", FORMAT_VERSION, built.to_dict()), allow_nan=False)
-        write_whole(path, text + "\n")
+        save_json(path, "report", FORMAT_VERSION, built.to_dict())
     else:
         write_whole(path, import_module(f"{__package__}.{_RENDERERS[ending]}").render(built))
     return Path(path)
