@@ -61,8 +61,7 @@ class Errors:
         self.u, self.spread = format.roundoff, spread_of(truth.problem)
         self.tolerance = grades.limit_of(truth.problem) * self.u
         self.difference = self.coef - truth.coef
-        self.gradient = truth.objective.gradient(self.coef)
-        self.smooth_value = truth.objective.value(self.coef, self.gradient)
+        self.smooth_value, self.gradient = truth.objective.evaluate(self.coef)
         self.bounds = truth.bounds(self.difference != 0)
         self.error = nonzero_floats(self.difference * truth.scales)
         self.fit_square = self.difference.dot(truth.gradient - self.gradient)

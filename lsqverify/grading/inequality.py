@@ -125,7 +125,8 @@ class InequalityErrors(GradedErrors):
     @property
     def inexcusable(self) -> Mask:
         # The forward bounds miss the null space, and are too kind to a wrongly chosen column.
-        if self.backward > grades.COEFFICIENT_LIMIT * self.u or self._is_misplaced:
+        is_stationary = self.backward <= grades.COEFFICIENT_LIMIT * self.u
+        if not self.off.any() or not is_stationary or self._is_misplaced:
             return self.off
         return super().inexcusable & ~self.bounds.aliased
 
@@ -167,9 +168,9 @@ class InequalityErrors(GradedErrors):
             return self.excess
         coef = self.coef.copy()
         coef[ones] += self.gradient[ones] / objective.squares[ones]  # its residuals sum to zero
-        gradient = objective.gradient(coef)
+        value, gradient = objective.evaluate(coef)
         pull = np.where(box.has_lower, gradient, abs(gradient))
         factor = 1 / (pull[slopes] / model.thresholds[slopes]).max(initial=ONE)
         dual = 2 * factor * (objective.yy - objective.b.dot(coef))
-        dual -= factor * factor * objective.value(coef, gradient)
+        dual -= factor * factor * value
         return self.smooth_value + self._penalty(self.coef) - dual

@@ -78,6 +78,8 @@ class GradedErrors(Errors):
     @property
     def inexcusable(self) -> Mask:
         """The coefficients that are off by more than rounding can excuse."""
+        if not self.off.any():
+            return self.off
         marks: Mask = self.off & ~(self.error_sizes <= self.strict_bounds)
         return marks
 
@@ -103,8 +105,7 @@ class GradedErrors(Errors):
     @cached_property
     def is_excusable(self) -> bool:
         """Whether every error that matters is within the strict limits."""
-        beyond = self.off.any() and self.inexcusable.any()
-        return not (beyond or self.fit_is_inexcusable or self.breaks_constraint)
+        return not (self.inexcusable.any() or self.fit_is_inexcusable or self.breaks_constraint)
 
     @property
     def is_backward_stable(self) -> bool:

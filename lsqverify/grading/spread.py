@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lsqverify.exact.numbers import Floats, filled, root
+from lsqverify.exact.numbers import Floats, filled, root, to_float
 from lsqverify.problem.problem import Problem
 from lsqverify.references.constant import has_constant, total_squares, with_intercept
 from lsqverify.references.sensitivity import scaled_solution_of
@@ -33,7 +33,7 @@ def _has_centred_residuals(problem: Problem) -> bool:
     count = with_ones.size - problem.columns  # two in the real form of complex data
     sums = with_ones.gradient(np.append(filled(count), truth.coef))[:count]
     squared_means = sums * sums / with_ones.squares[:count]
-    return root(squared_means.sum() / truth.y_square) < _ZERO < truth.residual
+    return truth.residual > _ZERO and to_float(squared_means.sum() / truth.y_square) < _ZERO**2
 
 
 def _is_plainly_off_centre(problem: Problem, coef: Floats) -> bool:

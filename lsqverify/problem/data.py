@@ -79,6 +79,11 @@ class Data(ABC):
     def value(self, coef: Rationals, gradient: Rationals) -> Rational:
         return self.yy - (self.b + gradient).dot(coef)
 
+    def evaluate(self, coef: Rationals) -> tuple[Rational, Rationals]:
+        """The value and the gradient."""
+        gradient = self.gradient(coef)
+        return self.value(coef, gradient), gradient
+
 
 class SummedData(Data):
     """With H, b and yy at hand."""

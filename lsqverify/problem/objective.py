@@ -57,6 +57,15 @@ class Objective(Data):
         product = self._sum(lambda part: part.times(coef))
         return product + self.ridge * coef if self._has_ridge else product
 
+    def evaluate(self, coef: Rationals) -> tuple[Rational, Rationals]:
+        if self.model.tikhonov:
+            return super().evaluate(coef)
+        value, gradient = self.data.evaluate(coef)
+        if not self._has_ridge:
+            return value, gradient
+        pull = self.ridge * coef
+        return value + pull.dot(coef), gradient - pull
+
     @cached_property
     def squares(self) -> Rationals:
         squares = self._sum(lambda part: part.squares)

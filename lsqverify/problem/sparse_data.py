@@ -136,6 +136,17 @@ class SparseData(Data):
         integers, unit = over_common_denominator(coef / self.units)
         return self._over_units(self.gram @ Long.of(integers), unit * self.scale)
 
+    def evaluate_in_digits(self, x: Long, denominator: int) -> tuple[Rational, Long]:
+        """The value at x/denominator, and the gradient times that. Both leave out `scale`."""
+        rhs = self.rhs.times(denominator)
+        gradient = rhs - self.gram @ x
+        return self.square - (rhs + gradient).dot(x) / denominator**2, gradient
+
+    def evaluate(self, coef: Rationals) -> tuple[Rational, Rationals]:
+        integers, unit = over_common_denominator(coef / self.units)
+        value, gradient = self.evaluate_in_digits(Long.of(integers), int(unit.q))
+        return value * self.scale, self._over_units(gradient, unit * self.scale)
+
 
 def _require_affordable(rows: Long) -> None:
     """A row of k entries puts k² into XᵀX, and each pair of their digits costs one product."""

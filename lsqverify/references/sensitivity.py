@@ -77,8 +77,7 @@ class ScaledSolution:
             for j in np.flatnonzero(given):
                 if abs(self.coef[j] - bound[j]) <= abs(bound[j]) * power_of_two(2 - bits):
                     self.coef[j] = bound[j]
-        self.gradient = self.objective.gradient(self.coef)
-        self.smooth_value = self.objective.value(self.coef, self.gradient)
+        self.smooth_value, self.gradient = self.objective.evaluate(self.coef)
 
     def _forced_square(self) -> Rational:
         """Constraints may force a fit far larger than y, even where y = 0. It then sets the scale.

@@ -68,7 +68,7 @@ class SparseSpectrum(Spectrum):
         vector = self._random.normal(size=len(self._used))
         for _ in range(_POWER_STEPS):
             vector = times(vector)
-            size = np.hypot.reduce(vector)
+            size = scipy.linalg.norm(vector, check_finite=False)
             vector /= size
         return float(size), vector
 
@@ -77,12 +77,12 @@ class SparseSpectrum(Spectrum):
         return product
 
     def _solved(self, rhs: Floats) -> Floats:
-        """For a right-hand side on the independent columns, in the factor's own scaling."""
+        """For a vector or columns on the independent variables, in the factor's own scaling."""
         solution = self._mapping @ self._equations.system.factor.solve(rhs)
-        return self.in_range(solution / self._factors)
+        return self.in_range((solution.T / self._factors).T)
 
     def _inverse_times(self, vector: Floats) -> Floats:
-        return self._solved(self._mapping.T @ (self.in_range(vector) / self._factors))
+        return self._solved(self._mapping.T @ (self.in_range(vector).T / self._factors).T)
 
     @cached_property
     def _null_gram(self) -> Any:
@@ -93,7 +93,7 @@ class SparseSpectrum(Spectrum):
         )
 
     def in_range(self, vector: Floats) -> Floats:
-        vector = np.where(self._used, vector, 0.0)
+        vector = np.where(self._used, vector.T, 0.0).T
         if self._null is not None:
             for _ in range(2):  # the second round removes what rounding left of the first
                 vector = vector - self._null @ self._null_gram.solve(self._null.T @ vector)
@@ -102,12 +102,11 @@ class SparseSpectrum(Spectrum):
     def inverse_rows(self) -> tuple[Floats, Floats]:
         """For normal noise ω, C·Lω has the variances Cⱼⱼ, and Cω the variances ‖Cⱼ‖²."""
         factor = self._equations.system.factor
-        diagonal, norms = np.zeros((2, len(self._used)))
-        rhs = np.empty(self.rank)
-        for _ in range(_SAMPLES):
-            rhs[factor.order] = factor.lower() @ self._random.normal(size=self.rank)
-            diagonal += self._solved(rhs) ** 2 / _SAMPLES
-            norms += self._inverse_times(self._random.normal(size=len(norms))) ** 2 / _SAMPLES
+        rhs = np.empty((self.rank, _SAMPLES))
+        rhs[factor.order] = factor.lower_times(self._random.normal(size=rhs.shape))
+        diagonal = np.square(self._solved(rhs)).mean(axis=1)
+        noise = self._random.normal(size=(len(diagonal), _SAMPLES))
+        norms = np.square(self._inverse_times(noise)).mean(axis=1)
         # With unit columns, Cⱼⱼ ≥ 1 unless column j takes part in a dependence, and ‖Cⱼ‖ ≥ Cⱼⱼ.
         diagonal = np.maximum(diagonal, np.where(self._equations.aliased, 0, 1))
         return np.sqrt(diagonal), np.maximum(np.sqrt(norms), diagonal)

@@ -159,7 +159,7 @@ def _place_of_ones(problem: Problem, coef: Any, intercept: Any, labels: Any) -> 
 
     def misfit(place: int) -> Any:
         values = objects([rational(v) for v in (intercept + coef[place], *np.delete(coef, place))])
-        return objective.value(values, objective.gradient(values))
+        return objective.evaluate(values)[0]
 
     nearest = int(np.argmin(abs(intercept + coef - scaled_solution_of(problem).rounded[0])))
     return min((0, len(coef) - 1, nearest), key=misfit)

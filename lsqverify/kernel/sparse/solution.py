@@ -10,8 +10,7 @@ import numpy as np
 from lsqverify.caching import cached_property
 from lsqverify.errors import LimitError, UndefinedError
 from lsqverify.exact.enclosures import GUARD_BITS, Bits, Interval
-from lsqverify.exact.long import Long
-from lsqverify.exact.numbers import Floats, Indices, Rational, Rationals, power_of_two
+from lsqverify.exact.numbers import Floats, Indices, Rationals, power_of_two
 from lsqverify.exact.rounding import Certified, round_certified
 from lsqverify.kernel.faces import Minimiser
 from lsqverify.kernel.quadratic import NormalEquations
@@ -109,13 +108,6 @@ class SparseSolution(Solution):
     def floats(self) -> Floats:
         return self.sparse.floats.copy()
 
-    def _value(self, x: Long, denominator: int) -> tuple[Rational, Long]:
-        """Of the unscaled sum of squares at x/denominator, and the gradient times that."""
-        data = self.data
-        rhs = data.rhs.times(denominator)
-        gradient = rhs - data.gram @ x
-        return data.square - (rhs + gradient).dot(x) / denominator**2, gradient
-
     @cached_property
     def _sums(self) -> dict[Bits, Interval]:
         return {}
@@ -131,14 +123,14 @@ class SparseSolution(Solution):
         if not self._has_ridge and self.rank == data.counted_rows:
             return Interval.of(0)
         mid, radius = minimiser.within(minimiser.top - (bits or GUARD_BITS[1]))
-        value, gradient = self._value(mid, 1)
+        value, gradient = data.evaluate_in_digits(mid, 1)
         steepest = max(int(gradient.exponents().max()), radius)
         linear = 2 * data.size * power_of_two(steepest + radius)
         square = data.size * power_of_two(data.gram.norm_exponent() + 2 * radius)
         if bits is None or value <= linear:
             everything = np.ones(data.size, dtype=bool)
             if found := minimiser.exact.as_fractions(everything, mid, radius):
-                self._sums[None] = Interval.of(self._value(*found)[0] * data.scale)
+                self._sums[None] = Interval.of(data.evaluate_in_digits(*found)[0] * data.scale)
                 return self._sums[None]
         if bits is None:
             return super().rss(None)

@@ -35,6 +35,8 @@ class Factor:
     lower: Callable[[], Any]
     solve: Callable[[Floats], Floats]
     """Nearly S⁻¹ times a vector, or columns, in the original order."""
+    lower_times: Callable[[Floats], Floats]
+    """Nearly L times columns, without forming it. No proof uses this."""
     weights: Floats | None = None
     """If the diagonal outweighs the rest of each row under these, `lower` is not needed."""
 

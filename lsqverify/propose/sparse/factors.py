@@ -56,6 +56,10 @@ class Decomposition:
         pivots: Floats = self._lu.U.diagonal()
         return pivots
 
+    def lower_times(self, columns: Floats) -> Floats:
+        product: Floats = self._lu.U.T @ (columns / np.sqrt(self.pivots)[:, None])
+        return product
+
     def converges_quickly(self) -> bool:
         """Whether the least eigenvalue, by inverse iteration, is far above the shift."""
         vector = np.random.default_rng(0).normal(size=len(self.order))
@@ -104,7 +108,8 @@ def _opposing_signs(scaled: Any) -> Floats:
 def definite_factor(scaled: Any, made: Decomposition) -> Factor:
     """From this decomposition, or from another if its shift proves too small."""
     while (made.pivots > 0).all():
-        factor = Factor(made.order, made.shift, partial(getattr, made, "cholesky"), made.solve)
+        lower = partial(getattr, made, "cholesky")
+        factor = Factor(made.order, made.shift, lower, made.solve, made.lower_times)
         weights = abs(made.solve(_opposing_signs(scaled)))
         if dominance_floor(scaled, weights) > 0:
             return replace(factor, weights=weights)
