@@ -40,9 +40,10 @@ def conduct(
     tests, own = nist_tests(nist, options.task), own_cases(problems, options)
     deadline = time.time() + (options.time_budget or inf)
     if stored:
-        groups = [tuple(item.case for item in log.stored) for log in logs_of(stored)]
-        pairs = zip(logs_of(stored), run([Solve(cases) for cases in groups]), strict=True)
-        logs = [replace(log, attempts=attempts) for log, attempts in pairs]
+        logs = logs_of(stored)
+        jobs = [Solve(tuple(item.case for item in log.stored)) for log in logs]
+        for log, attempts in zip(logs, run(jobs), strict=True):
+            log.attempts = attempts
     else:
         logs = _explore(subject, run, own, deadline)
     partial = time.time() > deadline and any(log.cut_short for log in logs)
@@ -66,27 +67,23 @@ def _explore(subject: Subject, run: Runner, own: tuple[Case, ...], deadline: flo
         raise InputError(f"The stress {OWN!r} needs problems of your own. Give problems=[...].")
     generated = [log for log in logs if log.plan.count and log.plan.stress != OWN]
 
-    begun = dict.fromkeys(range(len(generated)), 0)
-
-    def go_on(count: int, stop: int | None) -> None:
-        """Takes the first `count` stresses up to the problem numbered `stop`."""
-        chosen = [k for k, log in enumerate(generated[:count]) if not log.was_lost]
-        jobs = [
-            Explore(options, generated[k].plan, begun[k], stop, deadline=deadline) for k in chosen
-        ]
-        for k, attempts in zip(chosen, run(jobs), strict=True):
-            generated[k].attempts += attempts
-            begun[k] = stop or 0
+    def go_on(chosen: list[Log], stop: int | None) -> None:
+        """Takes these stresses up to the problem numbered `stop`."""
+        chosen = [log for log in chosen if not log.was_lost]
+        jobs = [Explore(options, log.plan, log.begun, stop, deadline=deadline) for log in chosen]
+        for log, attempts in zip(chosen, run(jobs), strict=True):
+            log.attempts += attempts
+            log.begun = stop or log.plan.count
 
     # If the first plain problem hangs, every stress would wait as long, and show the same.
-    go_on(1, 1)
+    go_on(generated[:1], 1)
     if [(log.plan.stress, log.failures) for log in generated[:1]] == [("plain", ["hung"])]:
         for log in generated[1:]:
             log.cut_short = "the first plain problem hung"
         return logs
     if options.time_budget:
-        go_on(len(generated), _FIRST_LOOK)
-    go_on(len(generated), None)
+        go_on(generated, _FIRST_LOOK)
+    go_on(generated, None)
     for log in (log for log in logs if len(log.attempts) < log.plan.count):
         if time.time() > deadline:
             log.cut_short = "the time budget ran out"

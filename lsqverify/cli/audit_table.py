@@ -7,6 +7,7 @@ from rich.text import Text
 
 from lsqverify.audits import Audit, Comparison, StressResult
 from lsqverify.audits.stored.nist import EXPLANATION
+from lsqverify.reporting.model import printable
 
 _COLOURS = {"passed": "green", "failed": "red", "expected": "yellow", "partial": "yellow"}
 
@@ -19,9 +20,9 @@ def show(comparison: Comparison, in_full: bool) -> None:
         console.print(_summary(audits))
         console.print(_grid(comparison, console.width))
     if in_full or len(audits) == 1:
-        console.print(_plain("\n\n".join(map(str, audits))), soft_wrap=True)
+        console.print(printable("\n\n".join(map(str, audits))), soft_wrap=True)
     for audit in (audit for audit in audits if audit.nist):
-        table = _table("NIST set", _plain(audit.solver), "digits", "ceiling", left=2)
+        table = _table("NIST set", printable(audit.solver), "digits", "ceiling", left=2)
         for score in audit.nist:
             table.add_row(*score.cells)
         console.print(table)
@@ -29,11 +30,6 @@ def show(comparison: Comparison, in_full: bool) -> None:
         console.print(EXPLANATION, end="\n\n")
     if not in_full:
         console.print("For one solver's counterexamples and fixes: lsqverify audit NAME")
-
-
-def _plain(text: str) -> str:
-    """Names and messages come from the solver, and must not steer the terminal."""
-    return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)
 
 
 def _table(*headers: str, left: int, caption: str = "") -> Table:
@@ -55,7 +51,7 @@ def _summary(audits: tuple[Audit, ...]) -> Table:
     for number, audit in enumerate(audits, 1):
         table.add_row(
             str(number),
-            _plain(audit.solver),
+            printable(audit.solver),
             Text(audit.status, _COLOURS[audit.status]),
             next(iter(audit.diagnosis), ""),
             "" if audit.digits_lost is None else f"{audit.digits_lost:.1f}",
@@ -65,7 +61,7 @@ def _summary(audits: tuple[Audit, ...]) -> Table:
 
 
 def _grid(comparison: Comparison, width: int) -> Table:
-    rows, names = comparison.table, [_plain(audit.solver) for audit in comparison.audits]
+    rows, names = comparison.table, [printable(audit.solver) for audit in comparison.audits]
     if max(map(len, rows)) + sum(max(len(name), 4) + 2 for name in names) + 4 > width:
         names = [str(number) for number in range(1, len(names) + 1)]
     caption = "%: share of problems failed; (%): as expected; ref: rightly refused; -: not tried"

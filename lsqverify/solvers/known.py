@@ -38,24 +38,36 @@ _PLAIN_CALLS = {
     "statsmodels.OLS": "statsmodels.regression.linear_model.OLS(y, X).fit().params",
 }
 """So that a reproducer needs only the library."""
-_DISTRIBUTIONS = {"sklearn": "scikit-learn"}
+
+
+def _distribution(module: str) -> str:
+    package = module.partition(".")[0]
+    return "scikit-learn" if package == "sklearn" else package
 
 
 def library_version(module: str) -> str:
-    package = module.partition(".")[0]
-    distribution = _DISTRIBUTIONS.get(package, package)
-    return f"{distribution} {version(distribution)}"
+    return f"{_distribution(module)} {version(_distribution(module))}"
 
 
 def _load(name: str, module: str) -> ModuleType:
     try:
         return import_module(module)
     except ImportError as error:
-        package = module.partition(".")[0]
-        raise InputError(
-            f"{name} cannot be loaded ({error}). "
-            f"Install it with: pip install {_DISTRIBUTIONS.get(package, package)}"
-        ) from None
+        remedy = f"Install it with: pip install {_distribution(module)}"
+        raise InputError(f"{name} cannot be loaded ({error}). {remedy}") from None
+
+
+def _of_library(
+    name: str, module: str, build: Callable[[Task], Callable[..., Any]], sparse: bool
+) -> Solver:
+    return Solver(
+        name,
+        build,
+        LAYOUTS if sparse else DENSE_LAYOUTS,
+        version=partial(library_version, module),
+        penalty_scale="1",
+        naming=known_as(name, module, _PLAIN_CALLS.get(name)),
+    )
 
 
 def _function(
@@ -72,15 +84,7 @@ def _function(
             raise InputError(f"{name} always fits a constant. Leave out through_origin.")
         return partial(adapter, _load(name, module), task)
 
-    layouts = LAYOUTS if sparse else DENSE_LAYOUTS
-    return Solver(
-        name,
-        build,
-        layouts,
-        version=partial(library_version, module),
-        penalty_scale="1",
-        naming=known_as(name, module, _PLAIN_CALLS.get(name)),
-    )
+    return _of_library(name, module, build, sparse)
 
 
 def _drivers(
@@ -113,16 +117,7 @@ def _estimator(kind: str, sparse: bool = True, **settings: str) -> Solver:
         seeded = {"random_state": 0} if kind == "Ridge" else {}
         return build_estimator(getattr(_load(name, module), kind)(**settings, **seeded), task)
 
-    layouts = LAYOUTS if sparse else DENSE_LAYOUTS
-    return Solver(
-        name,
-        build,
-        layouts,
-        version=partial(library_version, module),
-        penalty_scale="1",
-        fits_intercept=True,
-        naming=known_as(name),
-    )
+    return replace(_of_library(name, module, build, sparse), fits_intercept=True)
 
 
 def _lstsq(linalg: Any, task: Task, *arguments: Any, **options: str) -> Array:
@@ -158,12 +153,8 @@ def _krylov(linalg: Any, task: Task, X: Any, *rest: Any, method: str) -> Array:
     if task.is_within((*_DAMPED, "sparse"), needs=("ridge",)) and not task.intercept:
         # damp would penalise an intercept too, so with one the ridge goes in as rows.
         damp, rest = np.sqrt(rest[-1]), (*rest[:-1], 0.0)
-    return solve_by(
-        lambda A, b: getattr(linalg, method)(stored(A), b, damp=damp)[0],
-        task,
-        X,
-        *rest,
-    )
+    iterate = getattr(linalg, method)
+    return solve_by(lambda A, b: iterate(stored(A), b, damp=damp)[0], task, X, *rest)
 
 
 def _nnls(optimize: Any, task: Task, *arguments: Any) -> Array:
@@ -216,11 +207,7 @@ _ALL = (
     _function("numpy.Polynomial.fit", "numpy.polynomial", _polynomial_fit, *_POLYNOMIAL),
     _function("scipy.lstsq", "scipy.linalg", _lstsq),
     *(
-        _function(
-            f"scipy.lstsq.{driver}",
-            "scipy.linalg",
-            partial(_lstsq, lapack_driver=driver),
-        )
+        _function(f"scipy.lstsq.{driver}", "scipy.linalg", partial(_lstsq, lapack_driver=driver))
         for driver in ("gelsd", "gelsy", "gelss")
     ),
     _function("scipy.pinv", "scipy.linalg", _pinv),

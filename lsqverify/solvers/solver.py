@@ -29,10 +29,6 @@ def known_as(name: str, module: str = "", plain_call: str | None = None) -> "Nam
     return Naming(f'"{name}"', imports, (name,), is_callable=False, plain_call=plain_call)
 
 
-def _no_version() -> str:
-    return ""
-
-
 @dataclass(frozen=True)
 class Naming:
     """How a script or a command line refers to a solver."""
@@ -64,7 +60,8 @@ class Solver:
     build: Callable[[Task], Callable[..., Any]]
     layouts: tuple[str, ...] = DENSE_LAYOUTS
     full_rank_only: bool = False
-    version: Callable[[], str] = _no_version
+    version: Callable[[], str] = str
+    """Asked only when it is audited, since its library may be missing. By default it is empty."""
     penalty_scale: str | None = None
     """The convention where it is known, which then overrides the audit's keyword."""
     fits_intercept: bool = False

@@ -3,11 +3,10 @@
 from collections.abc import Callable
 from functools import partial
 
-import numpy as np
-
 from lsqverify.errors import InputError
 from lsqverify.solvers import constrained, inequality, quadratic
 from lsqverify.solvers.forms import QUADRATIC_PARTS, Method, solve_by
+from lsqverify.solvers.known import library_version
 from lsqverify.solvers.solver import Array, Solver, known_as
 from lsqverify.solvers.task import HALF_PRECISIONS, Task
 
@@ -32,14 +31,10 @@ def _specimen(
         name,
         build,
         full_rank_only=full_rank_only,
-        version=_numpy_version,
+        version=partial(library_version, "numpy"),
         penalty_scale="1",
         naming=known_as(name),
     )
-
-
-def _numpy_version() -> str:
-    return f"numpy {np.__version__}"
 
 
 SPECIMENS = {

@@ -92,13 +92,7 @@ class Task(Additions):
         choice(self.precision, "precision", PRECISIONS)
         settled = vars(self)
         settled["outputs"] = whole_number(self.outputs, "outputs", 1)
-        for name in (
-            "intercept",
-            "through_origin",
-            "per_coefficient",
-            "sparse",
-            *(p.switch for p in PARTS),
-        ):
+        for name in (field.name for field in fields(self) if field.type is bool):
             settled[name] = switch(settled[name], name) or name in implied
         if self.through_origin and (self.intercept or not self.polynomial):
             raise InputError("through_origin is for a polynomial with no intercept. Leave it out.")

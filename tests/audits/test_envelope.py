@@ -159,10 +159,10 @@ def test_a_rare_failure_on_dependent_columns_is_kept_out():
 
 def test_a_rare_failure_is_followed_to_where_it_sets_in():
     def overflows_rarely(X, y):
-        chosen = round(1000 * abs(y[0]) / abs(y).max()) % 12 == 0  # The same in any unit.
+        chosen = round(1000 * abs(y[0]) / abs(y).max()) % 30 == 0  # The same in any unit.
         return zoo.sound(X, y) * (np.nan if chosen and abs(y).max() > 1e154 else 1)
 
-    audit = lv.audit(overflows_rarely, stresses="extreme-magnitudes", examples=2000)
+    audit = lv.audit(overflows_rarely, stresses="extreme-magnitudes")
     assert not audit and 1e152 <= audit.envelope["magnitudes"][1] < 1e154
 
 
@@ -172,3 +172,8 @@ def test_a_solver_that_needs_two_columns_gets_that_as_its_envelope():
 
     audit = lv.audit(not_one_column, stresses=("plain", "single"), examples=100)
     assert audit.envelope["columns"][0] == 2
+
+
+def test_a_domain_too_narrow_for_a_stress_says_so():
+    audit = lv.audit("recommended", stresses=("plain", "single"), examples=50, magnitudes=(2, 2.1))
+    assert "too narrow to try plain" in audit.conclusion

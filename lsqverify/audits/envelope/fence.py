@@ -20,7 +20,10 @@ _UNLIMITED = 100
 """An axis with no limit yet is blamed as if its limit were this far past its easy range."""
 _LEAST = {axes.CONDITION: 10, axes.UNITS: 3, axes.OFFSET: 3, axes.WEIGHTS: 20, axes.LARGEST: 10}
 """Tighter limits would leave hardly a problem to try."""
-_NO_MOST_ROWS = 10**6
+_ANY_COUNT = 1, 10**6
+"""Of rows or columns, for the end of the pair that has no limit."""
+FURTHEST = 1e300
+"""Stands for a value that is infinite or nearly so, and for zero by its reciprocal."""
 
 
 class Seen(NamedTuple):
@@ -71,10 +74,10 @@ class Fence:
         unlimited: dict[str, tuple[float, float]] = {
             "magnitudes": (
                 10.0 ** floor(log10(held.smallest_normal) + 1),
-                rounded_down(held.largest),
+                _rounded_down(held.largest),
             ),
-            "rows": (1, _NO_MOST_ROWS),
-            "columns": (1, _NO_MOST_ROWS),
+            "rows": _ANY_COUNT,
+            "columns": _ANY_COUNT,
         }
         for axis, limit in self.limits.items():
             declared = options.domain.limits.get(axis, limit)
@@ -88,7 +91,7 @@ class Fence:
         return replace(options, **changes)
 
 
-def rounded_down(value: float) -> float:
+def _rounded_down(value: float) -> float:
     """To 1 or 3 times a power of ten."""
     power = floor(log10(value))
     return float(f"{3 if value >= float(f'3e{power}') else 1}e{power}")
@@ -96,11 +99,12 @@ def rounded_down(value: float) -> float:
 
 def _limit_short_of(axis: Difficulty, failure: Seen, everything: Sequence[Seen]) -> float:
     onset = failure.along(axis)
+    if axis == axes.SMALLEST:
+        below_one = _rounded_down(1 / max(onset * MARGIN, 1 / FURTHEST))
+        return min(1.0, float(f"{1 / below_one:.0e}"))
     if axis in axes.SCALES:
-        if axis.falling:
-            return min(1.0, float(f"{1 / rounded_down(1 / max(onset * MARGIN, 1e-300)):.0e}"))
-        return max(_LEAST[axis], rounded_down(min(onset, 1e300) / MARGIN))
-    if axis.falling:
+        return max(_LEAST[axis], _rounded_down(min(onset, FURTHEST) / MARGIN))
+    if axis.falling:  # Too few rows or columns.
         return int(onset) + 1
     passed = [
         int(seen.along(axis))
@@ -113,6 +117,8 @@ def _limit_short_of(axis: Difficulty, failure: Seen, everything: Sequence[Seen])
 
 
 def _axis_to_blame(failure: Seen, fence: Fence) -> Difficulty | None:
+    """The one that its stress moves along, if that is hard here, or the nearest to its limit."""
+
     def closeness(axis: Difficulty) -> tuple[bool, float]:
         limit = fence.limits.get(axis, axis.eased(axis.easy, 1 / _UNLIMITED))
         return failure.stress in axis.stresses, axis.excess(failure.along(axis), limit)
@@ -133,6 +139,7 @@ def _axis_to_blame(failure: Seen, fence: Fence) -> Difficulty | None:
 
 
 def _excluding(failure: Seen, fence: Fence, everything: Sequence[Seen]) -> Fence:
+    """The fence with one more limit, which keeps this failure out. A skip is the last resort."""
     attempt, skipped = failure.attempt, replace(fence, skipped=fence.skipped | {failure.stress})
     if attempt.case.has_unusual_layout:
         return skipped
@@ -151,7 +158,7 @@ def fitted(everything: Sequence[Seen]) -> Fence:
     """No failure is inside it, and each of its limits is the only one to keep some failure out."""
     failures = [seen for seen in everything if seen.attempt.failure]
     # A stress that moves along one axis says most about which is to blame, so those come first.
-    pure = [name for axis in (*axes.SCALES[:2], *axes.COUNTS) for name in axis.stresses]
+    pure = [name for axis in (axes.CONDITION, axes.UNITS, *axes.COUNTS) for name in axis.stresses]
     fence = Fence()
     for failure in sorted(failures, key=lambda seen: seen.stress not in pure):
         if fence.holds(failure):
@@ -160,7 +167,7 @@ def fitted(everything: Sequence[Seen]) -> Fence:
     for name in fence.skipped:
         fence = _if_safe(replace(fence, skipped=fence.skipped - {name}), fence, failures)
     order = (axes.OFFSET, axes.WEIGHTS, axes.LARGEST, axes.SMALLEST, axes.CONDITION, axes.UNITS)
-    for axis in 2 * (*axes.COUNTS, *order):
+    for axis in 2 * (*axes.COUNTS, *order):  # Twice, as moving one limit changes the others' work.
         if axis in fence.limits:
             mildest = next(iter(fence.witnesses(axis, failures)), None)
             limit = mildest and _limit_short_of(axis, mildest, everything)

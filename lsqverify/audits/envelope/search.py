@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields, replace
 from itertools import count
 from typing import Any
 
-from lsqverify.audits.envelope.fence import Fence, Seen, can_be_skipped, fitted
+from lsqverify.audits.envelope.fence import FURTHEST, Fence, Seen, can_be_skipped, fitted
 from lsqverify.audits.envelope.sheet import SheetRow, data_sheet
 from lsqverify.audits.options import Options, Planned
 from lsqverify.audits.trials.attempt import FATAL
@@ -207,7 +207,7 @@ class _Search:
             witnesses = fence.witnesses(axis, self._failures())
             if not witnesses or witnesses[0] is self._located.get(axis):
                 return
-            level = axis.eased(min(witnesses[0].along(axis), 1e300), step)
+            level = axis.eased(min(witnesses[0].along(axis), FURTHEST), step)
             fails = axis.excess(level, axis.eased(axis.easy, _STEP)) > 1 and self._fails_at(
                 fence.limited(axis, level), axis, witnesses[:_FOLLOWED]
             )

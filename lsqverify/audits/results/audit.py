@@ -9,7 +9,7 @@ from typing import Any
 from lsqverify.audits.envelope.search import Envelope
 from lsqverify.audits.envelope.sheet import SheetRow, as_table
 from lsqverify.audits.results import words
-from lsqverify.audits.results.findings import Finding, StressResult, Trial
+from lsqverify.audits.results.findings import NONE_INSIDE, Finding, StressResult, Trial
 from lsqverify.audits.stored.baseline import Before, Stored, normwise_digits
 from lsqverify.audits.stored.nist import NistScore
 from lsqverify.audits.stored.saved import save_problems
@@ -125,10 +125,11 @@ class Audit(Subject, Displayed):
     def conclusion(self) -> str:
         if self.partial:
             return f"Partial result, as the time budget ran out: {self._outcome}"
-        stopped = [s for s in self.stresses if s.cut_short and s.trials]
-        return " ".join(
-            [self._outcome, *(f"{s.name} stopped early: {s.cut_short}." for s in stopped)]
-        )
+        stopped = (s for s in self.stresses if s.cut_short and s.trials)
+        sentences = [self._outcome, *(f"{s.name} stopped early: {s.cut_short}." for s in stopped)]
+        if untried := [stress.name for stress in self.stresses if stress.skipped == NONE_INSIDE]:
+            sentences.append(f"The domain is too narrow to try {', '.join(untried)}.")
+        return " ".join(sentences)
 
     @property
     def _outcome(self) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from lsqverify.audits.options import SUMMARIES, Options, Planned
 from lsqverify.audits.results.audit import Audit
-from lsqverify.audits.results.findings import Finding, StressResult, Trial
+from lsqverify.audits.results.findings import NONE_INSIDE, Finding, StressResult, Trial
 from lsqverify.audits.stored.baseline import Stored, tolerated
 from lsqverify.audits.subject import Subject
 from lsqverify.audits.trials.attempt import FAILURES, FATAL, NOTES, Attempt
@@ -27,6 +27,8 @@ class Log:
     """The saved problems behind the attempts, in a replay."""
     examples: dict[str, Attempt] = field(default_factory=dict)
     """Shrunk, by kind of failure. They are not among the attempts."""
+    begun: int = 0
+    """How many of the planned problems have been asked for."""
     cut_short: str | None = None
     """Why there are fewer attempts than were planned."""
 
@@ -96,7 +98,7 @@ def conclude(subject: Subject, logs: Sequence[Log]) -> Audit:
 
 def _result(log: Log, options: Options) -> StressResult:
     name = log.plan.stress
-    reason = log.plan.skipped or log.cut_short or "none of its problems is inside the domain"
+    reason = log.plan.skipped or log.cut_short or NONE_INSIDE
     return StressResult(
         name,
         SUMMARIES[name],

@@ -23,6 +23,8 @@ from lsqverify.strategies.case import Case
 from lsqverify.verdicts.verdict import Verdict
 
 _PRINTED_ENTRIES = 400
+"""Of X. A larger problem would bury the rest of the output."""
+NONE_INSIDE = "none of its problems is inside the domain"
 
 
 @dataclass(frozen=True)

@@ -73,7 +73,7 @@ def reproducer(attempt: Attempt, kind: str, subject: Subject) -> str:
         body = [f"before = {name}.copy()", call, f"assert ({name} != before).sum() == 0"]
     else:
         body = [f"{result} = {call}", *_assertion(attempt, kind, subject)]
-    test = indent("\n".join([*imports, *body]), "    ")
+    test = indent("\n".join(dict.fromkeys([*imports, *body])), "    ")
     data = data_script(given, attempt.measurement, case.layout)
     return f'{data}def test_solver():\n{test}\nif __name__ == "__main__":\n    test_solver()\n'
 

@@ -9,23 +9,25 @@ from lsqverify.audits.envelope.sheet import short_number
 from lsqverify.audits.options import Options
 from lsqverify.audits.results.findings import Finding, Trial
 from lsqverify.audits.subject import Subject
+from lsqverify.phrases import counted
 
 
 def trust(trials: Sequence[Trial], partial: bool) -> str:
     """Whether the solver can be relied on for the data that people have."""
     ordinary = [trial for trial in trials if trial.severity != "extreme"]
+    tried = counted(len(ordinary), "realistic problem")
     if failed := [trial for trial in ordinary if trial.failure]:
         where = "even on plain" if any(t.severity == "plain" for t in failed) else "on realistic"
         outright = len([trial for trial in failed if trial.outright])
         harm = f"{outright:,} of them outright" if outright else "though none outright"
-        share = f"{len(failed):,} of {len(ordinary):,} realistic problems"
+        share = f"{len(failed):,} of {tried}"
         return f"It cannot be trusted {where} data: it fails {share}, {harm}."
     if partial:
         return "Whether it can be trusted is still open. Raise time_budget, or lower examples."
     if not any(trial.grade for trial in ordinary):
         return "It answered no problem with realistic data, so this says nothing about them."
     rest = ": it fails only on extreme data" if any(trial.failure for trial in trials) else ""
-    return f"It can be trusted on all {len(ordinary):,} realistic problems tried{rest}."
+    return f"It can be trusted on the {tried} tried{rest}."
 
 
 def _holding_keywords(subject: Subject, envelope: dict[str, Any]) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from lsqverify.strategies.case import Case
 
 _LOST_DIGITS = 3
 _SHARE_BY_CHANCE = 0.05
+"""Another BLAS may cost an unstable solver so many digits, on this share of a stress."""
 _TOO_FEW_FOR_CHANCE = 10
 """Among so few problems, even one that gets worse is a regression."""
 _INACCURACY = {"wrong-answer", "unusable", "raised"}

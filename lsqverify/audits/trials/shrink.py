@@ -19,9 +19,15 @@ CALLS = 100
 _ENTRIES_PER_CALL = 10_000
 """A larger problem counts as more calls."""
 _DIGITS = (1, 2, 3, 4, 6, 8, 11)
+"""The roundings that are tried, in significant digits."""
 _DECISIVE = 50
 """A counterexample misses the limit by this factor if it can, so that it fails on any machine."""
 _FEW_COLUMNS = 3
+# The share of the calls that may be gone after each step. The rest go to the rounding, which
+# matters most to a reader.
+_BY_RIVALS, _BY_SIZE, _BY_UNITS = 0.1, 0.55, 0.75
+_LIKE_DECADES = 3
+"""Data that are within so many decades of each other are as ordinary, and the smaller wins."""
 
 
 def best_example(attempts: Iterable[Attempt], kind: str) -> Attempt | None:
@@ -35,7 +41,7 @@ def best_example(attempts: Iterable[Attempt], kind: str) -> Attempt | None:
             not attempt.is_outright,
             facts.score < _DECISIVE * facts.limit,
             facts.may_refuse,
-            decades_from_plain(attempt.traits) // 3,
+            decades_from_plain(attempt.traits) // _LIKE_DECADES,
             case.columns,
             case.rows,
         )
@@ -90,14 +96,13 @@ def shrink(
                 return True
         return False
 
-    if first(_rivals(start.case, stress, options), 0.1 * CALLS):
+    if first(_rivals(start.case, stress, options), _BY_RIVALS * CALLS):
         yield best
     if best.case.has_unusual_layout and first([replace(best.case, layout="c")], CALLS):
         yield best
-    # Calls are held back for the later steps: the rounding matters most to a reader.
-    while any(first(step(best.case), 0.55 * CALLS) for step in (_narrower, _shorter, _fewer)):
+    while any(first(step(best.case), _BY_SIZE * CALLS) for step in (_narrower, _shorter, _fewer)):
         yield best
-    while best.severity != "plain" and first(_nearer_one(best.case), 0.75 * CALLS):
+    while best.severity != "plain" and first(_nearer_one(best.case), _BY_UNITS * CALLS):
         yield best
     others: list[int | str] = [a.name for a in options.task.arguments[2:] if a.kind != "count"]
     parts: list[int | str] = [*range(best.case.X.shape[1]), "y", *others]
