@@ -24,6 +24,8 @@ class Difficulty:
     realistic: float = inf
     falling: bool = False
     """Whether the hard problems are those with small values."""
+    shares: tuple[str, ...] = ()
+    """The stresses that move along it and along one other."""
 
     def of(self, traits: DataTraits) -> float:
         return float(getattr(traits, self.trait))
@@ -38,6 +40,7 @@ class Difficulty:
         return value * factor if self.falling else value / factor
 
 
+_BOTH = ("condition-and-units",)
 # Timestamps a second apart give a κ and an offset near 1e9, and in milliseconds beside an
 # indicator a ratio of units near 1e12.
 CONDITION = Difficulty(
@@ -48,9 +51,10 @@ CONDITION = Difficulty(
     30,
     100,
     1e10,
+    shares=_BOTH,
 )
 UNITS = Difficulty(
-    "unit_ratio", "ratio of units", "max_unit_ratio", ("column-units",), 30, 100, 1e13
+    "unit_ratio", "ratio of units", "max_unit_ratio", ("column-units",), 30, 100, 1e13, shares=_BOTH
 )
 OFFSET = Difficulty("offset", "offset over spread", "max_offset", ("offsets",), 30, 100, 1e10)
 _MAGNITUDES = ("magnitudes", "extreme-magnitudes")

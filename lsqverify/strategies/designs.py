@@ -10,6 +10,8 @@ from lsqverify.strategies.recipe import Draft, Draw, between
 
 _ZERO_Y_SHARE = 0.03
 """The lowest part of the range of residuals stands for y = 0, which no amount of noise gives."""
+_OVERSHOOT = 1.6
+"""Stretches two dials past their ends, so that one problem in seven has both at the limit."""
 # The rest are shares of the format's digits.
 _NEARLY_SINGULAR = 0.72, 0.95  # In float64, κ from 3e11 to 1e15: where rank cut-offs lie.
 _LEAST_NOISE = -0.8  # The residual runs from 1e-13 of the fit to 1,500 times it.
@@ -57,9 +59,23 @@ def with_any_residual(draw: Draw, draft: Draft) -> Draft:
     )
 
 
-def column_units(draw: Draw) -> Draft:
+def _units(draw: Draw, decades: float) -> Array:
+    """One for each column: all below 1, all above it, or on both sides."""
     places = draw.rng.permutation(np.linspace(-0.5, 0.5, draw.columns)) + draw.choice(-0.5, 0, 0.5)
-    return Draft(draw.short() * round_powers(places * draw.decades_apart))
+    return round_powers(places * decades)
+
+
+def column_units(draw: Draw) -> Draft:
+    units = _units(draw, draw.decades_apart)
+    return Draft(units * draw.short())
+
+
+def condition_and_units(draw: Draw) -> Draft:
+    """A cut-off on unscaled columns acts on the product of the two, which neither shows alone."""
+    dials = np.array([draw.severity, draw.strength * draw.rng.random()])
+    reaches = np.minimum(np.log10(draw.corner), _NEARLY_SINGULAR[1] * draw.digits)
+    of_condition, of_units = np.minimum(_OVERSHOOT * dials, draw.strength) * reaches
+    return Draft(_with_condition(draw, of_condition) * _units(draw, of_units))
 
 
 def offset_column(draw: Draw, rows: int, decades: float) -> Array:

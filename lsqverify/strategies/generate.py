@@ -1,6 +1,7 @@
 """Make each stress's problems inside a domain, as near to its edge as the stress would go."""
 
 from functools import lru_cache
+from math import inf
 from typing import NamedTuple
 
 from numpy.linalg import LinAlgError
@@ -54,8 +55,10 @@ class _Point(NamedTuple):
 def _strongest(
     task: Task, domain: Domain, stress: Stress, recipe: Recipe, seed: Seed, strength: float
 ) -> Sketch | None:
+    corner = domain.max_condition or inf, domain.max_unit_ratio or inf
+
     def at(share: float) -> _Point:
-        draw = Draw(task, domain.sizes(task), stress.name, recipe, seed, share)
+        draw = Draw(task, domain.sizes(task), stress.name, recipe, seed, share, corner)
         made = sketch(draw, stress.draft(draw), domain.magnitudes)
         return _Point(share, domain.decades_outside(task, made.traits), made)
 

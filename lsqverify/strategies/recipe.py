@@ -4,6 +4,7 @@ quicker than for Hypothesis to draw their entries."""
 import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from math import inf
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -80,10 +81,20 @@ class Draw:
     """A recipe's dials as quantities, with the random numbers that fill in the rest."""
 
     def __init__(
-        self, task: Task, sizes: Sizes, stress: str, recipe: Recipe, seed: Seed, strength: float = 1
+        self,
+        task: Task,
+        sizes: Sizes,
+        stress: str,
+        recipe: Recipe,
+        seed: Seed,
+        strength: float = 1,
+        corner: tuple[float, float] = (inf, inf),
     ) -> None:
-        """`strength` scales the severity, and leaves the random numbers as they were."""
-        self.task, self.sizes, self.size = task, sizes, recipe.size
+        """`strength` scales the severity, and leaves the random numbers as they were.
+
+        `corner` is the largest κ and the largest ratio of units that the domain allows.
+        """
+        self.task, self.sizes, self.size, self.corner = task, sizes, recipe.size, corner
         self.rng = np.random.default_rng([zlib.crc32(stress.encode()), *recipe, *seed])
         dials = (np.array(recipe[: len(DIAL_BITS)]) + self.rng.random(len(DIAL_BITS))) / np.exp2(
             DIAL_BITS

@@ -116,6 +116,12 @@ _ALL = (
         designs.column_units,
         abscissae.column_units,
     ),
+    Stress(
+        "condition-and-units",
+        "nearly dependent columns that are in very different units too",
+        designs.condition_and_units,
+        excludes=_POLYNOMIAL,
+    ),
     Stress("offsets", "large means and timestamps", designs.offsets, abscissae.offsets),
     Stress("magnitudes", "all data huge or tiny", plain.magnitudes),
     Stress(

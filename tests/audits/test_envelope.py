@@ -177,3 +177,12 @@ def test_a_solver_that_needs_two_columns_gets_that_as_its_envelope():
 def test_a_domain_too_narrow_for_a_stress_says_so():
     audit = lv.audit("recommended", stresses=("plain", "single"), examples=50, magnitudes=(2, 2.1))
     assert "too narrow to try plain" in audit.conclusion
+
+
+def test_an_envelope_holds_where_its_limits_on_condition_and_units_meet():
+    def cuts_unscaled(X, y):
+        return zoo.sound(X, y) * (np.nan if np.linalg.cond(X) > 1e12 else 1)
+
+    stresses = ("conditioning", "column-units", "condition-and-units")
+    envelope = lv.audit(cuts_unscaled, stresses=stresses, examples=400).envelope
+    assert 1e8 < envelope["max_condition"] * envelope["max_unit_ratio"] < 1e13

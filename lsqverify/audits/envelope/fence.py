@@ -121,7 +121,8 @@ def _axis_to_blame(failure: Seen, fence: Fence) -> Difficulty | None:
 
     def closeness(axis: Difficulty) -> tuple[bool, float]:
         limit = fence.limits.get(axis, axis.eased(axis.easy, 1 / _UNLIMITED))
-        return failure.stress in axis.stresses, axis.excess(failure.along(axis), limit)
+        is_moved = failure.stress in (*axis.stresses, *axis.shares)
+        return is_moved, axis.excess(failure.along(axis), limit)
 
     for axis in (axes.ROWS, axes.COLUMNS):
         if failure.stress in axis.stresses:

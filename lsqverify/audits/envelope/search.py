@@ -143,7 +143,7 @@ class _Search:
         """Tries many more problems of the two kinds that a check has too few of.
 
         Whether dependent columns are noticed can hang on one rounding. And near a limit, failures
-        may be rare, or come only where another axis is hard too. κ has most of a check's problems.
+        may be rare, or come only where another axis is hard too.
         """
         options = self._inside(fence)
         allowed = _drawn_stresses(options)
@@ -154,9 +154,11 @@ class _Search:
         problems = round(_PROBLEMS_AT_AN_EDGE * options.examples)
         for axis, limit in fence.limits.items():
             is_gradual = axis in SCALES and max(limit, 1 / limit) <= _SHARP_FROM
-            if axis == CONDITION or not is_gradual or axis.excess(limit, axis.plain) <= 1:
+            if not is_gradual or axis.excess(limit, axis.plain) <= 1:
                 continue
             reaching = {each.stress for each in self.seen if each.is_beyond(axis, limit)}
+            if axis == CONDITION:  # Its own stresses have most of a check's problems.
+                reaching &= {*axis.shares}
             wider = self._inside(fence.limited(axis, axis.eased(limit, 1 / _LOOK_PAST)))
             jobs += [
                 Probe(wider, Planned(s, problems), axis=axis) for s in sorted(reaching & allowed)
