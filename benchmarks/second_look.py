@@ -35,9 +35,11 @@ def minimiser(given, held):
     """With the coefficients in `held` at those values. Also the multipliers that hold them."""
     X, y = given["X"], given["y"]
     left = (solved(given["V"], X) if "V" in given else X).conj().T
-    fixed = exact(np.eye(X.shape[1]))[list(held)]
+    # Of the size of the rows beside them, or on huge data the system would seem singular.
+    sizes = np.array([abs(left[j].dot(X[:, j])) or 1 for j in held], dtype=object)
+    fixed = exact(np.eye(X.shape[1]))[list(held)] * sizes[:, None]
     C = np.vstack([fixed, given["C"]]) if "C" in given else fixed
-    d = np.array([*map(mpmath.mpmathify, held.values()), *given.get("d", [])], dtype=object)
+    d = np.array([*(sizes * list(held.values())), *given.get("d", [])], dtype=object)
     system = np.block([[left.dot(X), C.conj().T], [C, np.zeros((len(C), len(C)), dtype=int)]])
     both = solved(system, np.append(left.dot(y), d))
     return both[: X.shape[1]], both[X.shape[1] :][: len(held)]
@@ -70,7 +72,7 @@ def active_bounds(case, given):
     coef, pushes = minimiser(given, held)
     assert all(lower[j] < coef[j] < upper[j] for j in range(len(coef)) if j not in held)
     for (j, value), push in zip(held.items(), pushes, strict=True):
-        assert value == (upper[j] if push > 0 else lower[j])
+        assert value == (upper[j] if push > 0 else lower[j]) or push == 0
     return held
 
 

@@ -31,10 +31,10 @@ from lsqverify.audits.trials.attempt import judge
 from lsqverify.audits.trials.examiner import Examiner
 from lsqverify.audits.trials.jobs import Explore
 from lsqverify.solvers.specimens import SPECIMENS
-from lsqverify.solvers.task import usual_tasks
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 import oracle
+from usual_tasks import usual_tasks
 
 BATCH = 1000
 GENERAL_BATCH = 25

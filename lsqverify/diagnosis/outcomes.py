@@ -76,6 +76,8 @@ class Traits(NamedTuple):
     like_columns: bool
     benign: bool
     """Well conditioned, whether or not the solver scales the columns."""
+    squarable: bool
+    """Benign, and no square of the data leaves the format's range, which is a fault of its own."""
     ordinary: bool
 
 
@@ -93,5 +95,7 @@ def traits(m: Measurement) -> Traits:
     least, spread = min(*columns, y), max(columns) / min(columns)
     like_columns = m.unique and spread < MODEST
     benign = like_columns and m.problem.columns > 1 and m.condition_scaled < MODEST
-    ordinary = benign and _ORDINARY[0] <= least and max(*columns, y) < _ORDINARY[1]
-    return Traits(least, spread, like_columns, benign, ordinary)
+    largest, held = max(*columns, y), m.format
+    squarable = benign and held.smallest_normal**0.5 < least and largest < held.largest**0.5
+    ordinary = benign and _ORDINARY[0] <= least and largest < _ORDINARY[1]
+    return Traits(least, spread, like_columns, benign, squarable, ordinary)

@@ -177,9 +177,14 @@ def _rank(votes: dict[Measurement, list[Cause]], pooled: PooledCauses) -> tuple[
             break
         found = _summary([vote[name] for vote in left.values() if name in vote], pooled.patterns)
         rest = {m: vote for m, vote in left.items() if name not in vote}
-        if found.another_problem and _leaves(1 / 3, left, rest, lambda m: traits(m).benign):
+        if found.another_problem and _leaves(1 / 3, left, rest, lambda m: traits(m).squarable):
             # Where rounding hides nothing, a solver of another problem shows it nearly every time.
-            left = {m: {n: c for n, c in vote.items() if n != name} for m, vote in left.items()}
+            # What only imitates it there is no better.
+            out = {name, *LOOKALIKES.get(name, ())}
+            left = {
+                m: {n: c for n, c in vote.items() if n not in out or name not in vote}
+                for m, vote in left.items()
+            }
             continue
         detail = f"{found.detail} This fits {count} of {total} failures examined."
         # What the first cause leaves may be its own symptoms on awkward data.

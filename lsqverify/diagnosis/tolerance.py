@@ -9,7 +9,6 @@ from lsqverify.diagnosis.failure import FailedAnswer, Guess
 from lsqverify.diagnosis.outcomes import MODEST, OFTEN, RARELY, Outcomes, Pattern, traits
 from lsqverify.exact.numbers import to_float
 from lsqverify.grading.measurement import Measurement
-from lsqverify.problem.formats import FORMATS
 
 ABSOLUTE_TOLERANCE = loss(
     "absolute-tolerance", "Make each tolerance relative to the size of the data, or rescale them."
@@ -66,18 +65,13 @@ def fails_in_small_units(outcomes: Outcomes) -> Iterator[Pattern]:
     def small(m: Measurement) -> bool:
         return traits(m).least < _SMALL or bool(abs(m.exact).max() < _SMALL)
 
-    def benign_and_small(m: Measurement) -> bool:
-        # Smaller still, the squares underflow, which is another fault.
-        squarable = traits(m).least > np.sqrt(FORMATS[m.precision].smallest_normal)
-        return traits(m).benign and small(m) and squarable
-
     def tiny_lasso(m: Measurement) -> bool:
         return 0 < to_float(m.problem.model.lasso.max()) < TINY * m.problem.rows
 
     if not outcomes.failing_ordinary <= RARELY:
         return
     symptoms = ("stopped-early", "stuck-at-zero", "column-dropped")
-    if outcomes.failing(benign_and_small) >= OFTEN:
+    if outcomes.failing(lambda m: traits(m).squarable and small(m)) >= OFTEN:
         detail = "Well-conditioned problems pass at ordinary magnitudes and fail in small units."
         yield Pattern(
             ABSOLUTE_TOLERANCE.saying(detail), lambda m: small(m) or tiny_lasso(m), symptoms

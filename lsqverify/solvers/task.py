@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields, replace
-from itertools import product
 from typing import Any, TypedDict
 
 import numpy as np
@@ -24,9 +23,7 @@ from lsqverify.solvers.families import (
     Y,
 )
 
-MODELS = tuple(FAMILIES)
 PRECISIONS = tuple(PRECISION_FORMATS)
-USUAL_PRECISIONS = ("float64", "float32")
 HALF_PRECISIONS = ("float16", "bfloat16")
 UNUSUAL_PRECISIONS = (*HALF_PRECISIONS, "longdouble")
 """Each counts among a task's switches, as "complex" does, so a solver must say that it takes it."""
@@ -247,9 +244,3 @@ class Task(Additions):
             extras.append("an intercept")
         described = f"{self.model} with {' and '.join(extras)}" if extras else self.model
         return f"{described} in {self.precision}"
-
-
-def usual_tasks(precisions: Sequence[str] = USUAL_PRECISIONS) -> list[Task]:
-    """Every model, with and without an intercept, and with and without weights if it can."""
-    tasks = (Task(*form) for form in product(MODELS, (False, True), (False, True), precisions))
-    return [task for task in dict.fromkeys(tasks) if not (task.weights and task.covariance)]

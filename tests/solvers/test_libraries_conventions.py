@@ -6,11 +6,12 @@ import sys
 import numpy as np
 import pytest
 from scipy import sparse
+from usual_tasks import usual_tasks
 
 from lsqverify import InputError
 from lsqverify.solvers.known import LIBRARY_SOLVERS
 from lsqverify.solvers.resolve import resolve
-from lsqverify.solvers.task import Task, usual_tasks
+from lsqverify.solvers.task import Task
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 

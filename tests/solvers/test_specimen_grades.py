@@ -5,10 +5,11 @@ from dataclasses import asdict
 import numpy as np
 import pytest
 from hypothesis import given, settings
+from usual_tasks import usual_tasks
 
 import lsqverify as lv
 from lsqverify.solvers.specimens import SPECIMENS, specimens_for
-from lsqverify.solvers.task import Task, usual_tasks
+from lsqverify.solvers.task import Task
 from lsqverify.strategies import problems
 
 U = 2.0**-53

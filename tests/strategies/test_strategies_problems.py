@@ -9,7 +9,8 @@ from hypothesis import find, given, settings
 import lsqverify as lv
 from lsqverify.audits.options import Options, Planned
 from lsqverify.audits.trials.jobs import Explore
-from lsqverify.solvers.task import MODELS, Task
+from lsqverify.solvers.families import FAMILIES
+from lsqverify.solvers.task import Task
 from lsqverify.strategies import problems
 
 
@@ -71,7 +72,7 @@ def test_integer_powers_reach_past_int64():
     assert {np.abs(case.X).max() ** case.slopes > 2.0**63 for case in cases} == {True, False}
 
 
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", FAMILIES)
 def test_problems_follow_their_options(model):
     options = {"weights": model != "gls", "intercept": True, "precision": "float32"}
 

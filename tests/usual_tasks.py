@@ -1,0 +1,12 @@
+"""The tasks that tests and long runs go through."""
+
+from itertools import product
+
+from lsqverify.solvers.families import FAMILIES
+from lsqverify.solvers.task import Task
+
+
+def usual_tasks(precisions=("float64", "float32")):
+    """Every model, with and without an intercept, and with and without weights if it can."""
+    tasks = (Task(*form) for form in product(FAMILIES, (False, True), (False, True), precisions))
+    return [task for task in dict.fromkeys(tasks) if not (task.weights and task.covariance)]
