@@ -1,6 +1,6 @@
 """Check that the league's envelopes are honest. Exits 1 if any is not.
 
-    python benchmarks/envelopes.py [--seeds 5] [--first-seed 11] [--cache FOLDER] [NAME ...]
+    python benchmarks/envelopes.py [--seeds 5] [--first-seed 21] [--cache FOLDER] [NAME ...]
 
 An audit inside a solver's envelope must pass on fresh seeds. One with any limit on κ, units or
 magnitude loosened 1,000-fold must fail. reports/README.md lists the names, and what they need.
@@ -75,7 +75,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("names", nargs="*", metavar="NAME", help="all of the league by default")
     parser.add_argument("--seeds", type=int, default=5, help="fresh ones, inside each envelope")
-    parser.add_argument("--first-seed", type=int, default=11)
+    parser.add_argument("--first-seed", type=int, default=21)
     parser.add_argument("--cache", type=lambda text: Path(text).resolve(), metavar="FOLDER")
     args = parser.parse_args()
     if unknown := [name for name in args.names if name not in ENTRANTS]:

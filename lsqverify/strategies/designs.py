@@ -16,6 +16,7 @@ _OVERSHOOT = 1.6
 _NEARLY_SINGULAR = 0.72, 0.95  # In float64, κ from 3e11 to 1e15: where rank cut-offs lie.
 _LEAST_NOISE = -0.8  # The residual runs from 1e-13 of the fit to 1,500 times it.
 _LARGEST_OFFSET = 0.7  # 1e11, past any timestamp in seconds, and the readings keep five digits.
+_COLLINEAR_REACH = 0.6  # Past a half, where a gradient is all rounding.
 _LAUCHLI_REACH = 0.75  # Well past a half, from where XᵀX is singular in floats.
 _CLASSIC_REACH = 0.6  # Their κ grows faster than is asked, so this takes it to about 1/u.
 
@@ -204,6 +205,18 @@ def ties(draw: Draw) -> Draft:
     rows = draw.columns + draw.constants + draw.spare_rows // 4
     X = draw.integers(between(1, 2, draw.severity), (rows, draw.columns))
     return with_whole_response(draw, Draft(draw.choice(X, np.abs(X))))
+
+
+def collinear(draw: Draw) -> Draft:
+    """Many columns that are almost one, with no noise. An active set then takes back many steps.
+
+    `conditioning` seldom gets there: with few columns, the first bounds that hold end the search.
+    """
+    columns = draw.tall_columns(between(8, 12, draw.width))
+    rows = columns + draw.constants + draw.spare_rows + 2
+    own = 10 ** -(draw.severity * _COLLINEAR_REACH * draw.digits)
+    mixed = draw.gaussian(rows, columns) @ draw.gaussian(columns, columns)
+    return Draft(draw.gaussian(rows, 1) + own * mixed, noise=0)
 
 
 def correlated(draw: Draw) -> Draft:

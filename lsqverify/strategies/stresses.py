@@ -217,6 +217,13 @@ _ALL = (
         share=3,
     ),
     Stress(
+        "collinear",
+        "many columns that are almost one, so that an active set takes back its steps",
+        designs.collinear,
+        excludes=_POLYNOMIAL,
+        needs=("nonnegative", "bounds"),
+    ),
+    Stress(
         "breakpoints",
         "a lasso penalty at or beside a value where the support changes",
         designs.breakpoints,

@@ -14,8 +14,11 @@ from lsqverify.strategies.stresses import STRESSES
 MARGIN = 25
 """A limit is the round number at least this far short of the mildest failure, so under 84 times.
 Failures set in gradually: this keeps out the early ones, yet 1,000 times it is well past them."""
+_MARGIN_FOR_LOST_DIGITS = 75
+"""For a ratio of units that costs digits and no more. It multiplies the error of an SVD, which is
+now and then dozens of times its usual size."""
 _UNSTEADY_MARGIN = 4
-"""The same for rows or columns, where a solver fails at some sizes and passes at larger ones."""
+"""The margin for rows or columns, where a solver fails at some sizes and passes at larger ones."""
 _UNLIMITED = 100
 """An axis with no limit yet is blamed as if its limit were this far past its easy range."""
 _LEAST = {axes.CONDITION: 10, axes.UNITS: 3, axes.OFFSET: 3, axes.WEIGHTS: 20, axes.LARGEST: 10}
@@ -103,7 +106,9 @@ def _limit_short_of(axis: Difficulty, failure: Seen, everything: Sequence[Seen])
         below_one = _rounded_down(1 / max(onset * MARGIN, 1 / FURTHEST))
         return min(1.0, float(f"{1 / below_one:.0e}"))
     if axis in axes.SCALES:
-        return max(_LEAST[axis], _rounded_down(min(onset, FURTHEST) / MARGIN))
+        is_gradual = axis == axes.UNITS and not failure.attempt.is_outright
+        margin = _MARGIN_FOR_LOST_DIGITS if is_gradual else MARGIN
+        return max(_LEAST[axis], _rounded_down(min(onset, FURTHEST) / margin))
     if axis.falling:  # Too few rows or columns.
         return int(onset) + 1
     passed = [
