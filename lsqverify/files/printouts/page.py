@@ -49,6 +49,10 @@ class Page:
         text = self.text
         self.lines = (text[:start] + re.sub(".", " ", text[start:end]) + text[end:]).split("\n")
 
+    def strike_all(self, pattern: str) -> None:
+        struck = re.sub(pattern, lambda found: re.sub(".", " ", found[0]), self.text, flags=re.M)
+        self.lines = struck.split("\n")
+
     def take(self, pattern: str) -> re.Match[str] | None:
         """Find something, and strike it out."""
         if found := re.search(pattern, self.text, re.M):

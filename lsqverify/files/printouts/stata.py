@@ -103,8 +103,7 @@ def read_stata(page: Page, heading: str) -> tuple[StatedModel, Declared]:
         has_effects=bool(absorbed),
         clusters=tuple(clusters[1].split()) if clusters else (),
     )
-    for found in commands:
-        page.strike_span(*found.span())
+    page.strike_all(_COMMAND)
     declared = Declared(("classical",), law="t", usual_dof=True, wald=True, count_variance=False)
     declared = replace(declared, unit_mean_weights=True)
     return model, _with_errors(declared, model, f"{options}\n{page.text}", weight and weight[1])

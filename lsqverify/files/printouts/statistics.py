@@ -110,5 +110,4 @@ def read_statistics(page: Page) -> Iterator[Stated]:
     for kind, label in LABELS.items():
         yield from _read(page, rf"{_ALONE}(?i:{label})(?:_*[:=]_*|_+){{{kind.name}}}(?![\w.]| \d)")
     for noise in _NOISE:
-        while page.take(noise):
-            pass
+        page.strike_all(noise)
