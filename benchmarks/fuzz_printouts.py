@@ -59,7 +59,7 @@ def with_a_changed_number(text, pick):
     number = pick.choice(numbers)
     new = re.sub("[1-9]", lambda digit: str((int(digit[0]) + 3) % 9 + 1), number[0], count=1)
     if pick.random() < 0.2:
-        new = pick.choice(GAPS).rjust(len(new))
+        new = pick.choice(GAPS)
     lines = (text[: number.start()] + "x").splitlines()
     return text[: number.start()] + new + text[number.end() :], (len(lines), len(lines[-1]))
 

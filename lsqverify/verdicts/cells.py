@@ -90,7 +90,7 @@ def as_printed(true: Rational, stated: Stated) -> str:
         return str(true.p)
     if not stated.unit:
         return decimal_string(true, 17, trimmed=True)
-    places = int((true / stated.unit + fmpq(1, 2)).floor())
+    places = (true / stated.unit + fmpq(1, 2)).floor()  # Python's int prints only 4,300 digits
     is_scientific = "e" in stated.text.lower()
     if is_scientific or stated.relation or (not places and stated.value):
         shown = sum(map(str.isdigit, stated.text.lower().partition("e")[0].lstrip("<>-0., ")))

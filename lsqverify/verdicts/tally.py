@@ -1,5 +1,6 @@
 """From the outcome of each number to that of each kind of figure, and to words."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from lsqverify.phrases import joined
@@ -10,6 +11,7 @@ _OTHER_ERRORS = (
     " If they are of another kind, such as clustered, state it with --errors, --cluster or --lags,"
     " or in Python with errors=, groups= or lags=."
 )
+_WHOLE = re.compile(r"[-+]?[\d,]+\.?")
 _NAMED = 40
 """Wrong numbers that the text names one by one."""
 
@@ -21,7 +23,7 @@ def _group(cell: CellCheck) -> str:
 
 def _is_aside(stated: Stated) -> bool:
     """A whole number without a label may count pages, but a fraction is some figure of the fit."""
-    is_unread_figure = "." in stated.text.strip(".") and not stated.label
+    is_unread_figure = not (stated.label or _WHOLE.fullmatch(stated.text))
     return stated.kind is Kind.OTHER and stated.term is None and not is_unread_figure
 
 

@@ -158,6 +158,12 @@ def test_a_figure_printed_as_nan_is_not_passed_over(data, figure):
     assert body["weak"] and "nan" in [cell["given"] for cell in cells(body, "not checked")]
 
 
+def test_a_figure_with_thousands_of_digits_is_judged(data):
+    error = f"{FIT.bse['dose']:.3f}"
+    text = str(FIT.summary()).replace(f" {error} ", f" {error}{'9' * 4500} ", 1)
+    assert wrong(data, text) == ["standard error of dose"]
+
+
 def test_unread_figures_under_a_summary_make_it_weak(data):
     assert checked(data, "--coef", f"{FIT.summary()}\n\n{FIT.conf_int().to_numpy()}")["weak"]
 

@@ -14,9 +14,9 @@ from lsqverify.verdicts.kinds import Kind
 
 NUMBER = r"[-+]?(?:\d+(?:[.,]\d+)+|\d+\.?|\.\d+)(?:[eE][-+]?\d+)?"
 BOUNDED = rf"(?:[<>] ?)?{NUMBER}"
-GAP = r"NA|NaN|nan|-?[Ii]nf|#N/A|#NUM!|#DIV/0!"
+GAP = r"NA|-?(?:NaN|nan|[Ii]nf)|#N/A|#NUM!|#DIV/0!"
 """What programs print in place of a number that they could not compute."""
-_LEFT_OVER = re.compile(rf"(?<![\w.^])(?:{BOUNDED}|NaN|nan|-?Inf|-?inf)(?!\w)")
+_LEFT_OVER = re.compile(rf"(?<![\w.^])(?:{BOUNDED}|-?(?:NaN|nan|[Ii]nf))(?!\w)")
 _LABEL = re.compile(r"([^\W\d](?:[^\s:=]| (?! ))*?)(?:\s*[:=]\s*|\s{2,}|\t)$")
 _LONGEST_LABEL = 60
 _SHARES = (Kind.P, Kind.F_P, Kind.WALD_P, Kind.R_SQUARED, Kind.ADJUSTED, Kind.MULTIPLE_R)
