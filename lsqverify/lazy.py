@@ -10,6 +10,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 BATCH = 10_000
 """Entries made together, which bounds the memory that an exact calculation takes."""
+_SHOWN = 6
 
 
 class LazySequence(Sequence[T]):
@@ -45,21 +46,13 @@ class LazySequence(Sequence[T]):
         return isinstance(other, LazySequence | tuple) and tuple(self) == tuple(other)
 
     def __repr__(self) -> str:
-        shown = ", ".join(map(repr, self[:6]))
-        return f"({shown}, … {len(self):,} in all)" if len(self) > 6 else f"({shown})"
+        shown = ", ".join(map(repr, self[:_SHOWN]))
+        return f"({shown}, … {len(self):,} in all)" if len(self) > _SHOWN else f"({shown})"
 
 
-def each_of(values: Sequence[T], change: Callable[[T], R]) -> Sequence[R]:
-    """A tuple, unless the values are lazy."""
-    if isinstance(values, LazySequence):
-        return LazySequence(len(values), lambda at: list(map(change, values._make(at))))
-    return tuple(map(change, values))
-
-
-def pairs_of(first: Sequence[T], second: Sequence[T], join: Callable[[T, T], R]) -> Sequence[R]:
-    """Likewise, of two sequences side by side."""
-    if isinstance(first, LazySequence) and isinstance(second, LazySequence):
-        return LazySequence(
-            len(first), lambda at: list(map(join, first._make(at), second._make(at)))
-        )
-    return tuple(map(join, first, second))
+def each_of(change: Callable[..., R], *sequences: Sequence[Any]) -> Sequence[R]:
+    """Like `map`. It gives a tuple, unless the sequences are lazy."""
+    lazy = [each for each in sequences if isinstance(each, LazySequence)]
+    if len(lazy) < len(sequences):
+        return tuple(map(change, *sequences))
+    return LazySequence(len(lazy[0]), lambda at: list(map(change, *(s._make(at) for s in lazy))))

@@ -180,6 +180,7 @@ class Errors:
 
     @property
     def has_other_minimisers(self) -> bool:
+        """Whether the null part of the error leads to another minimiser, as it does here."""
         return True
 
     @cached_property

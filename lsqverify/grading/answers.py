@@ -11,7 +11,7 @@ from flint import fmpq
 from numpy.typing import NDArray
 
 from lsqverify.errors import InputError
-from lsqverify.exact.numbers import ZERO, Floats, Rational, Rationals, objects, rational, to_floats
+from lsqverify.exact.numbers import ZERO, Floats, Rational, Rationals, objects, rational, to_float
 from lsqverify.problem.formats import Format
 from lsqverify.problem.inputs import as_array, format_held
 from lsqverify.problem.problem import Problem
@@ -51,20 +51,15 @@ def read_answer(coef: Any, count: int, name: str = "coef") -> Answer:
     flat, print_errors, format = array.ravel(), None, format_held(coef)
     if array.dtype.kind == "f" and array.itemsize <= 8:
         floats = flat.astype(np.float64)
-        values = (
-            objects([rational(v) for v in floats.tolist()]) if np.isfinite(floats).all() else None
-        )
+        is_finite = np.isfinite(floats).all()
+        values = objects(list(map(rational, floats.tolist()))) if is_finite else None
     else:
         try:
             values = objects([_exact_or_none(v, f"{name}[{j}]") for j, v in enumerate(flat)])
         except TypeError:
             return Answer(None, "it is not an array of real numbers")
-        floats = np.array(
-            [
-                float(f) if v is None else to_floats(objects(v))
-                for f, v in zip(flat, values, strict=True)
-            ]
-        )
+        pairs = zip(flat, values, strict=True)
+        floats = np.array([float(given) if v is None else to_float(v) for given, v in pairs])
         if any(value is None for value in values):
             values = None
         elif any(isinstance(value, str | Decimal) for value in flat):

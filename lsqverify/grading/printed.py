@@ -44,9 +44,8 @@ def _most_stable(typed: GradedErrors, print_errors: Rationals) -> list[GradedErr
         backward = values**2 / (np.hypot(size * values, residual) * bounds.frobenius)
         matrix = np.maximum(backward, values / bounds.fit)[:, None] * spectrum.vectors.T
         if equalities := typed.truth.equalities:
-            matrix = np.vstack(
-                [matrix, equalities.matrix / (norm(last.truth.x) + last.truth.y_norm)]
-            )
+            relative = equalities.matrix / (norm(last.truth.x) + last.truth.y_norm)
+            matrix = np.vstack([matrix, relative])
         scaled = matrix[:, loose] * widths[loose]
         target = -matrix @ last.error
         size = abs(target).max()
@@ -54,10 +53,8 @@ def _most_stable(typed: GradedErrors, print_errors: Rationals) -> list[GradedErr
             break
         used = to_floats(shift[loose] / print_errors[loose])
         steps = lsq_linear(scaled / size, target / size, (-1 - used, 1 - used), "bvls", tol=1e-15).x
-        shift[loose] += (
-            objects([rational(step) for step in np.nan_to_num(steps).tolist()])
-            * print_errors[loose]
-        )
+        shares = objects(list(map(rational, np.nan_to_num(steps).tolist())))
+        shift[loose] += shares * print_errors[loose]
         shift = np.minimum(np.maximum(shift, -print_errors), print_errors)
         readings.append(_shifted(typed, shift, print_errors))
     return readings[1:]

@@ -116,7 +116,8 @@ class Moments(Sample):
         )
 
     def _contents(self) -> dict[str, Any]:
-        entries = self.gram.rationals()
+        rows = (np.arange(i + 1) for i in range(self.schema.order))
+        triangle = (self.gram.take(row[-1:], row).rationals()[0] for row in rows)
         general = {"outputs": list(self.schema.outputs or ()), "complex": self.schema.is_complex}
         return {
             **{key: value for key, value in general.items() if value},
@@ -127,7 +128,7 @@ class Moments(Sample):
             "degree": self.schema.degree,
             "weighting": self.schema.weighting,
             "precision": self.schema.precision,
-            "lower_triangle": [list(map(str, row[: i + 1])) for i, row in enumerate(entries)],
+            "lower_triangle": [list(map(str, row)) for row in triangle],
         }
 
     def digest(self) -> str:

@@ -137,17 +137,16 @@ class Settings:
 
     def embedded(self) -> "Settings":
         """For the real form of a complex problem."""
-        ridge, equalities = self.ridge, self.equalities
+        ridge, equalities = self.ridge, None
+        if self.equalities:
+            rows, values = self.equalities
+            equalities = Argument(embedded_matrix(rows)), Argument(embedded_vector(values))
         return replace(
             self,
             ridge=tuple(np.repeat(objects(ridge), 2)) if isinstance(ridge, tuple) else ridge,
             tikhonov=self.tikhonov and Argument(embedded_matrix(self.tikhonov)),
             prior=self.prior and Argument(embedded_vector(self.prior)),
-            equalities=equalities
-            and (
-                Argument(embedded_matrix(equalities[0])),
-                Argument(embedded_vector(equalities[1])),
-            ),
+            equalities=equalities,
         )
 
     def model(self, is_slope: Mask, variances: Rationals | None) -> Model:

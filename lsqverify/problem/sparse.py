@@ -53,9 +53,8 @@ def stays_sparse(X: Any, y: Any, others: dict[str, Any]) -> bool:
         "several outputs": target.matrix.columns > 1,
         **{name: value is not None for name, value in others.items()},
     }
-    if (unsupported := [name for name, holds in traits.items() if holds]) and not can_expand(
-        *X.shape
-    ):
+    unsupported = [name for name, holds in traits.items() if holds]
+    if unsupported and not can_expand(*X.shape):
         raise _refusal(unsupported[0], X.shape)
     return not unsupported
 
@@ -149,6 +148,5 @@ def _read(X: Any) -> tuple[SparseMatrix, Format]:
     # One more entry, since there may be none.
     entries = read_matrix(np.append(pattern.data, pattern.dtype.type(0)), "X")
     (block,) = entries.matrix.blocks
-    return SparseMatrix(
-        [SparseBlock(pattern, block.values[:-1, 0], block.units[0])]
-    ), entries.format
+    matrix = SparseMatrix([SparseBlock(pattern, block.values[:-1, 0], block.units[0])])
+    return matrix, entries.format

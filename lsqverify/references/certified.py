@@ -13,7 +13,7 @@ from lsqverify.display import Displayed
 from lsqverify.errors import InputError
 from lsqverify.exact.numbers import Rational, decimal_string, fraction
 from lsqverify.exact.rounding import Mpf, from_mpf, to_mpf
-from lsqverify.lazy import each_of, pairs_of
+from lsqverify.lazy import each_of
 from lsqverify.problem.inputs import as_array
 from lsqverify.problem.problem import Problem
 from lsqverify.problem.values import exact_value
@@ -40,7 +40,7 @@ class Reference(Statistics, Displayed):
         self.coef: Sequence[Mpf] = self._solve()
 
     def _solve(self) -> Sequence[Mpf]:
-        return each_of(self._solution.rounded(self._bits), lambda entry: entry.value)
+        return each_of(lambda entry: entry.value, self._solution.rounded(self._bits))
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -72,15 +72,15 @@ class Reference(Statistics, Displayed):
 
     @cached_property
     def radius(self) -> Sequence[Mpf]:
-        return each_of(self._solution.rounded(self._bits), lambda entry: entry.radius)
+        return each_of(lambda entry: entry.radius, self._solution.rounded(self._bits))
 
     @cached_property
     def lower(self) -> Sequence[Mpf]:
-        return pairs_of(self.coef, self.radius, partial(mp.fsub, exact=True))
+        return each_of(partial(mp.fsub, exact=True), self.coef, self.radius)
 
     @cached_property
     def upper(self) -> Sequence[Mpf]:
-        return pairs_of(self.coef, self.radius, partial(mp.fadd, exact=True))
+        return each_of(partial(mp.fadd, exact=True), self.coef, self.radius)
 
     @property
     def conditioning(self) -> Conditioning:
@@ -113,7 +113,7 @@ class Reference(Statistics, Displayed):
         return all(from_mpf(low) <= value <= from_mpf(high) for low, value, high in triples)
 
     def decimals(self) -> Sequence[str]:
-        return each_of(self.coef, lambda value: decimal_string(from_mpf(value), self.digits))
+        return each_of(lambda value: decimal_string(from_mpf(value), self.digits), self.coef)
 
     def labelled(self) -> list[tuple[str, str]]:
         """Each coefficient's name and its decimals."""

@@ -15,6 +15,9 @@ from lsqverify.problem.problem import Problem
 from lsqverify.references.sensitivity import scaled_solution_of
 from lsqverify.references.solution import solution_of
 
+_INVERSE_BITS = 200
+"""Of its largest entry, so that a row far smaller than that still has digits."""
+
 
 def coefficient_conditions(problem: Problem) -> list[Rational | None]:
     """From the certified inverse: a float factor would blur a good coefficient with a bad one."""
@@ -34,7 +37,9 @@ def coefficient_conditions(problem: Problem) -> list[Rational | None]:
     used, system = bounds.columns[equations.used], equations.system
     norms = objects([rough_root(square) for square in objective.squares[used]])
     factors = norms / system.matrix.row_units
-    inverse = system.inverse(200).centres() * np.outer(factors, factors / system.matrix.scale)
+    inverse = system.inverse(_INVERSE_BITS).centres() * np.outer(
+        factors, factors / system.matrix.scale
+    )
     x = abs(solution.coef * solution.scales)
     frobenius = rough_root(ONE * len(used))
     data_term = int(solution.y_norm) + frobenius * rough_root(x.dot(x))

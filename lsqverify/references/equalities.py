@@ -36,6 +36,8 @@ from lsqverify.references.spectrum import FULL_DIGITS, Spectrum
 
 _VISIBLE = 1e-12
 """Beside entries of about 1, an SVD in floats gets a few digits of any larger singular value."""
+_NOISE = _VISIBLE / 100
+"""And none of a smaller one than this."""
 
 
 def column_squares(objective: Objective) -> Rationals:
@@ -140,7 +142,7 @@ class Restriction:
         _, values, vectors = np.linalg.svd(stacked.values[:, None] * basis, full_matrices=False)
         # By interlacing, those of the stack bound from below the values that floats cannot see.
         least = stacked.log_values[rows.rank :]
-        log_values = np.where(values < _VISIBLE / 100, least, np.log2(values + math.ulp(0)))
+        log_values = np.where(values < _NOISE, least, np.log2(values + math.ulp(0)))
         return Spectrum(log_values, stacked.vectors @ basis @ vectors.T)
 
     def multiplier_term(self, gradient: Floats) -> float:

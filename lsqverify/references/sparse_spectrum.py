@@ -14,13 +14,15 @@ from lsqverify.exact.numbers import Floats, log2
 from lsqverify.kernel.sparse.minimiser import SparseMinimiser
 from lsqverify.kernel.sparse.system import balanced
 from lsqverify.propose.sparse.factors import Decomposition
-from lsqverify.references.spectrum import Spectrum
+from lsqverify.references.spectrum import ESTIMATED_DIGITS, Spectrum
 
 _POWER_STEPS = 12
 _SAMPLES = 16
 """Of each random estimate. Of a million, the worst is then within a factor of 4."""
 _QUICK_CONDITION, _RESIDUAL = 1e3, 1e-3
 """Conjugate gradients then take about 100 steps, and leave three digits of a quadratic form."""
+_NUDGE = 1e-14
+"""Keeps null vectors that are parallel in floats from making their Gram matrix singular."""
 _WIDEST_UNITS = 400
 """In bits. Columns that are smaller still count as this small, so that squares stay finite."""
 
@@ -52,13 +54,12 @@ class SparseSpectrum(Spectrum):
             unchanged = np.zeros(vectors.shape[1], dtype=np.int64)
             null = vectors.scaled_floats(exponents - exponents.max(), unchanged)
             null = scipy.sparse.diags_array(1 / self._factors) @ null
-            self._null = null @ scipy.sparse.diags_array(
-                1 / abs(null).max(axis=0).toarray().ravel()
-            )
+            largest = abs(null).max(axis=0).toarray().ravel()
+            self._null = null @ scipy.sparse.diags_array(1 / largest)
         self._random = np.random.default_rng(0)
         (large, top), (inverse, bottom) = map(self._dominant, (self._times, self._inverse_times))
         logs = np.log2([large, min(1 / inverse, large)]) / 2 + offset
-        super().__init__(logs, np.column_stack([top, bottom]), 2)
+        super().__init__(logs, np.column_stack([top, bottom]), ESTIMATED_DIGITS)
 
     @property
     def rank(self) -> int:
@@ -88,9 +89,8 @@ class SparseSpectrum(Spectrum):
     def _null_gram(self) -> Any:
         assert self._null is not None
         gram = self._null.T @ self._null
-        return scipy.sparse.linalg.splu(
-            (gram + scipy.sparse.diags_array(1e-14 * gram.diagonal())).tocsc()
-        )
+        nudge = scipy.sparse.diags_array(_NUDGE * gram.diagonal())
+        return scipy.sparse.linalg.splu((gram + nudge).tocsc())
 
     def in_range(self, vector: Floats) -> Floats:
         vector = np.where(self._used, vector.T, 0.0).T

@@ -1,6 +1,7 @@
 """What the error bounds need to know of a matrix A. With C = (AᵀA)⁺."""
 
 import math
+import sys
 
 import numpy as np
 
@@ -10,6 +11,10 @@ from lsqverify.exact.numbers import Floats, Indices
 FULL_DIGITS = 11
 _SMALLEST_EXPONENT = -240
 """Keeps σ⁻⁴ finite. No digit survives long before that."""
+ESTIMATED_DIGITS = 2
+"""Of values that come from a few steps of an iteration."""
+_SLIGHT = 100
+"""A penalty on the intercept so much smaller than the rest changes none of those digits."""
 
 
 class Spectrum:
@@ -33,7 +38,7 @@ class Spectrum:
 
     @property
     def condition(self) -> float:
-        return 2.0**self.log_condition if self.log_condition < 1024 else math.inf
+        return 2.0**self.log_condition if self.log_condition < sys.float_info.max_exp else math.inf
 
     def placed(self, columns: Indices, size: int) -> "Spectrum":
         """With these as the places of A's columns, and zero columns between them."""
@@ -77,7 +82,7 @@ class WideRidgeSpectrum(Spectrum):
         from scipy.sparse.linalg import LinearOperator, eigsh
 
         # The intercept gets a penalty far too slight to matter, so that D is regular.
-        floor = diagonal[diagonal > 0].min() / (100 * np.sqrt(len(diagonal)))
+        floor = diagonal[diagonal > 0].min() / (_SLIGHT * np.sqrt(len(diagonal)))
         self._rows, self._diagonal = rows, np.maximum(diagonal, floor)
         self._basis = self._orthogonalised(self._diagonal)
         start = np.random.default_rng(0).normal(size=len(diagonal))
@@ -88,7 +93,8 @@ class WideRidgeSpectrum(Spectrum):
                 lambda x: self._inverse_times(x[:, None])[:, 0],
             )
         )
-        super().__init__(np.log2([large[0], 1 / inverse[0]]) / 2, np.hstack([top, bottom]), 2)
+        logs = np.log2([large[0], 1 / inverse[0]]) / 2
+        super().__init__(logs, np.hstack([top, bottom]), ESTIMATED_DIGITS)
 
     @property
     def rank(self) -> int:

@@ -32,13 +32,15 @@ def _by_name(names: Sequence[str], values: Any) -> Any:
 def _by_output(problem: Problem, table: Any) -> Any:
     """A mapping or a frame. Its names say which way round it is."""
     outputs = problem.outputs or ()
-    if hasattr(table, "iloc") and sorted(map(str, table.index)) == sorted(outputs) != sorted(
-        map(str, table.columns)
-    ):
+
+    def names_them(labels: Any) -> bool:
+        return sorted(map(str, labels)) == sorted(outputs)
+
+    if hasattr(table, "iloc") and names_them(table.index) and not names_them(table.columns):
         table = table.T
     keys = list(table if isinstance(table, Mapping) else table.columns)
     by_name = {str(key): key for key in keys}
-    if sorted(by_name) == sorted(outputs):
+    if names_them(by_name):
         keys = [by_name[output] for output in outputs]
     elif isinstance(table, Mapping):
         return [table[keys[place]] for place in order_of(keys, problem.names)]

@@ -13,7 +13,7 @@ import numpy as np
 import scipy
 
 from lsqverify.errors import UndefinedError
-from lsqverify.exact.enclosures import Balls, Interval
+from lsqverify.exact.enclosures import Balls
 from lsqverify.exact.long import Long
 from lsqverify.exact.long_products import inner_products
 from lsqverify.exact.matrix import ExactMatrix
@@ -30,7 +30,7 @@ from lsqverify.exact.places import PLACE_BITS
 from lsqverify.exact.scaled import ScaledMatrix
 from lsqverify.kernel.sparse.within import SPARE_BITS, Within
 from lsqverify.problem.absorbed import AbsorbedRows
-from lsqverify.references.inference.sandwich import Meat, Scores
+from lsqverify.references.inference.sandwich import Meat, Scores, upper_root
 
 SUPPORTED = ("HC0", "HC1", "cluster")
 _CHUNK = 1 << 15
@@ -137,7 +137,7 @@ class WithinScores:
         matrix = ScaledMatrix(matrix.integers, units, units, matrix.scale)
         size = (matrix.diagonal() / squares).max()
         error = self.doubt**2 * squared_sizes * (units * units / squares).max()
-        return Meat(matrix, 2 * Interval.of(size * error).sqrt(20).high + error, size)
+        return Meat(matrix, 2 * upper_root(size * error) + error, size)
 
 
 class _GroupSums:

@@ -34,6 +34,8 @@ OVER_ROWS = "(n-k)/n"
 """Classical errors with σ² = RSS/n."""
 OVER_ALL_ROWS = "(n-k)/(n+zeros-k)"
 """Classical errors whose degrees of freedom count the rows of zero weight."""
+_SIGNS = 1, 1, -1
+"""Of the two ways of clustering, and of their intersection."""
 _LEVERAGE_POWERS = {"HC0": 0, "HC1": 0, "HC2": 1, "HC3": 2}
 
 
@@ -42,12 +44,16 @@ class Dimensions:
     rows: int
     rank: int
     groups: int
-    fewest_groups: int
-    """Of the two ways of clustering."""
+    fewest: int
+    """Groups, in the two ways of clustering."""
     nested: int
     """The part of the rank that belongs to absorbed effects nested in the groups."""
     slopes: int
     """The part that belongs to no absorbed effect."""
+
+
+def _clustered(groups: int, rows: int, parameters: int) -> Rational:
+    return fmpq(groups, groups - 1) * fmpq(rows - 1, rows - parameters)
 
 
 CORRECTIONS: dict[str, Callable[[Dimensions], Rational]] = {
@@ -55,24 +61,14 @@ CORRECTIONS: dict[str, Callable[[Dimensions], Rational]] = {
     "n/(n-k)": lambda c: fmpq(c.rows, c.rows - c.rank),
     "(n-1)/(n-k)": lambda c: fmpq(c.rows - 1, c.rows - c.rank),
     "G/(G-1)": lambda c: fmpq(c.groups, c.groups - 1),
-    "G/(G-1)*(n-1)/(n-k)": lambda c: (
-        fmpq(c.groups * (c.rows - 1), c.groups - 1) / (c.rows - c.rank)
-    ),
-    "Gmin/(Gmin-1)*(n-1)/(n-k)": lambda c: (
-        fmpq(c.fewest_groups * (c.rows - 1), c.fewest_groups - 1) / (c.rows - c.rank)
-    ),
+    USUAL_CLUSTERED: lambda c: _clustered(c.groups, c.rows, c.rank),
+    "Gmin/(Gmin-1)*(n-1)/(n-k)": lambda c: _clustered(c.fewest, c.rows, c.rank),
 }
 """The factors by which packages multiply a robust covariance. k is the rank."""
 ABSORBED_CORRECTIONS: dict[str, Callable[[Dimensions], Rational]] = {
-    "G/(G-1)*(n-1)/(n-k+nested)": lambda c: (
-        fmpq(c.groups * (c.rows - 1), c.groups - 1) / (c.rows - c.rank + c.nested)
-    ),
-    "Gmin/(Gmin-1)*(n-1)/(n-k+nested)": lambda c: (
-        fmpq(c.fewest_groups * (c.rows - 1), c.fewest_groups - 1) / (c.rows - c.rank + c.nested)
-    ),
-    "G/(G-1)*(n-1)/(n-slopes-1)": lambda c: (
-        fmpq(c.groups * (c.rows - 1), c.groups - 1) / (c.rows - c.slopes - 1)
-    ),
+    "G/(G-1)*(n-1)/(n-k+nested)": lambda c: _clustered(c.groups, c.rows, c.rank - c.nested),
+    "Gmin/(Gmin-1)*(n-1)/(n-k+nested)": lambda c: _clustered(c.fewest, c.rows, c.rank - c.nested),
+    "G/(G-1)*(n-1)/(n-slopes-1)": lambda c: _clustered(c.groups, c.rows, c.slopes + 1),
 }
 """Those of packages that leave some absorbed effects out of k."""
 
@@ -172,38 +168,35 @@ class Robust(Estimator):
         return list(codes) or None
 
     @cached_property
-    def _groupings(self) -> list[tuple[int, Indices]]:
-        """Each with its sign. Two ways count twice the pairs of rows that share both groups."""
-        both = [(-1, intersected(*self._ways))] if len(self._ways) == 2 else []
-        return [(1, codes) for codes in self._ways] + both
+    def _groupings(self) -> list[Indices]:
+        """With two ways, also the groups of rows that share both, whose pairs would count twice."""
+        return [*self._ways, intersected(*self._ways)] if len(self._ways) == 2 else self._ways
 
     def _scores(self, weights: ExactMatrix | None, bits: Bits) -> Scores:
         results, rows, used = self.results, self._counted, self._solution.unpenalised.used
         design = results.design.take_rows(rows).take_columns(used)
         return Scores(design, weights, results.residual_balls(rows, bits))
 
-    def _find_meats(self, bits: Bits) -> list[tuple[Meat, int]]:
-        """Each with its number of groups."""
+    def _find_meats(self, bits: Bits) -> list[Meat]:
+        """One for each of the groupings, or one in all if there are none."""
         results, rows = self.results, self._counted
         scores = self._scores(self._weights and self._weights.take_rows(rows), bits)
         if self._ways:
-            return [
-                (sandwich.by_group(scores, codes).times(ONE * sign), int(codes.max()) + 1)
-                for sign, codes in self._groupings
-            ]
+            return [sandwich.by_group(scores, codes) for codes in self._groupings]
         if self.lags is not None:
-            return [(sandwich.by_window(scores, self.lags), 0)]
+            return [sandwich.by_window(scores, self.lags)]
         power = _LEVERAGE_POWERS[self.name]
         leverages = results.leverage_balls(rows, bits) if power else None
-        return [(sandwich.by_row(scores, leverages, power, bits), 0)]
+        return [sandwich.by_row(scores, leverages, power, bits)]
 
     def _find_covariance(self, bits: Bits, correction: str) -> EnclosedCovariance:
         rows, fewest = self.problem.counted_rows, min(self.group_counts, default=0)
         rank, others = rows - self.residual_dof, (fewest, self._nested, self._solution.rank)
         factor = (CORRECTIONS | ABSORBED_CORRECTIONS)[correction]
+        counts = [int(codes.max()) + 1 for codes in self._groupings] or [0]
         meats = (
-            meat.times(factor(Dimensions(rows, rank, count, *others)))
-            for meat, count in self._meats(bits)
+            meat.times(sign * factor(Dimensions(rows, rank, count, *others)))
+            for meat, count, sign in zip(self._meats(bits), counts, _SIGNS, strict=False)
         )
         bread = self._solution.inverse(bits, False)[self._estimable]
         squares = self.problem.data.squares[self._solution.unpenalised.used]
@@ -233,22 +226,16 @@ class WithinRobust(Robust):
         coef = self._solution.minimiser.enclose(None).centres()
         return absorbed.exact_scores(self._within, coef, self._used, self._counted, weights)
 
-    def _find_meats(self, bits: Bits) -> list[tuple[Meat, int]]:
+    def _find_meats(self, bits: Bits) -> list[Meat]:
         if bits is None:
             return super()._find_meats(None)
         if not self._solution.rss(bits).high:
             nothing = ScaledMatrix.from_rationals(np.full((len(self._used),) * 2, ZERO))
-            return [(Meat(nothing, ZERO, ZERO), min(self.group_counts, default=0))]
+            return [Meat(nothing, ZERO, ZERO)]
         coef = self._solution.minimiser.enclose(bits + SPARE_BITS)
-        meats = absorbed.WithinScores(self._within, coef, self._used, bits).meats(
-            np.arange(self.problem.rows)[self._counted],
-            [codes for _, codes in self._groupings],
-            self.problem.data.squares[self._used],
-        )
-        if not self._ways:
-            return [(meats[0], 0)]
-        pairs = zip(meats, self._groupings, strict=True)
-        return [(meat.times(ONE * sign), int(codes.max()) + 1) for meat, (sign, codes) in pairs]
+        scores = absorbed.WithinScores(self._within, coef, self._used, bits)
+        rows = np.arange(self.problem.rows)[self._counted]
+        return scores.meats(rows, self._groupings, self.problem.data.squares[self._used])
 
 
 def require_matching_keywords(errors: str, groups: Any, lags: int | None) -> None:

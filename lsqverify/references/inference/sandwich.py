@@ -3,7 +3,7 @@
 A row's score is w·r·x. The estimators differ only in which scores they add up before squaring.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,6 +27,7 @@ from lsqverify.exact.scaled import ScaledMatrix
 
 _CHUNK_ENTRIES = 400_000
 """Scores held as Python integers at a time."""
+_BOUND_BITS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -190,12 +191,12 @@ class EnclosedCovariance:
 
 def sandwich(bread: Balls, meat: Meat, squares: Rationals) -> EnclosedCovariance:
     """`bread` has a row of C for each coefficient wanted, and `squares` is G's diagonal."""
-    norms, middle = _upper_roots(squares), meat.centre
+    norms, middle = objects(list(map(upper_root, squares))), meat.centre
     reach, doubt = abs(bread.centres()).dot(norms), bread.radii().dot(norms)
     # With a = reach + doubt ≥ Σ|C|·norms and doubt ≤ θa, the error is at most η·aⱼ·aₖ.
     reach += doubt
     theta = (doubt / np.where(reach != 0, reach, ONE)).max()
-    (root,) = _upper_roots([meat.doubt + 2 * theta * meat.size])
+    root = upper_root(meat.doubt + 2 * theta * meat.size)
     rows, units = zip(
         *map(over_common_denominator, bread.centres() * middle.row_units), strict=True
     )
@@ -205,5 +206,6 @@ def sandwich(bread: Balls, meat: Meat, squares: Rationals) -> EnclosedCovariance
     return EnclosedCovariance(centre, reach * root)
 
 
-def _upper_roots(values: Sequence[Rational] | Rationals) -> Rationals:
-    return objects([Interval.of(value).sqrt(20).high for value in values])
+def upper_root(value: Rational) -> Rational:
+    """Just above the square root, and short."""
+    return Interval.of(value).sqrt(_BOUND_BITS).high
