@@ -61,6 +61,14 @@ def certified(make, *sizes):
     return timed(lambda: lv.reference(lv.Problem(X, y)).to_numpy())
 
 
+def checked(make, *sizes):
+    """Any answer costs the same, until its cause is asked for."""
+    lv.check(lv.Problem(*grid(40)), np.ones(1600))
+    X, y = make(*sizes)
+    answer = np.random.default_rng(1).normal(size=X.shape[1])
+    return timed(lambda: lv.check(lv.Problem(X, y), answer))
+
+
 def factorised(make, *sizes):
     X = make(*sizes)[0]
     options = {"SymmetricMode": True}
@@ -117,6 +125,7 @@ def main():
         folder, effects = Path(name), (fixed_effects, *PANEL)
         for work, ours, peer, theirs, target in (
             ("700² grid", (certified, grid, 700), "Octave", (backslash, folder, grid, 700), 4),
+            ("check on that grid", (checked, grid, 700), "reference", (certified, grid, 700), 2.5),
             ("fixed effects", (certified, *effects), "Octave", (backslash, folder, *effects), 0.5),
             ("absorbed, clustered", (absorbed,), "pyfixest", (pyfixest, folder, args.pyfixest), 10),
         ):

@@ -5,15 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from lsqverify.exact.numbers import (
-    ZERO,
-    Mask,
-    Rationals,
-    rational,
-    root,
-    to_float,
-    to_floats,
-)
+from lsqverify.exact.numbers import ZERO, Mask, Rationals, rational, root, to_float, to_floats
 from lsqverify.grading.accuracy import ratio
 from lsqverify.grading.answers import Answer, read_parts
 from lsqverify.grading.inequality import InequalityErrors

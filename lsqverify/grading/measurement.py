@@ -6,11 +6,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from lsqverify.exact.numbers import (
-    Floats,
-    Rationals,
-    to_float,
-)
+from lsqverify.exact.numbers import Floats, Rationals, to_float
 from lsqverify.exact.rounding import from_mpf
 from lsqverify.grading import grades
 from lsqverify.problem.formats import Format

@@ -10,11 +10,7 @@ from lsqverify.exact.balanced import BalancedIntegers, balanced_floats
 from lsqverify.exact.definite import NotDefinite, prove_definite
 from lsqverify.exact.inverse_form import InverseForm
 from lsqverify.exact.matrix import ExactMatrix
-from lsqverify.exact.numbers import (
-    ONE,
-    decimal_string,
-    over_common_denominator,
-)
+from lsqverify.exact.numbers import ONE, decimal_string, over_common_denominator
 from lsqverify.problem.complex import read_real_or_complex
 
 

@@ -14,16 +14,7 @@ from lsqverify.arguments import switch
 from lsqverify.errors import InputError
 from lsqverify.exact.enclosures import Interval
 from lsqverify.exact.matrix import ExactMatrix
-from lsqverify.exact.numbers import (
-    ONE,
-    ZERO,
-    Mask,
-    Rationals,
-    filled,
-    fraction,
-    objects,
-    rational,
-)
+from lsqverify.exact.numbers import ONE, ZERO, Mask, Rationals, filled, fraction, objects, rational
 from lsqverify.names import listed
 from lsqverify.problem.complex import embedded_matrix, embedded_vector, read_real_or_complex
 from lsqverify.problem.data import RowData

@@ -12,13 +12,7 @@ from lsqverify.errors import UndefinedError
 from lsqverify.exact.enclosures import Balls, Bits
 from lsqverify.exact.forms import forms
 from lsqverify.exact.matrix import ExactMatrix
-from lsqverify.exact.numbers import (
-    ONE,
-    ZERO,
-    Indices,
-    Rationals,
-    filled,
-)
+from lsqverify.exact.numbers import ONE, ZERO, Indices, Rationals, filled
 from lsqverify.exact.rounding import bits_for
 from lsqverify.kernel.linear import Enclosure
 from lsqverify.kernel.solution import Solution

@@ -4,13 +4,7 @@ import math
 
 import numpy as np
 
-from lsqverify.exact.numbers import (
-    ONE,
-    Rational,
-    objects,
-    rational,
-    rough_root,
-)
+from lsqverify.exact.numbers import ONE, Rational, objects, rational, rough_root
 from lsqverify.problem.problem import Problem
 from lsqverify.references.sensitivity import scaled_solution_of
 from lsqverify.references.solution import solution_of
@@ -37,9 +31,8 @@ def coefficient_conditions(problem: Problem) -> list[Rational | None]:
     used, system = bounds.columns[equations.used], equations.system
     norms = objects([rough_root(square) for square in objective.squares[used]])
     factors = norms / system.matrix.row_units
-    inverse = system.inverse(_INVERSE_BITS).centres() * np.outer(
-        factors, factors / system.matrix.scale
-    )
+    inverse = system.inverse(_INVERSE_BITS).centres()
+    inverse *= np.outer(factors, factors / system.matrix.scale)
     x = abs(solution.coef * solution.scales)
     frobenius = rough_root(ONE * len(used))
     data_term = int(solution.y_norm) + frobenius * rough_root(x.dot(x))

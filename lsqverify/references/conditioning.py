@@ -170,10 +170,10 @@ class Conditioning:
         }
 
     def __str__(self) -> str:
+        centred = "" if self.centred is None else f", {self._short(self.centred)} if also centred"
         lines = [
             f"Condition number: {self._short(self.raw)} as given, {self._short(self.scaled)} "
-            "with the columns scaled to unit norm"
-            + ("." if self.centred is None else f", {self._short(self.centred)} if also centred.")
+            f"with the columns scaled to unit norm{centred}."
         ]
         if self._is_sparse:
             lines[0] += " These are estimates."

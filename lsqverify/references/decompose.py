@@ -8,13 +8,7 @@ import math
 import numpy as np
 
 from lsqverify import limits
-from lsqverify.exact.numbers import (
-    Floats,
-    Rationals,
-    for_each,
-    log2,
-    unit_vector,
-)
+from lsqverify.exact.numbers import Floats, Rationals, for_each, log2, unit_vector
 from lsqverify.exact.scaled import ScaledMatrix
 from lsqverify.problem.objective import objective_of
 from lsqverify.problem.problem import Problem

@@ -5,13 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from lsqverify.errors import UndefinedError
-from lsqverify.exact.numbers import (
-    ZERO,
-    Mask,
-    Rational,
-    Rationals,
-    filled,
-)
+from lsqverify.exact.numbers import ZERO, Mask, Rational, Rationals, filled
 from lsqverify.kernel.faces import face_of
 from lsqverify.kernel.pieces import ABOVE, AT_ANCHOR, Pieces
 from lsqverify.kernel.program import Candidate, Optimum, Program, require_optimal

@@ -17,15 +17,7 @@ from lsqverify.exact.enclosures import Balls
 from lsqverify.exact.long import Long
 from lsqverify.exact.long_products import inner_products
 from lsqverify.exact.matrix import ExactMatrix
-from lsqverify.exact.numbers import (
-    ONE,
-    ZERO,
-    Indices,
-    Rational,
-    Rationals,
-    objects,
-    power_of_two,
-)
+from lsqverify.exact.numbers import ONE, ZERO, Indices, Rational, Rationals, objects, power_of_two
 from lsqverify.exact.places import PLACE_BITS
 from lsqverify.exact.scaled import ScaledMatrix
 from lsqverify.kernel.sparse.within import SPARE_BITS, Within
