@@ -38,7 +38,7 @@ _FEWEST_PER_PROBE = 4
 _PROBLEMS_PER_PROBE = 0.025
 _PROBLEMS_PER_CHECK = 0.45
 _PROBLEMS_AT_AN_EDGE = 0.25
-_DEPENDENT_PROBLEMS = 0.6
+_PROBLEMS_AGAINST_LUCK = 0.6
 
 _FRESH = 2**40
 """Added to the audit's seed, to keep clear of any that a user would choose."""
@@ -140,17 +140,17 @@ class _Search:
         return passed
 
     def _fails_rarely(self, fence: Fence) -> bool:
-        """Tries many more problems of the two kinds that a check has too few of.
+        """Tries many more problems of the kinds that a check has too few of.
 
-        Whether dependent columns are noticed can hang on one rounding. And near a limit, failures
-        may be rare, or come only where another axis is hard too.
+        Whether dependent columns are noticed can hang on one rounding. A sparse X mostly goes to an
+        iteration, which stops too soon only now and then. And near a limit, failures may be rare,
+        or come only where another axis is hard too.
         """
         options = self._inside(fence)
         allowed = _drawn_stresses(options)
-        jobs: list[Explore] = []
-        if "dependent" in allowed and not options.task.is_penalised:
-            problems = round(_DEPENDENT_PROBLEMS * options.examples)
-            jobs.append(Explore(options, Planned("dependent", problems)))
+        by_luck = {"sparse-input"} if options.task.is_penalised else {"sparse-input", "dependent"}
+        problems = round(_PROBLEMS_AGAINST_LUCK * options.examples)
+        jobs = [Explore(options, Planned(name, problems)) for name in sorted(by_luck & allowed)]
         problems = round(_PROBLEMS_AT_AN_EDGE * options.examples)
         for axis, limit in fence.limits.items():
             is_gradual = axis in SCALES and max(limit, 1 / limit) <= _SHARP_FROM
