@@ -154,7 +154,7 @@ def _response(draw: Draw, draft: Draft, X: Array, weights: Array) -> Array:
     if draw.task.nonnegative:
         coefficients += _MOSTLY_POSITIVE
     if draft.last_coefficient is not None:
-        coefficients[-1] = draft.last_coefficient
+        coefficients = np.append(abs(coefficients[:-1]), draft.last_coefficient)
     noise = draw.normal(len(X))
     if draft.orthogonal:
         roots = np.sqrt(weights)

@@ -12,8 +12,8 @@ FEW = 0.2
 _SAFE_REACH = 0.3
 _UNSAFE_REACH = 0.53, 0.65
 """As shares of the format's decades on each side of 1. Squares leave its range from a half."""
-_NEAR_THE_BOUND = 0.35
-"""As a share of the format's digits, which leaves the sign beyond doubt."""
+_NEAR_THE_BOUND = 0.25, 0.32
+"""As shares of the format's digits, which leaves the sign beyond doubt."""
 
 
 def ordinary(draw: Draw, X: Array, degree: int | None = None) -> Draft:
@@ -50,9 +50,9 @@ def _rescaled(draw: Draw, decades: float) -> Draft:
     exponent = draw.choice(-1, 1) * decades
     of_x, of_y = draw.choice((1, 1), (1, 1), (1, 0), (0, 1))
     X = draft.X * 10.0 ** round(of_x * exponent / (draft.degree or 1))
-    if draw.task.nonnegative and draw.choice(True, False):
-        # A fixed tolerance lets this through on small data. Chance would seldom come so near zero.
-        barely_negative = -(10 ** -(_NEAR_THE_BOUND * draw.digits * draw.rng.random()))
+    if draw.task.nonnegative and exponent < 0 and not of_x:
+        # A fixed tolerance lets this through when the slopes are tiny. Chance seldom comes so near.
+        barely_negative = -(10 ** -(draw.rng.uniform(*_NEAR_THE_BOUND) * draw.digits))
         draft = replace(draft, last_coefficient=barely_negative, orthogonal=True, decimals=None)
     return replace(draft, X=X, y_unit=10.0 ** round(of_y * exponent))
 

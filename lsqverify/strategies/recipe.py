@@ -163,7 +163,7 @@ class Draft:
     orthogonal: bool = False
     """Whether the noise is all residual, and so leaves the coefficients alone."""
     last_coefficient: float | None = None
-    """Of those that make y, where the others are near 1."""
+    """Of those that make y, where the others are then positive and near 1."""
     y_unit: float = 1.0
     y_offset: float = 0.0
     decimals: int | None = None
