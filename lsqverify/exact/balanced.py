@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from lsqverify import limits
 from lsqverify.exact import blas
-from lsqverify.exact.digits import BASE, DIGIT_BITS, join_places
+from lsqverify.exact.digits import BASE, DIGIT_BITS, FLOAT_PLACES, join_places
 from lsqverify.exact.matrix import odd_parts
 from lsqverify.exact.numbers import Floats, Integers, bit_lengths, scaled_floats
 from lsqverify.exact.products import matmul
@@ -21,8 +21,6 @@ Multiplier = Callable[[Floats], Integers]
 
 _FLOAT_EXPONENTS = 500
 """Up to here the product of two scales is a normal float."""
-_FLOAT_PLACES = 45
-"""Fewer than 1022 / 22, so that these digits lie above anything that underflow has changed."""
 _CACHED_ENTRIES = 1 << 17
 
 
@@ -103,7 +101,7 @@ class BalancedFloats(Balanced):
         return _as_integers(self._values)
 
     def truncated(self, places: int) -> Multiplier:
-        if places > _FLOAT_PLACES:
+        if places > FLOAT_PLACES:
             return super().truncated(places)
         return partial(self._times, places)
 

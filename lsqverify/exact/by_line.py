@@ -6,7 +6,7 @@ from lsqverify.exact.blas import BLOCK_ROWS, PASS_ROWS
 from lsqverify.exact.digits import join_places
 from lsqverify.exact.factors import Factors
 from lsqverify.exact.layout import Strip, height_of
-from lsqverify.exact.lines import Sums, inner_products
+from lsqverify.exact.lines import Sums, inner_products, mirror
 from lsqverify.exact.numbers import Floats, Integers
 
 _CHUNK_DIGITS = 300_000
@@ -26,10 +26,12 @@ class ByLine:
         self.longest_chunk = BLOCK_ROWS * max(1, digits // (BLOCK_ROWS * sum(factors.heights)))
 
     def add(self, sums: Sums, left: Floats, right: Floats, scratch: Floats) -> None:
-        sums += inner_products(left, None if self._factors.is_square else right)
+        sums += inner_products(left, right, upper_only=self._factors.is_square)
 
     def joined(self, sums: Sums) -> Integers:
         factors = self._factors
+        if factors.is_square:
+            mirror(sums)
         integers = np.empty((len(factors.left.units), len(factors.right.units)), dtype=object)
         for i, first in enumerate(factors.left.strips):
             for j, second in enumerate(factors.right_strips):

@@ -1,13 +1,15 @@
 """A large matrix of integers that stays in digits, where BLAS can multiply by it."""
 
 from dataclasses import dataclass
+from functools import reduce
+from operator import add
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lsqverify import limits
 from lsqverify.exact.blas import BLOCK_ROWS
-from lsqverify.exact.digits import BASE, DIGIT_BITS, cut_integers, join_places, peel
+from lsqverify.exact.digits import BASE, DIGIT_BITS, FLOAT_PLACES, cut_integers, join_places, peel
 from lsqverify.exact.lines import Sums
 from lsqverify.exact.numbers import Floats, Indices, Integers, scaled_floats
 
@@ -34,6 +36,14 @@ class DigitMatrix:
         while len(digits) > 1 and not digits[-1].any():
             digits = digits[:-1]
         return cls(digits)
+
+    @classmethod
+    def of(cls, matrix: "Integers | DigitMatrix") -> "DigitMatrix":
+        return matrix if isinstance(matrix, DigitMatrix) else cls(cut_integers(matrix.T))
+
+    @classmethod
+    def from_diagonal(cls, entries: Integers) -> "DigitMatrix":
+        return cls(cut_integers(entries[:, None]) * np.eye(len(entries)))
 
     @classmethod
     def rounded(cls, values: Floats, places: int) -> "DigitMatrix":
@@ -69,6 +79,9 @@ class DigitMatrix:
 
         The top digit is at least twice all below it, so the earlier roundings add up to about one.
         """
+        if len(self.digits) > FLOAT_PLACES:
+            shifts = (DIGIT_BITS * place - exponents for place in range(len(self.digits)))
+            return reduce(add, map(np.ldexp, self.digits, shifts))
         total = self.digits[0].copy()
         for digits in self.digits[1:]:
             total *= 1 / BASE
@@ -78,8 +91,31 @@ class DigitMatrix:
         return scaled
 
     def times(self, right: Integers) -> Integers:
-        sums = self._times_rows(cut_integers(right), 0)
+        sums = self._times_rows(cut_integers(right))
         return join_places(sums.reshape(len(sums), -1)).reshape(-1, len(self)).T
+
+    def __add__(self, other: "DigitMatrix") -> "DigitMatrix":
+        sums = _zero_sums(max(len(self.digits), len(other.digits)), self.shape)
+        for term in (self, other):
+            sums[: len(term.digits)] += term.digits.astype(np.int64)
+        return DigitMatrix.from_sums(sums)
+
+    def scaled(self, multiples: Integers) -> "DigitMatrix":
+        """Entry by entry, for a row or a column of multiples."""
+        if (multiples == 1).all():
+            return self
+        factor, digits = DigitMatrix.of(multiples).digits, self.digits.astype(np.int64)
+        sums = _zero_sums(len(digits) + len(factor) - 1, self.shape)
+        for place, part in enumerate(factor.astype(np.int64)):
+            if part.any():
+                sums[place : place + len(digits)] += digits * part
+        return DigitMatrix.from_sums(sums)
+
+    def congruent(self, transform: Integers) -> "DigitMatrix":
+        """TᵀMT, for a symmetric M."""
+        transposed = DigitMatrix.of(transform.T)
+        half = DigitMatrix.from_sums(self._times_rows(transposed.digits))
+        return DigitMatrix.from_sums(transposed._times_rows(half.digits))
 
     def remainder(self, target: "DigitMatrix", shift: int, rows: "DigitMatrix") -> "DigitMatrix":
         """target·2^shift − rows·selfᵀ, for a shift that is not negative."""
@@ -89,11 +125,10 @@ class DigitMatrix:
         sums[place:end] += target.digits.astype(np.int64) << bits
         return DigitMatrix.from_sums(sums)
 
-    def _times_rows(self, rows: Floats, least_places: int) -> Sums:
-        """rows·selfᵀ by place, with spare places on top."""
+    def _times_rows(self, rows: Floats, least_places: int = 0) -> Sums:
+        """rows·selfᵀ by place."""
         places, count = rows.shape[:2]
-        used = max(len(self.digits) + places - 1, least_places)
-        sums = np.zeros((used + SPARE_PLACES, count, len(self)), dtype=np.int64)
+        sums = _zero_sums(max(len(self.digits) + places - 1, least_places), (count, len(self)))
         lines = rows.reshape(places * count, -1)
         for start in range(0, self.shape[1], BLOCK_ROWS):
             block = slice(start, start + BLOCK_ROWS)
@@ -109,6 +144,14 @@ class DigitMatrix:
         for place, digits in enumerate(ours):
             sums[place : place + len(theirs)] += np.einsum("ij,kij->ki", digits, theirs)
         return join_places(sums)
+
+
+def _zero_sums(places: int, shape: tuple[int, ...]) -> Sums:
+    return np.zeros((places + SPARE_PLACES, *shape), dtype=np.int64)
+
+
+def as_integers(matrix: Integers | DigitMatrix) -> Integers:
+    return matrix.integers() if isinstance(matrix, DigitMatrix) else matrix
 
 
 def scaled_entries(matrix: Integers | DigitMatrix, exponents: NDArray[np.int64]) -> Floats:

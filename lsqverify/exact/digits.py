@@ -27,8 +27,10 @@ from lsqverify.exact.numbers import (
 
 DIGIT_BITS = 22
 BASE = float(1 << DIGIT_BITS)
+FLOAT_PLACES = 45
+"""Fewer than 1022 / 22: in units of the highest of so many places, the lowest cannot underflow."""
 MOST_DIGITS = 40
-"""Fewer than 1022 / 22, so that shifting never turns an underflowed entry into an integer."""
+"""Of an entry that is cut. Fewer still, so they never hold a value that has underflowed."""
 _SECOND_PASS_COST = 30_000
 """The fixed cost of another pass, in rows of a one-digit product."""
 

@@ -27,7 +27,7 @@ class Factors:
         self.rows, self.is_symmetric = left.rows, right is None
         self.is_square = right is None and weights is None
         """Whether both factors have the same digits."""
-        self.left = Layout(left, skips_zeros and self.is_square)
+        self.left = Layout(left, skips_zeros)
         self.right = Layout(right) if right else self.left
         self._weights = Layout(weights) if weights else None
         self.scale = self._weights.units[0] if self._weights else ONE

@@ -16,7 +16,8 @@ from lsqverify.exact.numbers import Floats
 
 Sums = NDArray[np.int64]
 
-_TILE = (12, 96)
+_STRIP_LINES = 96
+_SMALL_TILE = (12, 96)
 _PIECES = 5
 """Of a block. A tile's factors are then small enough for OpenBLAS's direct kernel."""
 _MOST_TILED_LINES = 170
@@ -45,33 +46,37 @@ def _blocks_in(rows: int) -> int:
     return math.ceil(rows / BLOCK_ROWS)
 
 
-def inner_products(left: Floats, right: Floats | None = None) -> Sums:
-    """left·rightᵀ, for each matrix in a stack `right`. None stands for `left`: see `mirror`."""
-    other = left if right is None else right
+def inner_products(left: Floats, right: Floats, upper_only: bool = False) -> Sums:
+    """left·rightᵀ, for each matrix in a stack `right`.
+
+    With `upper_only`, entries below the diagonal may be left at zero: see `mirror`.
+    """
     height, rows = left.shape[-2:]
     blocks = _blocks_in(rows)
     count = blocks * _PIECES
-    if _is_tiled(height) and rows % count == 0:
-        pieces = _tiled(_split(left, count), _split(other, count), right is None)
+    if height <= _MOST_TILED_LINES and blas.has_direct_kernel() and rows % count == 0:
+        pieces = _tiled(_split(left, count), _split(right, count), _SMALL_TILE, upper_only)
         by_block = pieces.reshape(*pieces.shape[:-3], blocks, _PIECES, height, -1).sum(axis=-3)
     elif rows % blocks == 0:
-        by_block = _split(left, blocks) @ _split(other, blocks).mT
+        # BLAS has a routine for the triangle of a square, and none for that of other products.
+        tile_height = _STRIP_LINES if upper_only and right is not left else height
+        tile = tile_height, right.shape[-2]
+        by_block = _tiled(_split(left, blocks), _split(right, blocks), tile, upper_only)
     else:
         parts = np.s_[..., : rows - rows % BLOCK_ROWS], np.s_[..., rows - rows % BLOCK_ROWS :]
-        whole, rest = (inner_products(left[p], None if right is None else right[p]) for p in parts)
+        whole, rest = (inner_products(left[part], right[part]) for part in parts)
         return whole + rest
     sums: Sums = by_block.astype(np.int64)
     return sums[..., 0, :, :] if blocks == 1 else sums.sum(axis=-3)
 
 
 def mirror(sums: Sums) -> None:
-    """Fill in what the products of lines with themselves may have left out below the diagonal."""
-    if _is_tiled(sums.shape[-1]):
-        np.copyto(sums, sums.mT, where=np.tri(sums.shape[-1], dtype=bool))
-
-
-def _is_tiled(height: int) -> bool:
-    return height <= _MOST_TILED_LINES and blas.has_direct_kernel()
+    """Copy what is above the diagonal to below it, a strip at a time to stay in the cache."""
+    for top in range(0, sums.shape[-1], _STRIP_LINES):
+        strip, end = slice(top, top + _STRIP_LINES), top + _STRIP_LINES
+        corner = sums[..., strip, strip]
+        np.copyto(corner, corner.mT, where=np.tri(corner.shape[-1], dtype=bool))
+        sums[..., end:, strip] = sums[..., strip, end:].mT
 
 
 def _split(lines: Floats, count: int) -> Floats:
@@ -79,13 +84,13 @@ def _split(lines: Floats, count: int) -> Floats:
     return lines.reshape(*lines.shape[:-1], count, -1).swapaxes(-2, -3)
 
 
-def _tiled(left: Floats, right: Floats, upper_only: bool) -> Floats:
-    (height, width), columns_of_right = _TILE, right.mT
+def _tiled(left: Floats, right: Floats, tile: tuple[int, int], upper_only: bool) -> Floats:
+    (height, width), columns_of_right = tile, right.mT
     products = np.zeros((*right.shape[:-2], left.shape[-2], right.shape[-2]))
     for top in range(0, left.shape[-2], height):
         rows = slice(top, top + height)
         for start in range(top if upper_only else 0, right.shape[-2], width):
             columns = slice(start, start + width)
-            tile = products[..., rows, columns]
-            np.matmul(left[..., rows, :], columns_of_right[..., columns], out=tile)
+            out = products[..., rows, columns]
+            np.matmul(left[..., rows, :], columns_of_right[..., columns], out=out)
     return products

@@ -12,7 +12,7 @@ from lsqverify.exact import blas
 from lsqverify.exact.by_line import ByLine
 from lsqverify.exact.by_place import ByPlace
 from lsqverify.exact.factors import Factors
-from lsqverify.exact.lines import Sums, convenient_length, mirror
+from lsqverify.exact.lines import Sums, convenient_length
 from lsqverify.exact.matrix import ExactMatrix
 from lsqverify.exact.numbers import ONE, Indices, Integers, multiply
 from lsqverify.exact.scaled import ScaledMatrix
@@ -79,10 +79,7 @@ def _sum_rows(factors: Factors, method: ByLine | ByPlace, is_shared: bool) -> Su
         return sums
 
     starts = range(0, factors.rows, length)
-    sums = reduce(iadd, blas.on_every_core(sweep, starts)) if is_shared else sweep(iter(starts))
-    if factors.is_square:
-        mirror(sums)
-    return sums
+    return reduce(iadd, blas.on_every_core(sweep, starts)) if is_shared else sweep(iter(starts))
 
 
 def matmul(left: Integers, right: Integers) -> Integers:

@@ -6,17 +6,23 @@ import numpy as np
 from flint import fmpq
 
 from lsqverify.caching import cached_property
-from lsqverify.exact.digit_matrix import DigitMatrix
+from lsqverify.exact.digit_matrix import DigitMatrix, as_integers
+from lsqverify.exact.digits import MOST_DIGITS
 from lsqverify.exact.numbers import (
     ONE,
     Indices,
     Integers,
     Rational,
     Rationals,
+    bit_lengths,
     filled,
     objects,
     over_common_denominator,
 )
+
+Stored = Integers | DigitMatrix
+_SHORT_BITS = 300
+"""Longer numbers would give every entry of a matrix in digits too many places."""
 
 
 def _common_units(first: Rationals, second: Rationals) -> tuple[Rationals, Integers, Integers]:
@@ -27,19 +33,36 @@ def _common_units(first: Rationals, second: Rationals) -> tuple[Rationals, Integ
     return first / up, up, down
 
 
-def _rescaled(integers: Integers, rows: Integers, columns: Integers) -> Integers:
+def _rescaled(matrix: Stored, rows: Integers, columns: Integers) -> Stored:
+    """Times a multiple for each row and each column."""
+    in_few_places = isinstance(matrix, DigitMatrix) and len(matrix.digits) <= MOST_DIGITS
+    if in_few_places and _are_short(rows, columns):
+        return DigitMatrix.of(matrix).scaled(rows[:, None]).scaled(columns[None, :])
     changed_rows, changed_columns = np.flatnonzero(rows != 1), np.flatnonzero(columns != 1)
-    result = integers.copy()
+    result = as_integers(matrix).copy()
     result[changed_rows] *= rows[changed_rows, None]
     result[:, changed_columns] *= columns[changed_columns]
     return result
+
+
+def _are_short(*arrays: Integers) -> bool:
+    return all(bit_lengths(array).max(initial=0) <= _SHORT_BITS for array in arrays)
+
+
+def _added(first: Stored, second: Stored) -> Stored:
+    """It stays in digits if one term is, and the other is not so long as to need very many."""
+    integers = [term for term in (first, second) if not isinstance(term, DigitMatrix)]
+    if len(integers) < 2 and _are_short(*integers):
+        return DigitMatrix.of(first) + DigitMatrix.of(second)
+    total: Integers = as_integers(first) + as_integers(second)
+    return total
 
 
 @dataclass(frozen=True, eq=False)
 class ScaledMatrix:
     """The entries scale * row_units[i] * integers[i, j] * column_units[j]; units are positive."""
 
-    stored: Integers | DigitMatrix
+    stored: Stored
     row_units: Rationals
     column_units: Rationals
     scale: Rational = ONE
@@ -47,7 +70,7 @@ class ScaledMatrix:
 
     @cached_property
     def integers(self) -> Integers:
-        return self.stored.integers() if isinstance(self.stored, DigitMatrix) else self.stored
+        return as_integers(self.stored)
 
     @classmethod
     def from_rationals(cls, values: Rationals) -> "ScaledMatrix":
@@ -58,15 +81,15 @@ class ScaledMatrix:
         rows, own_rows, other_rows = _common_units(self.row_units, other.row_units)
         columns, own_columns, other_columns = _common_units(self.column_units, other.column_units)
         ratio = self.scale / other.scale
-        own = _rescaled(self.integers, own_rows * int(ratio.p), own_columns)
-        own += _rescaled(other.integers, other_rows * int(ratio.q), other_columns)
-        return ScaledMatrix(own, rows, columns, self.scale / ratio.p)
+        own = _rescaled(self.stored, own_rows * int(ratio.p), own_columns)
+        total = _added(own, _rescaled(other.stored, other_rows * int(ratio.q), other_columns))
+        return ScaledMatrix(total, rows, columns, self.scale / ratio.p)
 
     def scaled(self, factor: Rational) -> "ScaledMatrix":
         return replace(self, scale=self.scale * factor)
 
     def take(self, rows: Indices, columns: Indices) -> "ScaledMatrix":
-        integers: Integers | DigitMatrix
+        integers: Stored
         if isinstance(self.stored, DigitMatrix):
             integers = self.stored.take(rows, columns)
         else:
@@ -106,10 +129,13 @@ class ScaledMatrix:
             return self
         added = diagonal / (self.scale * self.row_units * self.row_units)
         factors = objects([_root_multiple(int(entry.q)) for entry in added])
-        integers = _rescaled(self.integers, factors, factors)
-        integers[np.diag_indices(len(added))] += objects(
-            [int(e.p) for e in added * factors * factors]
-        )
+        entries = objects([int(entry.p) for entry in added * factors * factors])
+        integers = _rescaled(self.stored, factors, factors)
+        if isinstance(integers, DigitMatrix) and _are_short(entries):
+            integers += DigitMatrix.from_diagonal(entries)
+        else:
+            integers = as_integers(integers)
+            integers[np.diag_indices(len(entries))] += entries
         units = self.row_units * objects([fmpq(1, factor) for factor in factors])
         return ScaledMatrix(integers, units, units, self.scale)
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from lsqverify.caching import cached_property
 from lsqverify.exact.blas import held_to_one_thread
-from lsqverify.exact.digit_matrix import DigitMatrix, scaled_entries
+from lsqverify.exact.digit_matrix import DigitMatrix, as_integers, scaled_entries
 from lsqverify.exact.enclosures import Balls
 from lsqverify.exact.numbers import (
     UNIT_ROUNDOFF,
@@ -57,8 +57,9 @@ class Contraction:
     """If `is_proved`, the symmetric matrix is regular. If not, nothing is known of it."""
 
     def __init__(self, matrix: Integers | DigitMatrix, definite: bool = True) -> None:
-        self.matrix, self._definite = matrix, definite
-        self.exponents = _balancing_exponents(matrix, definite)
+        # An indefinite matrix is balanced by all its entries, and so needs them as integers.
+        self.matrix = matrix = matrix if definite else as_integers(matrix)
+        self._definite, self.exponents = definite, _balancing_exponents(matrix, definite)
         self.scaled = scaled_entries(matrix, np.add.outer(self.exponents, self.exponents))
         try:
             with np.errstate(all="ignore"), held_to_one_thread(len(matrix) in _SERIAL_ORDERS):
@@ -72,7 +73,7 @@ class Contraction:
         """‖S⁻¹‖ < 2 to this. The factor 1.01 covers 1 / (1 − α) and the rounding of the sum."""
         return math.frexp(1.01 * abs(self.inverse).sum(axis=1).max())[1]
 
-    def times(self, right: Integers) -> Integers:
+    def _times(self, right: Integers) -> Integers:
         matrix = self.matrix
         return matrix.times(right) if isinstance(matrix, DigitMatrix) else matmul(matrix, right)
 
@@ -97,7 +98,7 @@ class Contraction:
             if place < 0:
                 solution, residual, shift = solution << -place, residual << -place, shift - place
             solution = solution + (digits << max(place, 0))
-            residual = residual - (self.times(digits) << max(place, 0))
+            residual = residual - (self._times(digits) << max(place, 0))
         else:
             # Radius 1 rather than 0: whether a result is exact must not depend on luck.
             solution, shift = solution << bits, shift + bits
@@ -110,6 +111,13 @@ class Contraction:
         digits = np.rint(self._inverse_root() * 2.0**20).astype(np.int64)
         lifted: Integers = digits.astype(object) << (self.exponents.max() - self.exponents)[:, None]
         return lifted
+
+    def congruent(self, transform: Integers) -> "Contraction":
+        """Of TᵀHT."""
+        matrix = self.matrix
+        if isinstance(matrix, DigitMatrix):
+            return Contraction(matrix.congruent(transform))
+        return Contraction(matmul(transform.T, matmul(matrix, transform)), self._definite)
 
     def _inverse_root(self) -> Floats:
         shift = 4 * UNIT_ROUNDOFF * abs(self.scaled).sum(axis=1).max()

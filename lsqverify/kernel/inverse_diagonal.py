@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from lsqverify.exact.digit_matrix import DigitMatrix
-from lsqverify.exact.digits import DIGIT_BITS, cut_integers, places_for
+from lsqverify.exact.digits import DIGIT_BITS, places_for
 from lsqverify.exact.enclosures import Balls
 from lsqverify.exact.numbers import Indices, Rationals, objects, power_of_two
 from lsqverify.kernel.contraction import Contraction
@@ -22,8 +22,7 @@ _BATCH = 128
 
 def inverse_diagonal(proof: Contraction, bits: int) -> Balls:
     """To this many bits of Dⱼⱼ², which no entry is below. Needs `proof.is_proved`."""
-    matrix, order = proof.matrix, len(proof.matrix)
-    hessian = matrix if isinstance(matrix, DigitMatrix) else DigitMatrix(cut_integers(matrix))
+    hessian, order = DigitMatrix.of(proof.matrix), len(proof.matrix)
     batches = np.array_split(np.arange(order), math.ceil(order / _BATCH))
     centres = np.concatenate([_entries(hessian, proof, batch, bits) for batch in batches])
     radii = objects([power_of_two(-bits - 2 * e) for e in proof.exponents.tolist()])

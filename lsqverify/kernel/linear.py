@@ -8,15 +8,13 @@ import numpy as np
 from lsqverify import limits
 from lsqverify.caching import cached_property
 from lsqverify.exact.enclosures import Balls, Bits
-from lsqverify.exact.matrix import ExactMatrix
 from lsqverify.exact.numbers import (
-    ONE,
     Integers,
     Rationals,
     bit_lengths,
     over_common_denominator,
 )
-from lsqverify.exact.products import matmul, product
+from lsqverify.exact.products import matmul
 from lsqverify.exact.rank import solve_exactly
 from lsqverify.exact.scaled import ScaledMatrix
 from lsqverify.kernel.contraction import Contraction
@@ -34,10 +32,6 @@ _SOLUTION_BYTES = 1700
 """For each entry of a solution, at the peak of using it. Each bit adds a byte more."""
 _DIAGONAL_SPREAD = 100
 """In bits: columns that differ more in size would need too many digits."""
-
-
-def _columns(integers: Integers) -> ExactMatrix:
-    return ExactMatrix.from_integers(integers, ONE)
 
 
 class LinearSystem:
@@ -64,12 +58,8 @@ class LinearSystem:
         contraction = self._contraction
         while not contraction.is_proved and len(factors) < _PRECONDITIONING_ROUNDS:
             limits.require_memory(_PRECONDITIONING_BYTES * self.order**2, "So sensitive a system")
-            factor = contraction.preconditioner()
-            factors.append(factor)
-            congruent = product(*map(_columns, (factor, contraction.times(factor))))
-            # An indefinite matrix is balanced by all its entries, and so needs them as integers.
-            matrix = congruent.stored if self._definite else congruent.integers
-            contraction = Contraction(matrix, self._definite)
+            factors.append(contraction.preconditioner())
+            contraction = contraction.congruent(factors[-1])
         return factors, contraction
 
     def _require_room(self, entries: int, bits: Bits) -> None:

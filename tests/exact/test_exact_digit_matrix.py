@@ -16,6 +16,8 @@ from lsqverify.exact import blas, products
 from lsqverify.exact.by_place import add_squares
 from lsqverify.exact.digit_matrix import SPARE_PLACES, DigitMatrix
 from lsqverify.exact.lines import mirror
+from lsqverify.exact.numbers import ONE
+from lsqverify.exact.scaled import ScaledMatrix
 from lsqverify.kernel import linear
 from lsqverify.problem import inputs, observations
 
@@ -26,11 +28,9 @@ def always_in_digits(monkeypatch):
     monkeypatch.setattr(products, "_INTEGER_WORK", 0)
 
 
-@pytest.mark.parametrize("lowest_rows", [blas.BLOCK_ROWS, 7])
 @pytest.mark.parametrize("spread", [1, 2**22])
-def test_karatsuba_is_exact_on_the_largest_digits(spread, lowest_rows, either_kernel):
+def test_karatsuba_is_exact_on_the_largest_digits(spread, either_kernel):
     digits = 2**21 - np.random.default_rng(0).integers(0, spread + 1, (3, 4, blas.BLOCK_ROWS))
-    digits[0, :, lowest_rows:] = 0
     sums = np.zeros((5 + SPARE_PLACES, 4, 4), dtype=np.int64)
     add_squares(sums, digits.astype(float), np.empty(digits.size))
     mirror(sums)
@@ -42,9 +42,37 @@ def test_karatsuba_is_exact_on_the_largest_digits(spread, lowest_rows, either_ke
     assert (abs(error) <= abs(truth) * Fraction(3, 2**53)).all()
 
 
+def test_a_short_entry_beside_a_very_long_one_does_not_underflow():
+    matrix = DigitMatrix.of(np.array([[3 << 2000, -5]], dtype=object))
+    assert matrix.scaled_floats(np.array([[2000, 1]])).tolist() == [[3, -2.5]]
+
+
+@pytest.mark.parametrize("bits", [3, 70, 400])
+def test_sums_and_congruences_in_digits_are_exact(bits):
+    rng = np.random.default_rng(bits)
+
+    def integers(*shape):
+        return rng.integers(-(2**62), 2**62, shape).astype(object) << bits >> 62
+
+    def units():
+        return (abs(integers(5)) + 1) * ONE / 3
+
+    first, second, transform = integers(3, 5, 5)
+    first, own, added = first + first.T, units(), units()
+    matrix = ScaledMatrix(DigitMatrix.of(first), own, own)
+    entries = first * np.outer(own, own)
+    for stored in (second, DigitMatrix.of(second)):
+        other = ScaledMatrix(stored, units(), units(), -ONE / 7)
+        expected = entries - second * np.outer(other.row_units, other.column_units) / 7
+        assert ((matrix + other).rationals() == expected).all()
+    assert (matrix.plus_diagonal(added).rationals() == entries + np.diag(added)).all()
+    congruent = matrix.stored.congruent(transform).integers()
+    assert (congruent == transform.T.dot(first).dot(transform)).all()
+
+
 @pytest.mark.parametrize("family", FAMILIES[:3] + FAMILIES[6:], ids=name_of)
 def test_references_from_moments_in_digits(family, always_in_digits):
-    arguments = draw(np.random.default_rng(FAMILIES.index(family)), family, 16, 13, ridges=(0,))
+    arguments = draw(np.random.default_rng(FAMILIES.index(family)), family, 16, 13)
     if family in (hostile.extreme_units, hostile.nearly_singular, hostile.exact_values):
         arguments["weights"] = None  # keeps the oracle quick
     assert_encloses(lv.reference(lv.Problem(**arguments)), Oracle(**arguments).solve()[0])
@@ -57,7 +85,7 @@ def test_the_diagonal_of_the_inverse_is_enclosed_at_any_effort(bits, always_in_d
     rows[:, 0] += rows[:, 1] << 10
     rows <<= rng.integers(0, 40, 13)
     gram = rows.T.dot(rows)
-    system = linear.LinearSystem(products.ScaledMatrix.from_rationals(gram * linear.ONE))
+    system = linear.LinearSystem(ScaledMatrix.from_rationals(gram * ONE))
     truths = solutions(fractions(gram), identity(13))[0].diagonal()
     for (low, high, denominator), truth in zip(
         system.inverse_diagonal(bits).bounds(), truths, strict=True

@@ -127,6 +127,7 @@ def test_rows_outside_the_sample_are_not_lost(kind):
         (2200, 58, "one tiny", False),
         (400, 100, "heavy tails", False),
         (400, 58, "gaussian", True),
+        (400, 200, "gaussian", True),
     ],
 )
 def test_many_columns_multiply_exactly(rows, columns, kind, weighted, either_kernel):
