@@ -21,6 +21,7 @@ from lsqverify.files.request import Request
 
 if TYPE_CHECKING:
     from lsqverify.files.dataset import Dataset
+    from lsqverify.files.tables.header import Header
     from lsqverify.fits.error_options import ErrorOptions
     from lsqverify.fits.fit import Fit
 
@@ -96,7 +97,7 @@ def run_check(args: argparse.Namespace) -> Outcome:
     reviewer = Reviewer(
         options,
         header,
-        lru_cache(_LOADS_KEPT)(partial(_load, args)),
+        lru_cache(_LOADS_KEPT)(partial(_load, args, header=header)),
         partial(_solve, args),
         Standard(args.precision, args.expect, args.promised_digits),
         can_keep_rows=header is not None and args.scheduler is None,
@@ -112,11 +113,13 @@ def _error_options(args: argparse.Namespace) -> "ErrorOptions":
     return ErrorOptions.of(args.errors, args.cluster or (), args.lags)
 
 
-def _load(args: argparse.Namespace, request: Request) -> "Dataset":
+def _load(args: argparse.Namespace, request: Request, header: "Header | None" = None) -> "Dataset":
     from lsqverify.files.dataset import load
 
     with _progress_bar() as progress:
-        return load(_data_files(args), request, progress, args.scheduler, setting_files(args))
+        return load(
+            _data_files(args), request, progress, args.scheduler, setting_files(args), header
+        )
 
 
 def _solve(args: argparse.Namespace, data: "Dataset") -> "Fit":

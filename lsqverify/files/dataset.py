@@ -12,7 +12,7 @@ from lsqverify.files.models.sparse_design import SparseDesign, matrix_to_keep
 from lsqverify.files.request import Request
 from lsqverify.files.source import Source, file_hash, joint_hash
 from lsqverify.files.tables.foreign import refuse_known_format
-from lsqverify.files.tables.formats import as_requested, ending, open_file
+from lsqverify.files.tables.formats import ARRAY_READERS, as_requested, ending, open_file
 from lsqverify.files.tables.header import Header
 from lsqverify.files.tables.table import DataTable
 from lsqverify.files.tables.text import open_unpacked
@@ -28,8 +28,12 @@ def load(
     progress: Progress = unwatched,
     scheduler: str | None = None,
     beside: Sequence[Path] = (),
+    header: Header | None = None,
 ) -> Dataset:
-    """Read the files as one table. `beside` are other files of the model, for the hash."""
+    """Read the files as one table. `beside` are other files of the model, for the hash.
+
+    With the `header_of` them, the first is not opened again: `check` may try hundreds of models.
+    """
     side = [*beside] if request.rhs is None else [Path(request.rhs), *beside]
     are_moments = all(ending(path) == ".json" for path in paths)
     is_hashed_here = request.hashed and (scheduler is None or are_moments)
@@ -39,14 +43,18 @@ def load(
         if are_moments:
             data = _saved_moments(paths, request)
         else:
-            data = _tables(paths, request, progress, scheduler)
+            data = _tables(paths, request, progress, scheduler, header)
         sha256 = joint_hash([*data.hashes, *hashes.get()])
     names = tuple(map(str, [*paths, *side]))
     return replace(data, source=replace(data.source, paths=names, sha256=sha256))
 
 
 def _tables(
-    paths: Sequence[Path], request: Request, progress: Progress, scheduler: str | None
+    paths: Sequence[Path],
+    request: Request,
+    progress: Progress,
+    scheduler: str | None,
+    header: Header | None,
 ) -> Dataset:
     if request.rhs is not None and len(paths) > 1:
         raise InputError("--rhs goes with one matrix file. Put the target in each file instead.")
@@ -58,7 +66,11 @@ def _tables(
             return scan.here(tables, len(paths), progress)
         return scan.on_cluster(paths, scheduler, progress)
 
-    first, sparse = open_file(paths[0], request), None
+    if header is None or ending(paths[0]) in ARRAY_READERS:  # whose columns depend on the model
+        first = open_file(paths[0], request)
+    else:
+        first = header.table
+    sparse = None
     if name := matrix_to_keep(first, request, alone=len(paths) == 1 and scheduler is None):
         first, sparse = first.without_matrices(), SparseDesign.of(first, name, request.reading)
         request = replace(request, features=(), degree=0, keep_rows=True)  # no further terms

@@ -164,6 +164,12 @@ def test_a_figure_with_thousands_of_digits_is_judged(data):
     assert wrong(data, text) == ["standard error of dose"]
 
 
+def test_a_spoilt_first_row_is_named(data):
+    error = f"{FIT.bse['Intercept']:.3f}"
+    text = str(FIT.summary()).replace(f" {error} ", f" {error}|4 ", 1)
+    assert "does not have a number under each heading" in refusal("check", data, "--coef", text)
+
+
 def test_unread_figures_under_a_summary_make_it_weak(data):
     assert checked(data, "--coef", f"{FIT.summary()}\n\n{FIT.conf_int().to_numpy()}")["weak"]
 

@@ -149,7 +149,8 @@ def _spaced(lines: Sequence[str], start: int, headings: list[Heading], place: st
     for line, text in _below(lines, start):
         if (row := _row(text, line, headings)) is None:
             numbers = [word for word in text.split() if _NUMBER.fullmatch(word)]
-            if table.rows and len(numbers) > 1 and not re.search("[:=%]", text):
+            is_surely_a_table = table.rows or len(headings) > 2  # two words may be a title's
+            if is_surely_a_table and len(numbers) > 1 and not re.search("[:=%]", text):
                 raise _spoilt(place, line, text)
             break
         row.name = row.name.split()[0] if has_labels and row.name else row.name
