@@ -9,9 +9,9 @@ from lsqverify.exact.layout import Strip, height_of
 from lsqverify.exact.lines import Sums, inner_products, mirror
 from lsqverify.exact.numbers import Floats, Integers
 
-_CHUNK_DIGITS = 300_000
+_CHUNK_DIGITS = 600_000
 """Digits cut at a time: enough to hide Python's overhead, few enough to stay in the cache."""
-_LONGER_FOR_POWERS = 6
+_LONGER_FOR_POWERS = 3
 """Powers take many calls on single lines, and short lines would leave threads waiting."""
 
 

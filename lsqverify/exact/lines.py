@@ -5,6 +5,7 @@ see to it that their magnitudes sum to less than 2^53. Blocks of rows then add u
 """
 
 import math
+from functools import cache
 from itertools import accumulate, pairwise
 
 import numpy as np
@@ -24,14 +25,22 @@ _MOST_TILED_LINES = 170
 """Past this BLAS's usual kernel, which first copies its factors, is as quick."""
 _CACHE_LINE = 8
 """In floats."""
-_LEAST_WORKSPACE = 1 << 20
-"""Unused pages cost nothing. Once glibc has freed so large a block, it stops handing smaller ones
-back to the system, and fetching those again would cost a small problem a third of its time."""
+_LARGE_BLOCK = 30_000_000
+"""Bytes. glibc takes no notice of a block over 32 MiB."""
+
+
+@cache
+def keep_freed_memory() -> None:
+    """glibc hands freed memory back to the system, unless it has once freed a larger block.
+
+    Each chunk of work would then wait for fresh pages, which can take a third of its time.
+    """
+    np.empty(_LARGE_BLOCK, dtype=np.uint8)
 
 
 def workspace(*sizes: int) -> list[Floats]:
     """Arrays that start on a cache line if their sizes allow, so no vector load reads two."""
-    store = np.empty(max(sum(sizes) + _CACHE_LINE, _LEAST_WORKSPACE))
+    store = np.empty(sum(sizes) + _CACHE_LINE)
     start = -store.ctypes.data // store.itemsize % _CACHE_LINE
     return [store[low:high] for low, high in pairwise(accumulate(sizes, initial=start))]
 

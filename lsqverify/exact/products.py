@@ -12,7 +12,7 @@ from lsqverify.exact import blas
 from lsqverify.exact.by_line import ByLine
 from lsqverify.exact.by_place import ByPlace
 from lsqverify.exact.factors import Factors
-from lsqverify.exact.lines import Sums, convenient_length
+from lsqverify.exact.lines import Sums, convenient_length, keep_freed_memory
 from lsqverify.exact.matrix import ExactMatrix
 from lsqverify.exact.numbers import ONE, Indices, Integers, multiply
 from lsqverify.exact.scaled import ScaledMatrix
@@ -25,7 +25,7 @@ _BY_PLACE_ORDER = 57
 """From so many columns it pays to multiply place by place."""
 _MOST_MISSED = 0.9
 """If a pass misses a larger share of the rows, more passes would take too long."""
-_MANY_LINES = 2000
+_MANY_LINES = 1700
 """From here the products dominate, and BLAS's own threads need no more memory."""
 _NUMPY_BUFFER = 1024
 """NumPy copies lines shorter than its buffer before it scales them, which triples the cost."""
@@ -53,6 +53,7 @@ def product(
         half = left.rows // 2
         return product(*on(slice(half))) + product(*on(slice(half, None)))
     blas.require_classical_products()
+    keep_freed_memory()
     is_shared = left.rows > method.longest_chunk and max(factors.heights) < _MANY_LINES
     with blas.held_to_one_thread(is_shared):
         integers = method.joined(_sum_rows(factors, method, is_shared))

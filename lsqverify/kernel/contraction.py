@@ -26,8 +26,8 @@ from lsqverify.exact.products import matmul
 
 _LARGEST_ALPHA = 2.0**-8
 _BALANCING_SWEEPS = 18
-_SERIAL_ORDERS = range(64, 250)
-"""Where BLAS would wake its threads, and gain little by them."""
+_SERIAL_ORDERS = range(64, 430)
+"""Where BLAS would wake its threads, gain little by them, and slow the next product."""
 
 
 def contraction_bound(scaled: Floats, inverse: Floats) -> float:
@@ -79,6 +79,10 @@ class Contraction:
 
     def enclose(self, rhs: Integers, bits: int) -> Balls:
         """H⁻¹·rhs to this many bits of its largest scaled entry. Needs `is_proved`."""
+        with held_to_one_thread(len(self.matrix) in _SERIAL_ORDERS):
+            return self._refined(rhs, bits)
+
+    def _refined(self, rhs: Integers, bits: int) -> Balls:
         exponents, inverse_exponent = self.exponents[:, None], self.inverse_exponent
         lifts = exponents.max() - exponents
         # Invariant: residual = rhs * 2^shift − H @ solution, exactly.

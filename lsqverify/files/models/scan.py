@@ -8,9 +8,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeVar
 
-import numpy as np
-
 from lsqverify.errors import InputError, LsqverifyError
+from lsqverify.exact.lines import keep_freed_memory
 from lsqverify.files.formulas.expressions import Computed
 from lsqverify.files.formulas.summaries import PowerSums
 from lsqverify.files.models.counts import Counts, merged
@@ -31,8 +30,6 @@ Progress = Callable[[float], None]
 _MOST_THREADS = 4
 """One thread splits the text, and cannot keep more busy; each holds a chunk in memory."""
 _CONNECT_SECONDS = 10
-_LARGE_BLOCK = 30_000_000
-"""Bytes. glibc takes no notice of a block over 32 MiB."""
 
 
 def unwatched(share: float) -> None:
@@ -111,7 +108,7 @@ class Scan:
         self, tables: Iterable[DataTable], count: int = 1, progress: Progress = unwatched
     ) -> Tally:
         """`count` is the number of tables."""
-        _keep_freed_memory()
+        keep_freed_memory()
         total = Tally()
         for done, table in enumerate(tables):
             for tally, share in self._of_table(table, min(os.cpu_count() or 1, _MOST_THREADS)):
@@ -145,14 +142,6 @@ class Scan:
                     ) from error
                 progress(done / len(paths))
         return total
-
-
-def _keep_freed_memory() -> None:
-    """glibc hands freed memory back to the system, unless it has once freed a larger block.
-
-    Each chunk would then wait for fresh pages, which takes a fifth of the time of a scan.
-    """
-    np.empty(_LARGE_BLOCK, dtype=np.uint8)
 
 
 def _in_parallel(work: Callable[[Chunk], T], chunks: Iterable[Chunk], threads: int) -> Iterator[T]:
