@@ -8,6 +8,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeVar
 
+from threadpoolctl import threadpool_limits
+
 from lsqverify.errors import InputError, LsqverifyError
 from lsqverify.exact.lines import keep_freed_memory
 from lsqverify.files.formulas.expressions import Computed
@@ -147,7 +149,8 @@ class Scan:
 def _in_parallel(work: Callable[[Chunk], T], chunks: Iterable[Chunk], threads: int) -> Iterator[T]:
     """In order, so that the first fault is the one reported, and with few chunks in memory."""
     waiting: deque[Future[T]] = deque()
-    with ThreadPoolExecutor(threads) as pool:
+    # BLAS's threads would spin beside ours, and a worker cannot hold them back by itself.
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(threads) as pool:
         for chunk in chunks:
             waiting.append(pool.submit(work, chunk))
             if len(waiting) > threads:
