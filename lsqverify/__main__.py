@@ -1,4 +1,4 @@
-from lsqverify.cli.main import main
+from lsqverify.cli.main import start
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    raise SystemExit(start())

@@ -13,6 +13,7 @@ from lsqverify.cli import audit, derive, fit
 from lsqverify.cli.outcome import Outcome
 from lsqverify.cli.outputs import require_safe_outputs
 from lsqverify.errors import LsqverifyError
+from lsqverify.memory import collect_garbage_seldom
 from lsqverify.reporting import report
 
 PASSED, FAILED, BAD_INPUT, WEAK, INTERRUPTED = 0, 1, 2, 3, 130
@@ -30,6 +31,12 @@ def build_parser() -> argparse.ArgumentParser:
     for module in (audit, fit, derive):
         module.add_parsers(commands)
     return parser
+
+
+def start() -> int:
+    """`main`, in a process that does nothing else."""
+    collect_garbage_seldom()
+    return main()
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -5,7 +5,6 @@ see to it that their magnitudes sum to less than 2^53. Blocks of rows then add u
 """
 
 import math
-from functools import cache
 from itertools import accumulate, pairwise
 
 import numpy as np
@@ -25,17 +24,6 @@ _MOST_TILED_LINES = 170
 """Past this BLAS's usual kernel, which first copies its factors, is as quick."""
 _CACHE_LINE = 8
 """In floats."""
-_LARGE_BLOCK = 30_000_000
-"""Bytes. glibc takes no notice of a block over 32 MiB."""
-
-
-@cache
-def keep_freed_memory() -> None:
-    """glibc hands freed memory back to the system, unless it has once freed a larger block.
-
-    Each chunk of work would then wait for fresh pages, which can take a third of its time.
-    """
-    np.empty(_LARGE_BLOCK, dtype=np.uint8)
 
 
 def workspace(*sizes: int) -> list[Floats]:

@@ -12,10 +12,11 @@ from lsqverify.exact import blas
 from lsqverify.exact.by_line import ByLine
 from lsqverify.exact.by_place import ByPlace
 from lsqverify.exact.factors import Factors
-from lsqverify.exact.lines import Sums, convenient_length, keep_freed_memory
+from lsqverify.exact.lines import Sums, convenient_length
 from lsqverify.exact.matrix import ExactMatrix
 from lsqverify.exact.numbers import ONE, Indices, Integers, multiply
 from lsqverify.exact.scaled import ScaledMatrix
+from lsqverify.memory import keep_freed_memory
 
 _INTEGER_ROWS, _INTEGER_WORK = 8, 5000
 """Below so many rows or multiplications, Python's integers are quicker than cutting digits."""

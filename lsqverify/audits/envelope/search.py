@@ -163,7 +163,8 @@ class _Search:
             jobs += [
                 Probe(wider, Planned(s, problems), axis=axis) for s in sorted(reaching & allowed)
             ]
-        return any(each.attempt.failure for each in self._try(jobs))
+        halves = [half for job in jobs for half in job.halved()]  # so that no core waits long
+        return any(each.attempt.failure for each in self._try(halves))
 
     def _passes_its_test(self, fence: Fence) -> bool:
         """Tries the very problems of the printed test, so that rare failures cannot make it red."""

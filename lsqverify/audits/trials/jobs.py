@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from math import inf
+from typing import Self
 
 from lsqverify.audits.options import Options, Planned
 from lsqverify.audits.trials.attempt import FATAL, Attempt
@@ -81,6 +82,10 @@ class Explore(Job):
             attempts.append(attempt)
             if STRESSES[self.plan.stress].counts and is_too_slow(attempts):
                 return
+
+    def halved(self) -> tuple[Self, Self]:
+        middle = self.start + len(self.origins) // 2
+        return replace(self, stop=middle), replace(self, start=middle)
 
     def _chosen(self) -> list[Origin]:
         sized = [Recipe.mild(size=count) for count in self.plan.counts]

@@ -1,7 +1,6 @@
 """The process in which `survey` runs solvers, and the lines that it exchanges with its parent."""
 
 import base64
-import gc
 import os
 import pickle
 import sys
@@ -20,13 +19,11 @@ from lsqverify.audits.trials.attempt import Attempt
 from lsqverify.audits.trials.calling import EXCERPT, Reply
 from lsqverify.audits.trials.examiner import Examiner
 from lsqverify.errors import LsqverifyError
+from lsqverify.memory import collect_garbage_seldom
 from lsqverify.solvers.command import command_solver
 from lsqverify.solvers.resolve import resolve
 from lsqverify.solvers.solver import Solver
 from lsqverify.strategies.case import Case
-
-_OBJECTS_BETWEEN_COLLECTIONS = 50_000
-"""Most objects belong to problems that are kept, so frequent collections would find little."""
 
 
 @dataclass(frozen=True)
@@ -74,8 +71,7 @@ class _Announcing(Examiner):
 
 def main() -> None:
     """Answer each line (source, options, timeout, job) with "subject", attempts, and "done"."""
-    gc.freeze()  # Spares every later collection a walk through the imported modules.
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    collect_garbage_seldom()
     with ExitStack() as stack:
         requests = stack.enter_context(open(os.dup(0), encoding="ascii"))
         replies = stack.enter_context(open(os.dup(1), "w", encoding="ascii"))

@@ -11,7 +11,6 @@ from typing import TypeVar
 from threadpoolctl import threadpool_limits
 
 from lsqverify.errors import InputError, LsqverifyError
-from lsqverify.exact.lines import keep_freed_memory
 from lsqverify.files.formulas.expressions import Computed
 from lsqverify.files.formulas.summaries import PowerSums
 from lsqverify.files.models.counts import Counts, merged
@@ -23,6 +22,7 @@ from lsqverify.files.request import Request
 from lsqverify.files.source import file_hash
 from lsqverify.files.tables.formats import open_table
 from lsqverify.files.tables.table import CHUNK_CELLS, Chunk, DataTable
+from lsqverify.memory import keep_freed_memory
 from lsqverify.problem.moments import Moments
 
 T = TypeVar("T")
