@@ -16,7 +16,7 @@ from lsqverify.diagnosis.search import (
     simplest,
     with_partners,
 )
-from lsqverify.diagnosis.several_outputs import worst_part
+from lsqverify.diagnosis.several_outputs import has_like_outputs, worst_part
 from lsqverify.grading.measurement import Measurement
 
 _SAMPLE = 36  # Failures that are diagnosed one by one, which bounds the cost.
@@ -82,7 +82,7 @@ def pool(passed: Sequence[Measurement], failed: Sequence[Measurement]) -> Pooled
         return PooledCauses(growth=outcomes.growth)
     pooled = PooledCauses(
         growth=outcomes.growth,
-        patterns=tuple(pattern for find in _PATTERNS for pattern in find(outcomes)),
+        patterns=_patterns(passed, failed),
         refuted=frozenset(cause.name for test in _REFUTATIONS for cause in test(outcomes)),
         fails_anywhere=outcomes.failing_ordinary >= OFTEN,
     )
@@ -95,6 +95,17 @@ def pool(passed: Sequence[Measurement], failed: Sequence[Measurement]) -> Pooled
                 vote[:] = [pattern.cause]
                 break
     return replace(pooled, causes=_rank(votes, pooled))
+
+
+def _patterns(passed: Sequence[Measurement], failed: Sequence[Measurement]) -> tuple[Pattern, ...]:
+    def telling(measurements: Sequence[Measurement]) -> list[Measurement]:
+        """A small output that fails beside a large one says nothing about small data."""
+        return [worst_part(m) for m in measurements if has_like_outputs(m)]
+
+    outcomes = Outcomes(telling(passed), telling(failed))
+    if not outcomes.failed:
+        return ()
+    return tuple(pattern for find in _PATTERNS for pattern in find(outcomes))
 
 
 def _sample(failed: Sequence[Measurement]) -> list[Measurement]:

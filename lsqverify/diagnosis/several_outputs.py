@@ -6,6 +6,7 @@ import numpy as np
 
 from lsqverify.diagnosis.causes import mix_up
 from lsqverify.diagnosis.failure import FailedAnswer, Guess
+from lsqverify.diagnosis.outcomes import MODEST
 from lsqverify.diagnosis.stand_in import values_per_number
 from lsqverify.grading import grades
 from lsqverify.grading.measurement import Measurement
@@ -19,6 +20,14 @@ OUTPUTS_MIXED = mix_up(
 def worst_part(measurement: Measurement) -> Measurement:
     """The real problem with one output that stands for the whole in a diagnosis."""
     return max(measurement.parts, key=lambda m: (grades.GRADES.index(m.grade), m.forward_error))
+
+
+def has_like_outputs(measurement: Measurement) -> bool:
+    """Whether the columns of y are of about one size."""
+    if not measurement.problem.outputs:
+        return True
+    sizes = abs(measurement.problem.y).max(axis=0)
+    return bool(sizes.max() / MODEST <= sizes.min())
 
 
 def mixed_outputs(whole: Measurement, failure: FailedAnswer) -> Iterator[Guess]:

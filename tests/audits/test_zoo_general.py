@@ -33,3 +33,11 @@ def test_the_mistake_fails_where_the_solver_without_it_passes(name):
         pytest.skip("long double is float64 here")
     assert any(failures(name, stress))
     assert set(failures(original, stress)) == {None}
+
+
+def test_a_small_output_lost_beside_a_large_one_is_not_blamed_on_a_tolerance():
+    solver = GENERAL_ZOO["outputs_rotated_together"].solver
+    audit = lv.audit(solver, outputs=3, intercept=True, examples=400, envelope=False)
+    assert (
+        audit.failed_stresses == ("output-sizes",) and "absolute-tolerance" not in audit.diagnosis
+    )
