@@ -5,6 +5,7 @@ from collections.abc import Callable
 from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
 from fractions import Fraction
 from functools import lru_cache
+from itertools import groupby
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -91,10 +92,9 @@ def to_floats(values: Rationals) -> Floats:
 
 
 def for_each(function: Callable[[Rational], Any], values: Rationals) -> NDArray[Any]:
-    """Calls the function once for each object: a penalty is often one number, many times."""
-    distinct = {id(value): value for value in values.tolist()}
-    results = {key: function(value) for key, value in distinct.items()}
-    return np.array([results[id(value)] for value in values.tolist()])
+    """Calls the function once for a run of equal values: a penalty is often one number."""
+    runs = [(function(value), len(list(run))) for value, run in groupby(values.tolist())]
+    return np.repeat([result for result, _ in runs], [length for _, length in runs])
 
 
 def rough_root(value: Rational) -> Rational:

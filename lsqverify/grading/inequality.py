@@ -30,8 +30,8 @@ class InequalityErrors(GradedErrors):
 
     def _clipped(self, coef: Rationals) -> Rationals:
         box = self._model.box
-        coef = np.where(box.has_lower & (coef < box.lower), box.lower, coef)
-        return np.where(box.has_upper & (coef > box.upper), box.upper, coef)
+        coef = np.where(box.lower_is(np.greater, coef), box.lower, coef)
+        return np.where(box.upper_is(np.less, coef), box.upper, coef)
 
     @cached_property
     def breach(self) -> Rationals:

@@ -140,7 +140,7 @@ def _found(given: GradedErrors, answer: Answer) -> dict[str, Any]:
 
 def _sticks_at_zero(model: Model) -> Mask:
     box = model.box
-    bounded = (box.has_lower & (box.lower == 0)) | (box.has_upper & (box.upper == 0))
+    bounded = box.lower_is(np.equal, 0) | box.upper_is(np.equal, 0)
     sticks: Mask = bounded | model.lasso.astype(bool)
     return sticks
 

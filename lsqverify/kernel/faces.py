@@ -58,11 +58,11 @@ class Face:
         return None
 
     def _stays_inside(self) -> bool:
-        box, moving = self.program.pieces.stretches(self.places), self.moving
+        box = self.program.pieces.stretches(self.places)[self.moving]
         balls = self._on_moving(_CHECK_BITS)
         centres, radii = balls.centres(), balls.radii()
-        low = box.has_lower[moving] & (centres - radii <= box.lower[moving])
-        high = box.has_upper[moving] & (centres + radii >= box.upper[moving])
+        low = box.lower_is(np.greater_equal, centres - radii)
+        high = box.upper_is(np.less_equal, centres + radii)
         return not (low | high).any()
 
     def _stays_held(self) -> bool:

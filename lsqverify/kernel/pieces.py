@@ -45,8 +45,9 @@ class Pieces:
 
     @cached_property
     def anchor(self) -> Vector:
-        box = self.box  # an absent bound is stored as zero, and so is passed over
-        return np.where(box.lower > 0, box.lower, np.where(box.upper < 0, box.upper, self._zeros))
+        box = self.box
+        zero_or_upper = np.where(box.upper_is(np.less, 0), box.upper, self._zeros)
+        return np.where(box.lower_is(np.greater, 0), box.lower, zero_or_upper)
 
     def held(self, places: Places) -> Vector:
         """The value of each held coefficient, and zero for the others."""
@@ -67,8 +68,7 @@ class Pieces:
 
     def room(self, x: Vector) -> tuple[Mask, Mask]:
         """Which coefficients may rise, and which may fall."""
-        box = self.box
-        return ~box.has_upper | (x < box.upper), ~box.has_lower | (x > box.lower)
+        return ~self.box.upper_is(np.less_equal, x), ~self.box.lower_is(np.greater_equal, x)
 
     def gains(self, x: Vector, gradient: Vector) -> tuple[Vector, Vector]:
         """How fast the objective falls as each coefficient rises, and as it falls.

@@ -1,6 +1,7 @@
 """The penalties and constraints of a problem, coefficient by coefficient."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -30,9 +31,21 @@ class Box:
     def bounded(self) -> Mask:
         return self.has_lower | self.has_upper
 
+    def lower_is(self, compare: np.ufunc, values: Any) -> Mask:
+        """Where there is a lower bound, and `compare(bound, value)` holds."""
+        return _where_present(compare, self.lower, values, self.has_lower)
+
+    def upper_is(self, compare: np.ufunc, values: Any) -> Mask:
+        return _where_present(compare, self.upper, values, self.has_upper)
+
     def contains(self, coef: Rationals) -> bool:
-        below, above = self.has_lower & (coef < self.lower), self.has_upper & (coef > self.upper)
-        return not (below | above).any()
+        return not (self.lower_is(np.greater, coef) | self.upper_is(np.less, coef)).any()
+
+
+def _where_present(compare: np.ufunc, bounds: Rationals, values: Any, present: Mask) -> Mask:
+    """Comparing rationals is slow, and most problems have no bounds."""
+    found: Mask = compare(bounds, values, where=present, out=np.zeros_like(present))
+    return found
 
 
 @dataclass(frozen=True, eq=False)

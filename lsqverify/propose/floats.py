@@ -101,5 +101,5 @@ def _scaled(values: Rationals, log_factors: Floats) -> Floats:
     if not values.any():
         return np.zeros(len(values))
     sizes = np.exp2(for_each(lambda value: log2(abs(value)), values) + log_factors)
-    signed: Floats = np.where(values < 0, -sizes, sizes)
+    signed: Floats = np.where(for_each(lambda value: value < 0, values), -sizes, sizes)
     return signed

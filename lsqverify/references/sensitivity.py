@@ -115,7 +115,7 @@ class ScaledSolution:
         """The coefficients that a bound or an L1 penalty keeps in place."""
         model, coef = self.problem.model, self.coef
         box = model.box
-        at_bound = (box.has_lower & (coef == box.lower)) | (box.has_upper & (coef == box.upper))
+        at_bound = box.lower_is(np.equal, coef) | box.upper_is(np.equal, coef)
         held: Mask = at_bound | ((coef == 0) & (model.lasso != 0))
         return held
 
