@@ -7,6 +7,7 @@ null vectors, which are checked in integers. An unlucky prime fails that check a
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from flint import fmpq, fmpz, fmpz_mat, nmod_mat
@@ -47,17 +48,31 @@ def null_space(matrix: Integers) -> NullSpace:
     return next(filter(None, (_null_space_by(matrix, prime) for prime in _primes())))
 
 
-def _null_space_by(matrix: Integers, prime: int) -> NullSpace | None:
+def spanning_columns(matrix: Integers, largest_rank: int) -> Indices:
+    """Independent columns that span the range. If they reach the known bound, that proves it."""
+    pivots = _echelon(matrix, next(_primes()))[1]
+    is_proved = len(pivots) == largest_rank
+    return np.array(pivots, dtype=np.intp) if is_proved else null_space(matrix).independent
+
+
+def _echelon(matrix: Integers, prime: int) -> tuple[Any, list[int]]:
+    """The reduced echelon form modulo the prime, and its pivot columns."""
     order = len(matrix)
     echelon, rank = nmod_mat(order, order, (matrix % prime).ravel().tolist(), prime).rref()
     if rank == order:
-        return NullSpace.trivial(order)
+        return echelon, list(range(order))
     pivots: list[int] = []
-    others: list[int] = []
     for column in range(order):
-        (pivots if len(pivots) < rank and echelon[len(pivots), column] != 0 else others).append(
-            column
-        )
+        if len(pivots) < rank and echelon[len(pivots), column] != 0:
+            pivots.append(column)
+    return echelon, pivots
+
+
+def _null_space_by(matrix: Integers, prime: int) -> NullSpace | None:
+    order, (echelon, pivots) = len(matrix), _echelon(matrix, prime)
+    if len(pivots) == order:
+        return NullSpace.trivial(order)
+    others = sorted(set(range(order)) - set(pivots))
     # A dependence usually involves few columns, and only those need an exact solution.
     involved = [c for row, c in enumerate(pivots) if any(echelon[row, j] != 0 for j in others)]
     basis = np.zeros((order, len(others)), dtype=object)

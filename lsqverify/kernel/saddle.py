@@ -4,6 +4,7 @@ import numpy as np
 
 from lsqverify.exact.enclosures import Balls
 from lsqverify.exact.numbers import ZERO, Indices, Rationals, filled, over_common_denominator
+from lsqverify.exact.rank import spanning_columns
 from lsqverify.exact.scaled import ScaledMatrix
 from lsqverify.kernel.linear import Enclosure, LinearSystem
 from lsqverify.kernel.quadratic import NormalEquations
@@ -26,8 +27,7 @@ def solve_with_equalities(
     """
     gram, gradient = equalities.hessian(moving), equalities.gradient(held)
     goal, count = gradient[moving], len(moving)
-    reachable = NormalEquations(gram, np.ones(count, dtype=bool))
-    rows = reachable.independent
+    rows = spanning_columns(gram.integers, equalities.counted_rows)
     if len(rows) < equalities.counted_rows:
         # Dependent rows of C may contradict each other: see whether the least residual is zero.
         basic = NormalEquations(gram.take(rows, rows), np.ones(len(rows), dtype=bool))
