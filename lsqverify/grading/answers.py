@@ -25,6 +25,7 @@ _SCALED_ZERO = re.compile(r"-?0\.00+e[+-]0*[1-9][0-9]*")
 _COMPLEX = re.compile(r"(?:(?P<real>.*[^eE])(?=[+-]))?(?P<imaginary>.+?)\*?(?:[ij]|im)")
 _NO_ANSWER = "there is no answer"
 _RAGGED = "it is ragged or has masked entries"
+_SEVERAL_RESULTS = "it is a tuple of several results, as from lstsq(X, y) without [0]"
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +48,7 @@ def read_answer(coef: Any, count: int, name: str = "coef") -> Answer:
     try:
         array = as_array(coef, name)
     except InputError:
-        return Answer(None, _RAGGED)
+        return Answer(None, _SEVERAL_RESULTS if isinstance(coef, tuple) else _RAGGED)
     flat, print_errors, format = array.ravel(), None, format_held(coef)
     if array.dtype.kind == "f" and array.itemsize <= 8:
         floats = flat.astype(np.float64)

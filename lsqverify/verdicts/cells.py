@@ -15,6 +15,9 @@ from lsqverify.verdicts.claims import CellCheck, Outcome, Stated
 from lsqverify.verdicts.kinds import Kind
 
 OUT_OF_REACH = "rounding in a sound program could move it that far"
+UNDERFLOW = 1e-307
+"""A p-value below this may be zero in float64."""
+_P_VALUES = (Kind.P, Kind.F_P, Kind.WALD_P)
 _LEAST_EXPONENT = -50_000
 """Of two. A p-value below this is zero to any program, and slow to write out."""
 _HUGE = 1e300
@@ -74,6 +77,8 @@ def compare(
     is_epsilon = stated.relation == "<" and given == fmpq(2, 10**16)
     beyond_print = distance - (ZERO if is_exact and not is_epsilon else PRINT_ERROR * stated.unit)
     if beyond_print <= 0 or (promised_digits and relative <= 10.0**-promised_digits):
+        return outcome("right", relative)
+    if stated.kind in _P_VALUES and not given and true < rational(UNDERFLOW):
         return outcome("right", relative)
     matters = relative > grades.MATTERS and bool(true)
     if beyond_print > rational(grades.FIT_LIMIT if matters else limit) * expected.moved:

@@ -46,6 +46,8 @@ def doubt_about(claims: Claims) -> str | None:
     may_be_robust = any(kind not in FROM_MOMENTS for kind in declared.errors)
     if may_be_robust and not (problem.has_rows or problem.absorbed):
         return declared.doubt or "they are not classical errors, and robust ones need the rows"
+    if may_be_robust and problem.counted_rows < problem.rows and "classical" not in declared.errors:
+        return declared.doubt or "programs differ in how robust errors count rows of zero weight"
     return declared.doubt
 
 
@@ -97,6 +99,8 @@ def _variants(
         residual_dof = statistics.residual_dof + (uncounted if correction == OVER_ALL_ROWS else 0)
         own = residual_dof if inference.errors != "cluster" else inference.dof
         dofs: list[float] = [own] if declared.usual_dof else [own, residual_dof]
+        if inference.errors not in (*FROM_MOMENTS, "cluster"):
+            dofs.append(residual_dof + uncounted)
         if declared.law == "normal" or correction == OVER_ROWS:
             dofs = [math.inf]
         elif declared.law is None:

@@ -101,9 +101,9 @@ class FitValues:
         if kind in (Kind.LOG_LIKELIHOOD, Kind.AIC, Kind.BIC):
             return self._likelihood(kind, anova, habits)
         if kind in (Kind.F, Kind.F_P, Kind.F_STARS) and habits.wald and not self._is_plain_f:
-            return self._wald(Kind.WALD_F if kind is Kind.F else Kind.WALD_P)
+            return self._wald(Kind.WALD_F if kind is Kind.F else Kind.WALD_P, habits)
         if kind in (Kind.WALD_F, Kind.WALD_CHI2, Kind.WALD_P):
-            return self._wald(kind)
+            return self._wald(kind, habits)
         count = self._counted(kind, anova, habits)
         return self._from_squares(kind, anova, habits) if count is None else _count(count)
 
@@ -111,9 +111,14 @@ class FitValues:
     def _is_plain_f(self) -> bool:
         return self._tests is not None and self._tests.inference.errors == "classical"
 
+    def _uncounted(self, habits: Habits) -> int:
+        """The rows of zero weight, if the program counts them."""
+        problem = self._problem
+        return problem.rows - problem.counted_rows if habits.count_zero_weights else 0
+
     def _counted(self, kind: Kind, anova: Anova, habits: Habits) -> float | None:
         problem, declared = self._problem, self._declared
-        uncounted = problem.rows - problem.counted_rows if habits.count_zero_weights else 0
+        uncounted = self._uncounted(habits)
         match kind:
             case Kind.ROWS:
                 return problem.counted_rows + uncounted
@@ -197,7 +202,7 @@ class FitValues:
         size = square_root(total_squares(self._problem, False, 0) / rational(weight))
         return Expected(data.b[0] / rational(weight), size * rational(self._rounding.u))
 
-    def _wald(self, kind: Kind) -> Expected:
+    def _wald(self, kind: Kind, habits: Habits) -> Expected:
         if self._tests is None:
             raise UndefinedError(_UNKNOWN_ERRORS)
         inference, rounding, tested = self._tests.inference, self._rounding, self._tested
@@ -208,7 +213,8 @@ class FitValues:
             # statsmodels takes z for each coefficient, and still F for them all.
             is_f = self._declared.wald and inference.errors != "classical"
             is_clustered = inference.errors == "cluster" and self._declared.usual_dof
-            dof = inference.usual_dof if is_clustered else self._statistics.residual_dof
+            residual_dof = self._statistics.residual_dof + self._uncounted(habits)
+            dof = inference.usual_dof if is_clustered else residual_dof
             joint = inference.under(dof=dof) if is_f and inference.dof == math.inf else inference
             return tail(joint.f_p_value, f, tested, joint.dof)
         return f if kind is Kind.WALD_F else Expected(f.value * tested, f.moved * tested)

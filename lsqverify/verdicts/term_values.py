@@ -12,7 +12,7 @@ from lsqverify.references.inference.entries import Entry
 from lsqverify.references.inference.estimators import FROM_MOMENTS
 from lsqverify.references.inference.table import Inference
 from lsqverify.references.sensitivity import scaled_solution_of
-from lsqverify.verdicts.cells import Expected, bounded, value_of
+from lsqverify.verdicts.cells import UNDERFLOW, Expected, bounded, value_of
 from lsqverify.verdicts.claims import Stated
 from lsqverify.verdicts.kinds import Kind
 
@@ -22,7 +22,6 @@ _LINEAR = 0.01
 """Past this relative change, a first-order bound on a p-value says nothing."""
 _SANDWICH_SHARE = 1 / 16
 """Of κ²u, which a sandwich multiplied out in floats loses. The limit multiplies it."""
-_UNDERFLOW = 1e-307
 
 
 class Rounding:
@@ -64,7 +63,7 @@ def tail(p: Entry, statistic: Expected, tested: int, dof: float) -> Expected:
     change = rate * to_float(statistic.moved / statistic.value) if statistic.value else 0.0
     if not change < _LINEAR:
         return Expected(value, ONE)
-    return Expected(value, value * bounded(change + _LIBRARY_ERROR) + rational(_UNDERFLOW))
+    return Expected(value, value * bounded(change + _LIBRARY_ERROR) + rational(UNDERFLOW))
 
 
 class TermValues:

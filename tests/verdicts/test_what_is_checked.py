@@ -181,3 +181,28 @@ def test_a_results_weights_do_not_take_the_place_of_a_covariance():
     result = sm.WLS(y, MODEL.exog, 1 / variances).fit()
     assert lv.check(PROBLEM.replace(covariance=np.diag(variances)), result)
     assert not lv.check(PROBLEM.replace(covariance=np.diag(variances[::-1])), result)
+
+
+def test_a_p_value_that_underflows_to_zero_is_right():
+    fit = sm.OLS(y + 1000 * X[:, 0], MODEL.exog).fit(cov_type="HC3")
+    verdict = lv.check(fit)
+    assert fit.pvalues[1] == 0 and verdict.passed and not verdict.not_checked
+
+
+@pytest.mark.parametrize("kind", ["HC1", "cluster"])
+def test_robust_errors_that_count_rows_of_zero_weight_are_not_accused(kind):
+    options = {"groups": np.arange(25) % 6} if kind == "cluster" else None
+    fit = sm.WLS(y, MODEL.exog, np.arange(25) % 5).fit(cov_type=kind, cov_kwds=options)
+    verdict = lv.check(fit)
+    assert verdict.passed and "standard errors" in verdict.unconfirmed
+
+
+@pytest.mark.parametrize("use_t", [False, True])
+def test_robust_tests_may_count_rows_of_zero_weight(use_t):
+    verdict = lv.check(sm.WLS(y, MODEL.exog, np.arange(25) % 5).fit(cov_type="HC0", use_t=use_t))
+    assert verdict.passed and not verdict.weak and "p-value of F" in verdict.checked
+
+
+def test_the_whole_result_of_lstsq_is_named():
+    verdict = lv.check(PROBLEM, np.linalg.lstsq(MODEL.exog, y))
+    assert not verdict.passed and "[0]" in str(verdict)
