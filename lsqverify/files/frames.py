@@ -125,5 +125,7 @@ def _array(values: Any, name: object) -> Any:
         except (pa.ArrowException, OverflowError, TypeError):
             # Mixed objects, or integers past 64 bits: each is read as a file's cell would be.
             kind = pa.string() if str in map(type, values) else pa.binary()
-            return pa.array(["" if value is None else str(value) for value in values], kind)
+            gaps = values.isna() if hasattr(values, "isna") else [v is None for v in values]
+            cells = ["" if gap else str(v) for v, gap in zip(values, gaps, strict=True)]
+            return pa.array(cells, kind)
     return values.combine_chunks() if isinstance(values, pa.ChunkedArray) else values

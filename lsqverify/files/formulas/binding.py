@@ -84,8 +84,9 @@ class Binder:
             name = arguments_of(call, "name")["name"]
             return ColumnName(self.header.one(str(name.value) if isinstance(name, Fixed) else ""))
         if function == "I":
-            inner = self.bind(arguments_of(call, "x")["x"])
-            return self.numeric(inner) if call.function == "as.numeric" else inner
+            return self.bind(arguments_of(call, "x")["x"])
+        if function == "as.numeric":  # as a product, a truth value is a number and no factor
+            return Applied("*", (number(1), self._not_factor(call)))
         if function in COMPARISONS:
             left, right = call.arguments
             return self.compared(function, self.bind(left), self._comparand(right), call.written)
@@ -103,6 +104,15 @@ class Binder:
                 "the data."
             )
         return self._plain(function, call)
+
+    def _not_factor(self, call: Applied) -> Computed:
+        value = self.numeric(arguments_of(call, "x")["x"])
+        if isinstance(value, ColumnName) and self.header.table.levels.get(value.written):
+            raise InputError(
+                f"In R, {call.written!r:.200} counts the levels of a factor, whatever their "
+                "values. Compute the column that you mean in the data."
+            )
+        return value
 
     def _plain(self, function: str, call: Applied) -> Computed:
         names = ("x", "y", "z")[: FUNCTIONS[function][0]]

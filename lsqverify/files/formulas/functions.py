@@ -89,7 +89,6 @@ OTHER_SPELLINGS = {
     "np.isnan": "is.na",
     "ceiling": "ceil",
     "standardize": "scale",
-    "as.numeric": "I",
     "as.Date": "I",
     "as.integer": "trunc",
 }

@@ -12,7 +12,7 @@ from lsqverify.files.opening import reading
 from lsqverify.files.request import Request
 from lsqverify.files.tables.table import Chunk, DataTable, chunk_rows
 from lsqverify.files.values.cells import Cells, from_strings
-from lsqverify.files.values.labels import Labels
+from lsqverify.files.values.labels import NESTED, Labels
 from lsqverify.files.values.parts import is_paired
 from lsqverify.names import listed, tidy
 
@@ -24,12 +24,17 @@ def cells_of(column: Any) -> Cells:
     kind = column.type
     if pa.types.is_dictionary(kind):
         return cells_of(column.dictionary_decode())
+    if isinstance(kind, pa.BaseExtensionType) and pa.types.is_struct(kind.storage_type):
+        return cells_of(column.storage)
     if pa.types.is_floating(kind) or is_paired(column):
         return column
     try:
         return pc.coalesce(_written(column), from_strings([""])[0])
     except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
-        return from_strings([f"<{kind}>"] * len(column))
+        if pa.types.is_nested(kind):
+            return from_strings([NESTED] * len(column))
+        # Such as identifiers in bytes, which must stay apart as levels.
+        return from_strings(["" if value is None else repr(value) for value in column.to_pylist()])
 
 
 def _written(column: Any) -> Cells:
@@ -38,6 +43,9 @@ def _written(column: Any) -> Cells:
         exponent, nothing = from_strings([_EXPONENTS[kind.unit], ""])
         counts = column.cast(pa.int64()).cast(pa.string())
         return pc.binary_join_element_wise(counts, exponent, nothing)
+    if pa.types.is_struct(kind) and [field.name for field in kind] == ["left", "right"]:
+        left, right = map(_written, column.flatten())  # an interval, as from pandas.cut
+        return pc.binary_join_element_wise(left, right, from_strings([" to "])[0])
     if pa.types.is_timestamp(kind):
         column = column.cast(pa.timestamp(kind.unit))  # in UTC
     text = column.cast(pa.string())

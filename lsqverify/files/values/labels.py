@@ -15,7 +15,9 @@ from lsqverify.files.values.numerals import PADDING
 from lsqverify.names import tidy
 
 MISSING = ""
-_MISSING = re.compile(r"NA|N/A|NaN|nan|\?|#(N/A|DIV/0!|REF!|VALUE!|NAME\?|NUM!|NULL!)")
+NESTED = "<list or record>"
+"""Stands for every such cell, so it must never count as a level."""
+_MISSING = re.compile(rf"{NESTED}|NA|N/A|NaN|nan|\?|#(N/A|DIV/0!|REF!|VALUE!|NAME\?|NUM!|NULL!)")
 _ZEROS_AT_END = re.compile(r"^(-?[0-9]+)(?:,0|\.0+|(\.[0-9]*[1-9])0+)$")
 _NUMERAL = re.compile(r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
 
