@@ -47,5 +47,9 @@ class Request:
     def needs_rows(self) -> bool:
         return self.keep_rows or bool(self.groups)
 
+    @property
+    def chooses_rows(self) -> bool:
+        return bool(self.where or self.subset or self.last_row or self.first_row > 1)
+
     def wants_row(self, row: int) -> bool:
         return self.first_row <= row and (self.last_row is None or row <= self.last_row)

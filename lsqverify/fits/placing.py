@@ -1,5 +1,6 @@
 """Which coefficient of the model each row of a printout is."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -40,6 +41,7 @@ def rows_for(printout: Printout, problem: Problem) -> list[int | None]:
         # A baseline may have a row of its own, and absorbed effects a constant that averages them.
         if model.matches(name)
         or not (is_left_out(listing.values[row]) or (problem.absorbed and is_intercept(name)))
+        if model.matches(name) or not _is_zero_intercept(name, listing.values[row])
     ]
     given = [listing.names[row] for row in rows]
     may_lack = printout.is_excerpt or printout.program in (STATA, R)
@@ -49,6 +51,11 @@ def rows_for(printout: Printout, problem: Problem) -> list[int | None]:
     order = coefficient_order(given, [names[j] for j in wanted])
     found = {j: rows[place] for j, place in zip(wanted, order, strict=True)}
     return [found.get(j) for j in range(len(names))]
+
+
+def _is_zero_intercept(name: str, value: object) -> bool:
+    """glmnet and scikit-learn give one for a model that has none."""
+    return is_intercept(name) and bool(re.fullmatch(r"0(\.0*)?", str(value)))
 
 
 def baselines_shown(printout: Printout, data: Dataset) -> tuple[tuple[str, str], ...]:

@@ -20,6 +20,7 @@ from lsqverify.files.request import Request
 from lsqverify.files.tables.header import Header
 from lsqverify.fits.error_options import ErrorOptions, groups_of
 from lsqverify.fits.fit import Fit
+from lsqverify.fits.misreadings import refuse_other_contrasts, refuse_other_rows
 from lsqverify.fits.placing import claims_of, float_rank, without_bases
 from lsqverify.fits.unstated import Load, completed, load_as_shown
 from lsqverify.phrases import joined
@@ -178,6 +179,8 @@ class Reviewer:
         verdict = judge(claims, *standard)
         if printout.program and not verdict:
             _refuse_rounded_dependence(verdict.problem)
+            refuse_other_rows(printout, verdict, self.options)
+            refuse_other_contrasts(printout, verdict, request)
         if (
             verdict.is_table
             and not verdict.coefficients_passed

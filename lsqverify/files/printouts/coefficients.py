@@ -6,6 +6,7 @@ import json
 import os
 import re
 import sys
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -38,6 +39,9 @@ from lsqverify.verdicts.kinds import OTHER_NUMBERS
 
 _FILE_NAME = re.compile(r"[^,=\n]*\.[A-Za-z][A-Za-z0-9]{1,6}|[^0-9,]*|[^=\n]*/[^=\n]*")
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m|\0")
+_KNITTED = re.compile(r"^#[#>](?: |$)", re.M)
+"""R Markdown and reprex put this before each line of output."""
+_KNITTED_TABLE = re.compile(r"^#[#>] (?:Call:| +Estimate )", re.M)
 _FRACTION = re.compile(r"(?<!\b1(?=\.0e[-+]\d+ \*))\.\d")
 """A decimal point and a digit, but for those of MATLAB's common power of ten."""
 
@@ -60,12 +64,24 @@ class AnswerFile:
     def document(self) -> Any:
         """The coefficients in a JSON text, with every number as typed. None if it is no JSON."""
         try:
-            found = json.loads(self.text, parse_float=str, parse_int=str, parse_constant=str)
-        except (ValueError, RecursionError):
+            found = json.loads(
+                self.text,
+                parse_float=str,
+                parse_int=str,
+                parse_constant=str,
+                object_pairs_hook=self._without_repeats,
+            )
+        except (json.JSONDecodeError, RecursionError):
             return None
         if isinstance(found, dict):
             return found.get("coefficients", found.get("coef", found))
         return found
+
+    def _without_repeats(self, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        for name, count in Counter(name for name, _ in pairs).items():
+            if count > 1:
+                raise InputError(f"{self.place} gives {name!r:.80} twice. Give it once.")
+        return dict(pairs)
 
     def tables(self) -> list[Printout]:
         return read_tables(self.text, self.place) if self.document is None else []
@@ -121,7 +137,10 @@ def _whole(file: TextIO, place: str) -> str:
 
 def _of_text(text: str, place: str) -> AnswerFile:
     digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()
-    return AnswerFile(place, digest, _COLOURS.sub("", text))
+    text = _COLOURS.sub("", text)
+    if _KNITTED_TABLE.search(text):
+        text = _KNITTED.sub("", text)
+    return AnswerFile(place, digest, text)
 
 
 def _of_sheet(path: Path) -> AnswerFile:
@@ -176,6 +195,11 @@ def _from_json(document: Any, place: str) -> Listing:
 def _plain(listing: Listing, mark: str | None) -> Listing:
     """Rewrite every value as a plain numeral, keeping its last place."""
     cells = listing.values
+    if "..." in cells:
+        raise InputError(
+            f"{listing.place} has '...' where its program left values out. Print them all, as "
+            "with pandas' to_string()."
+        )
     rows = listing.rows or range(1, len(listing.values) + 1)
     pairs = [(row, cell) for row, cell in zip(rows, cells, strict=False) if cell]
     mark = mark or decimal_mark(pairs, listing.place, MARK_REMEDY)

@@ -138,10 +138,17 @@ def from_cells(records: Sequence[Record], place: str) -> Listing:
     return _down_columns(table[start - 1][1] if start else [], table[start:], place)
 
 
+def _has_unnamed_intercept(names: Sequence[str], cells: Sequence[str]) -> bool:
+    """MASS::lm.ridge prints it so. A whole number in its place would be a row's label."""
+    return len(cells) == len(names) + 1 and is_number(cells[0]) and not cells[0].isdecimal()
+
+
 def _along_rows(table: Sequence[Record], place: str) -> Listing:
     names: list[str] = []
     values: list[str] = []
     for (_, above), (row, cells) in zip(table[::2], table[1::2], strict=False):
+        if not names and _has_unnamed_intercept(above, cells):
+            above = ["intercept", *above]
         if len(above) != len(cells):
             raise InputError(
                 f"{place}, row {row}: there are {len(cells)} values under {len(above)} names. "

@@ -22,6 +22,8 @@ class StatedModel:
     subset: str | None = None
     needs_rows_option: str | None = None
     """How the program chose its rows, where only the user can say which they are in the file."""
+    derived_data: str | None = None
+    """What the program was given, if that is made from a table, as d[train, ] is."""
     contrasts: tuple[tuple[str, str], ...] = ()
     """Variables, each with the name of its contrast in R."""
     absorbed: tuple[str, ...] = ()

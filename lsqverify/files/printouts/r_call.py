@@ -43,13 +43,15 @@ def read_call(page: Page) -> StatedModel | None:
         raise InputError(f"The formula {formula!r:.200} is not that of a least-squares fit.")
     is_written = "~" in formula and not re.match(r"(as\.)?(re)?formula(te)?\(|paste", formula)
     contrasts = _arguments(in_brackets(given["contrasts"])) if "contrasts" in given else {}
+    data = given.get("data", "")
     return StatedModel(
         formula=formula if is_written else None,
         dialect="r",
         weights=None if weights == "NULL" else weights,
         weighted=weights != "NULL",
         offset=given.get("offset"),
-        where=tuple(_filters(given.get("data", ""))),
+        where=tuple(_filters(data)),
+        derived_data=data if re.search(r"[(\[%]", data) else None,
         subset=given.get("subset"),
         contrasts=tuple((name, kind.strip("\"'")) for name, kind in contrasts.items()),
         clusters=(given["clusters"],) if "clusters" in given else (),

@@ -23,7 +23,7 @@ from lsqverify.files.printouts.terms import (
 )
 from lsqverify.files.request import Request
 from lsqverify.files.tables.header import NUMBERS, Header
-from lsqverify.names import is_intercept, listed
+from lsqverify.names import is_intercept, listed, split_outside_brackets
 
 _PLACEHOLDERS = ("y", "dependent")
 """What statsmodels, MATLAB and linearmodels call a target that has no name."""
@@ -152,11 +152,21 @@ class ModelOfAnswer:
         if not written or (terms and _DOT.search(written)):
             assert terms
             offsets = [f"offset({offset})" for offset in offsets_in(written or "")]
-            written = " + ".join([*terms.labels, *offsets]) or "1"
+            removed = self._removed(written or "", terms)
+            written = " - ".join([" + ".join([*terms.labels, *offsets]) or "1", *removed])
             written += " - 1" if intercept is False and not model.absorbed else ""
         written = recoded(written, terms.recodings, self._header) if terms else written
         written += f" + offset({model.offset})" if model.offset else ""
         return f"{written} | {' + '.join(model.absorbed)}" if model.absorbed else written
+
+    def _removed(self, written: str, terms: Terms) -> list[str]:
+        """The columns of numbers in ". - a - b". R still drops the rows that lack them."""
+        names = (
+            part.partition("+")[0].strip() for part in split_outside_brackets(written, "-")[1:]
+        )
+        columns = {quoted(column) for column in self.numeric_columns} - set(terms.labels)
+        found = (column_called(name, self._header) for name in names if name not in ("0", "1"))
+        return [quoted(column) for column in found if column and quoted(column) in columns]
 
     def request(self, target: str | None) -> Request:
         """With one of the `targets`."""
@@ -240,11 +250,10 @@ class ModelOfAnswer:
     def _with_rows(self, request: Request) -> Request:
         """Further conditions are no contradiction: the program may have been given fewer rows."""
         model, printout = self._model, self._printout
-        chosen = request.where or request.subset or request.last_row or request.first_row > 1
         where = [text for text in model.where if self._selection(subset=text)]
         subset = model.subset if model.subset and self._selection(subset=model.subset) else None
         unknown = {*model.where, model.subset, model.needs_rows_option} - {*where, subset, None}
-        if unknown and not chosen:
+        if unknown and not request.chooses_rows:
             raise InputError(
                 f"{printout.listing.place} chooses its rows by {unknown.pop()!r:.80}, which is no "
                 "condition on the columns. Choose the same rows with --where or --rows."
