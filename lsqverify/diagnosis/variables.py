@@ -160,7 +160,8 @@ def other_origin(failure: FailedAnswer) -> Iterator[Guess]:
             yield from _refit(failure, found, rows, x + shift)
         return
     guesses = []
-    for j in np.flatnonzero(floats.slopes) if failure.narrow else []:
+    # A slope of zero was dropped, though in a tiny unit it would be nearly right.
+    for j in np.flatnonzero(floats.slopes & (failure.answer != 0)) if failure.narrow else []:
         shifts = {"the same origin": 0.0}
         if floats.intercept:
             shifts |= _origins(None if failure.rows is None else failure.rows.design[:, j])

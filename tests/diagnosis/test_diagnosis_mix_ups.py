@@ -197,3 +197,8 @@ def test_the_command_line_passes_on_the_rows_that_it_drops(tmp_path, capsys):
     typed = ",".join(f"{value:.6g}" for value in pairwise_fit(table))
     assert main(["check", str(tmp_path / "gaps.csv"), "--drop-missing", f"--coef={typed}"]) == 1
     assert "pairwise-missing" in capsys.readouterr().out
+
+
+def test_a_slope_set_to_zero_is_not_taken_for_one_in_a_tiny_unit():
+    verdict = lv.check(PLANE, fit(X, Y) * [1, 1, 0, 1])
+    assert not verdict.passed and "other-origin" not in verdict.diagnosis
