@@ -29,7 +29,7 @@ from lsqverify.problem.row_arguments import (
     read_weights,
     require_one_weighting,
     require_rows,
-    require_same_order,
+    row_labels,
 )
 from lsqverify.problem.sample import Sample
 from lsqverify.problem.terms import Schema
@@ -58,7 +58,7 @@ class Observations(Sample):
         require_one_weighting(weights, sigma, covariance)
         if degree is not None:
             degree = whole_number(degree, "degree", 0, limits.DEGREE)
-        require_same_order(X=X, y=y, weights=weights, sigma=sigma, covariance=covariance)
+        self.row_labels = row_labels(X=X, y=y, weights=weights, sigma=sigma, covariance=covariance)
         argument = read_real_or_complex(X, "X" if degree is None else "x")
         target = read_real_or_complex(y, "y")
         self.rows, width = argument.matrix.shape

@@ -22,7 +22,7 @@ from lsqverify.problem.model import Model
 from lsqverify.problem.moments import Moments
 from lsqverify.problem.observations import Observations
 from lsqverify.problem.parts import part_of
-from lsqverify.problem.row_arguments import require_one_weighting
+from lsqverify.problem.row_arguments import require_one_weighting, row_labels
 from lsqverify.problem.sample import Sample
 from lsqverify.problem.settings import FormulaKeywords, ModelKeywords, Settings
 from lsqverify.problem.sparse import SparseObservations, stays_sparse
@@ -124,6 +124,7 @@ class Problem(StatedProblem):
         require_one_weighting(weights, sigma, model.get("covariance"))
         request = formula_request(formula, where, subset, drop_missing, dialect)
         problem = read_frame(frame, request, weights, sigma).problem
+        problem._source.row_labels = row_labels(frame=frame) if not is_dask(frame) else None
         return problem.replace(**model)
 
     @classmethod

@@ -19,16 +19,27 @@ def require_one_weighting(weights: Any, sigma: Any, covariance: Any) -> None:
         raise InputError("Both weights and sigma were given. Give one: sigma means w = 1/σ².")
 
 
-def require_same_order(**arguments: Any) -> None:
+def row_labels(**arguments: Any) -> Any:
+    """The index of the first pandas object, if any. The others must not have it reordered."""
+    indexed = [(name, given) for name, given in arguments.items() if hasattr(given, "iloc")]
+    if not indexed:
+        return None
+    (first_name, first), *others = indexed
+    for name, given in others:
+        require_same_order(first.index, first_name, given, name)
+    return first.index
+
+
+def require_same_order(labels: Any, owner: str, given: Any, name: str) -> None:
     """Rows are matched by position, which is a silent mistake once pandas objects are reordered."""
-    indexed = [(k, v.index) for k, v in arguments.items() if hasattr(v, "iloc")]
-    for name, index in indexed[1:]:
-        first_name, first = indexed[0]
-        if len(index) == len(first) and not index.equals(first) and index.isin(first).all():
-            raise InputError(
-                f"{name} has the row labels of {first_name} in another order. Align them with "
-                f"{name}.loc[{first_name}.index], or pass {name}.to_numpy() to match by position."
-            )
+    if labels is None or not hasattr(given, "iloc") or given.index.equals(labels):
+        return
+    shared = labels[labels.isin(given.index)]
+    if len(shared) == len(given) and not given.index.equals(shared):
+        raise InputError(
+            f"{name} has the row labels of {owner} in another order. Align them with "
+            f"{name}.loc[{owner}.index], or pass {name}.to_numpy() to match by position."
+        )
 
 
 def require_rows(target: Argument, rows: int) -> None:

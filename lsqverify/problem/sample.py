@@ -1,5 +1,7 @@
 """What a problem needs of its data, whether it holds their rows or only their moments."""
 
+from typing import Any
+
 import numpy as np
 
 from lsqverify.exact.numbers import Rational, Rationals, unit_vector
@@ -14,6 +16,8 @@ class Sample:
     counted_rows: int
     """Rows of positive weight."""
     schema: Schema
+    row_labels: Any = None
+    """The pandas index that the rows came with."""
     gram: ScaledMatrix
     """[1 X y]ᵀ W [1 X y]; for complex data, of the real columns [1, Re X, Im X, Re y, Im y]."""
 

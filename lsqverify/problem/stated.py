@@ -39,6 +39,11 @@ class StatedProblem:
         return self._source.rows
 
     @property
+    def row_labels(self) -> Any:
+        """The pandas index that the data came with, or None."""
+        return self._source.row_labels
+
+    @property
     def counted_rows(self) -> int:
         """Rows of positive weight."""
         return self._source.counted_rows

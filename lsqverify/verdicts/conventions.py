@@ -35,7 +35,7 @@ def with_errors(claims: Claims, errors: str | None, groups: Any, lags: int | Non
             return claims
         errors = "HAC" if groups is None else "cluster"
     require_matching_keywords(errors, groups, lags)
-    ways = [] if groups is None else group_codes(groups, claims.problem.rows, slice(None))
+    ways = [] if groups is None else group_codes(groups, claims.problem, slice(None))
     declared = replace(claims.declared, errors=(errors,), groups=tuple(ways), lags=lags, doubt=None)
     return replace(claims, declared=declared)
 

@@ -145,7 +145,7 @@ def _with_figures(claims: Claims, result: Any, order: Sequence[int]) -> Claims:
     declared = replace(declared, law="t" if result.use_t else "normal", lags=options.get("maxlags"))
     declared = replace(declared, centred=bool(result.k_constant))
     if "groups" in options and claims.problem.rows == result.nobs:
-        groups = group_codes(options["groups"], claims.problem.rows, slice(None))
+        groups = group_codes(options["groups"], claims.problem, slice(None))
         declared = replace(declared, groups=tuple(groups), usual_dof=options.get("adjust_df", True))
     with warnings.catch_warnings(), np.errstate(all="ignore"):
         warnings.simplefilter("ignore")

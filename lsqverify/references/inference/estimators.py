@@ -146,7 +146,7 @@ class Robust(Estimator):
         self._counted: Indices | slice = slice(None)
         if self._weights and self.problem.counted_rows < self.problem.rows:
             self._counted = np.flatnonzero(self._weights.blocks[0].values)
-        self._ways = [] if groups is None else group_codes(groups, self.problem.rows, self._counted)
+        self._ways = [] if groups is None else group_codes(groups, self.problem, self._counted)
         self.group_counts = tuple(int(codes.max()) + 1 for codes in self._ways)
         self.corrections = ("n/(n-k)",) if name == "HC1" else ("none",)
         if name == "HAC":

@@ -6,13 +6,19 @@ import numpy as np
 
 from lsqverify.errors import InputError
 from lsqverify.exact.numbers import Indices
+from lsqverify.problem.problem import Problem
+from lsqverify.problem.row_arguments import require_same_order
 
 
-def group_codes(groups: Any, rows: int, counted: Indices | slice) -> list[Indices]:
+def group_codes(groups: Any, problem: Problem, counted: Indices | slice) -> list[Indices]:
     """One array for each way of clustering: from a column of labels, a pair, or two columns."""
     import pandas as pd
 
-    if isinstance(groups, tuple | list) and len(groups) in (1, 2) and np.ndim(groups[0]):
+    rows = problem.rows
+    is_pair = isinstance(groups, tuple | list) and len(groups) in (1, 2) and np.ndim(groups[0])
+    for given in groups if is_pair else [groups]:
+        require_same_order(problem.row_labels, "data", given, "groups")
+    if is_pair:
         columns = list(groups)
     elif np.ndim(groups) == 2:
         columns = [column for _, column in pd.DataFrame(np.asarray(groups, object)).items()]
