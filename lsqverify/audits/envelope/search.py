@@ -28,7 +28,7 @@ _LOOK_PAST = 10
 """Rare failures are sought this far past a limit. Under a fixed tolerance they thin out only in
 proportion, so one problem there shows as much as ten at the limit."""
 _SHARP_FROM = 1e100
-"""A limit so far out, or its reciprocal, is where squares overflow. That sets in all at once."""
+"""A limit so far out is where squares overflow. That sets in all at once, unlike underflow."""
 _MOST_FATAL = 3
 """Hangs and deaths that the search may cost."""
 _CHECKS_IF_SCATTERED = 6
@@ -153,7 +153,7 @@ class _Search:
         jobs = [Explore(options, Planned(name, problems)) for name in sorted(by_luck & allowed)]
         problems = round(_PROBLEMS_AT_AN_EDGE * options.examples)
         for axis, limit in fence.limits.items():
-            is_gradual = axis in SCALES and max(limit, 1 / limit) <= _SHARP_FROM
+            is_gradual = axis in SCALES and limit <= _SHARP_FROM
             if not is_gradual or axis.excess(limit, axis.plain) <= 1:
                 continue
             reaching = {each.stress for each in self.seen if each.is_beyond(axis, limit)}
