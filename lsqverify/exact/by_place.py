@@ -12,9 +12,9 @@ from lsqverify.exact.factors import Factors
 from lsqverify.exact.lines import Sums, inner_products, mirror
 from lsqverify.exact.numbers import Floats, Mask
 
-_SPARSE_SHARE = 0.006
+_SPARSE_SHARE = 0.005
 """A place with fewer nonzero digits than this is quicker on the rows that have any."""
-_GROUP = 32
+_GROUP = 56
 """Columns that share such a choice of rows."""
 
 

@@ -20,7 +20,7 @@ _STRIP_LINES = 96
 _SMALL_TILE = (12, 96)
 _PIECES = 5
 """Of a block. A tile's factors are then small enough for OpenBLAS's direct kernel."""
-_MOST_TILED_LINES = 170
+_MOST_TILED_LINES = 120
 """Past this BLAS's usual kernel, which first copies its factors, is as quick."""
 _CACHE_LINE = 8
 """In floats."""
@@ -51,7 +51,8 @@ def inner_products(left: Floats, right: Floats, upper_only: bool = False) -> Sum
     height, rows = left.shape[-2:]
     blocks = _blocks_in(rows)
     count = blocks * _PIECES
-    if height <= _MOST_TILED_LINES and blas.has_direct_kernel() and rows % count == 0:
+    is_small = max(height, right.shape[-2]) <= _MOST_TILED_LINES
+    if is_small and blas.has_direct_kernel() and rows % count == 0:
         pieces = _tiled(_split(left, count), _split(right, count), _SMALL_TILE, upper_only)
         by_block = pieces.reshape(*pieces.shape[:-3], blocks, _PIECES, height, -1).sum(axis=-3)
     elif rows % blocks == 0:
