@@ -56,7 +56,8 @@ _LINEARMODELS = [
 _NOISE = [
     r"\b(?:Date|Time): +\S+(?:[ ,]\S+)*|\b(?:Date|Time):\s*\t[^\t]*",
     r"Signif\. codes:\s*0 .*(?:\n.*0\.\d+ .*)?",
-    r"^ *Notes?: *\n\[1\].*(?:\n.*\S.*)*",
+    # statsmodels' notes. A line with two fractions is no note, but a row of some table.
+    r"^ *Notes?: *\n\[1\].*(?:\n(?!.*\d\.\d.*\s.*\d\.\d).*\S.*)*",
     r"^(?:>>?|\.|In \[\d+\]:|Out\[\d+\]:) .*",
     r"^# A tibble.*",
     r"(?i:maximum lag) *[=:] *\d+",
