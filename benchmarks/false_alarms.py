@@ -15,12 +15,16 @@ from dataclasses import asdict, replace
 from functools import partial
 from itertools import cycle, islice
 from math import ceil
+from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
 import lsqverify as lv
 from lsqverify.solvers.resolve import resolve
-from lsqverify.solvers.task import PRECISIONS, USUAL_PRECISIONS, usual_tasks
+from lsqverify.solvers.task import PRECISIONS
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+from usual_tasks import USUAL_PRECISIONS, usual_tasks
 
 PROBLEMS_PER_AUDIT = 1000
 LIKE_COLUMNS = {"max_unit_ratio": 10, "full_rank_only": True}

@@ -3,7 +3,8 @@
     python benchmarks/sparse_speed.py [--pyfixest PYTHON] [--cpu] [WORD ...]
 
 Each row runs in a process of its own, so that its peak memory is its own. lsqverify's time includes
-building the Problem, and asks for 50 digits. PYTHON is an interpreter that has pyfixest.
+building the Problem, and asks for 50 digits. PYTHON is an interpreter that has pyfixest:
+without one, the row that needs it is left out.
 """
 
 import argparse
@@ -116,7 +117,7 @@ def growth(measure):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("words", nargs="*", help="only the rows whose name holds one of them")
-    parser.add_argument("--pyfixest", default=sys.executable, metavar="PYTHON")
+    parser.add_argument("--pyfixest", metavar="PYTHON")
     parser.add_argument("--cpu", action="store_true", help="processor time, on a busy machine")
     args = parser.parse_args()
     clock = 1 if args.cpu else 0
@@ -129,7 +130,8 @@ def main():
             ("fixed effects", (certified, *effects), "Octave", (backslash, folder, *effects), 0.5),
             ("absorbed, clustered", (absorbed,), "pyfixest", (pyfixest, folder, args.pyfixest), 10),
         ):
-            if not args.words or any(word in work for word in args.words):
+            has_peer = peer != "pyfixest" or args.pyfixest
+            if has_peer and (not args.words or any(word in work for word in args.words)):
                 own, other = alone(*ours), alone(*theirs)[clock]
                 met = "yes" if own[clock] <= target * other and own[2] < 4 else "no"
                 print(
